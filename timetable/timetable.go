@@ -1,0 +1,187 @@
+package timetable
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"sync/atomic"
+	"time"
+)
+
+// StationIndex is a station's position in Timetable.Stations. It differs between versions.
+type StationIndex int32
+
+// TripIndex is a trip's position in Timetable.Trips. It differs between versions.
+type TripIndex int32
+
+// Seconds counts from the service day's "noon minus 12h" in the agency's zone.
+type Seconds int32
+
+const (
+	noStation StationIndex = -1
+	noTrip    TripIndex    = -1
+)
+
+// Station is a GTFS stop or parent station. It is part of the stored form.
+type Station struct {
+	ID           string        `json:"id"`
+	Code         string        `json:"code,omitempty"`
+	Name         string        `json:"name"`
+	Parent       StationIndex  `json:"parent"` // -1 for none
+	Zone         string        `json:"zone"`
+	Lat          float64       `json:"lat,omitempty"` // both are 0 when the feed gives no position
+	Lon          float64       `json:"lon,omitempty"`
+	Translations []Translation `json:"translations,omitempty"`
+}
+
+// Translation is a station's name in another language or script.
+type Translation struct {
+	Language string `json:"language"`
+	Name     string `json:"name"`
+}
+
+// Call is a trip's visit to a station.
+type Call struct {
+	Station          StationIndex
+	Arrives, Departs Seconds
+	Metres           int32   // from the first call, in straight lines between stations
+	travelled        float32 // shape_dist_traveled; 0 throughout unless every call has it
+	Board, Alight    bool
+}
+
+// Trip is a timetabled train.
+type Trip struct {
+	ID      string
+	Train   string // the public number
+	No      TripNo
+	Source  Source
+	Calls   []Call // Calls[0] is stop 1
+	Consist *Consist
+	Kept    bool // carried over from an earlier version, for runs that have tickets
+
+	days     calendarIndex
+	feedDays calendarIndex // days, before kept trips took any
+	sibling  TripIndex     // the next trip with the same No
+	zone     *zone         // the agency's, when the trip was imported
+	tariff   *tariff
+	quota    *quota
+}
+
+func (t *Trip) hasStops(from, to Stop) bool { return from >= 1 && from < to && int(to) <= len(t.Calls) }
+
+// Timetable is a feed under a plan. It never changes once built, and is safe for concurrent use.
+type Timetable struct {
+	Stations []Station
+	Trips    []Trip         // in order of ID, then the kept ones
+	Zone     *time.Location // the agency's
+	Currency string
+
+	feed      feedFacts
+	plan      *Plan
+	calendars []calendar
+	notes     []string
+
+	zones    []*zone // by station
+	onlyZone *zone   // set when all stations and trips share it
+	longest  Seconds
+	byNo     []TripIndex
+	byID     map[string]TripNo
+	visits   [][]visit // by station, in order of trip and stop
+	gazetteer
+
+	indexRoom atomic.Int64 // how many more ride records may be kept
+	search    func() *searchIndex
+}
+
+// visit points at a call.
+type visit struct {
+	trip TripIndex
+	stop Stop
+}
+
+// Notes returns what an import's summary should mention.
+func (t *Timetable) Notes() []string { return slices.Concat(t.feed.Notes, t.notes) }
+
+// Shape is a digest of what a ticket depends on: the trip's stations in order, and its seats.
+func (t *Timetable) Shape(trip *Trip) string {
+	text := []byte(trip.Consist.Key())
+	for _, call := range trip.Calls {
+		text = fmt.Appendf(text, " %q", t.Stations[call.Station].ID)
+	}
+	return digest(text)
+}
+
+// Run returns a run's trip. It reports false when the trip does not run that day.
+func (t *Timetable) Run(id RunID) (*Trip, bool) {
+	if i := t.tripOf(id); i != noTrip {
+		return &t.Trips[i], true
+	}
+	return nil, false
+}
+
+func (t *Timetable) tripOf(id RunID) TripIndex {
+	if uint64(id>>16) >= uint64(len(t.byNo)) {
+		return noTrip
+	}
+	i := t.byNo[id.TripNo()]
+	for i != noTrip && !t.calendars[t.Trips[i].days].has(id.Date()) {
+		i = t.Trips[i].sibling
+	}
+	return i
+}
+
+// TripNo returns the number of a trip_id.
+func (t *Timetable) TripNo(tripID string) (TripNo, bool) {
+	no, ok := t.byID[tripID]
+	return no, ok
+}
+
+// zoneSlack is how many days a station's date can differ from the agency's.
+const zoneSlack = 2
+
+// Runs yields the runs to open for a window of dates: those whose service day is in it, and those
+// with a call whose local date is.
+func (t *Timetable) Runs(first, last Date) iter.Seq2[RunID, *Trip] {
+	return func(yield func(RunID, *Trip) bool) {
+		for i := range t.Trips {
+			trip := &t.Trips[i]
+			nights := Date(trip.Calls[len(trip.Calls)-1].Departs / secondsPerDay)
+			for day := max(first-nights-zoneSlack, 0); day <= min(last, lastDate)+zoneSlack; day++ {
+				if !t.calendars[trip.days].has(day) || (day < first || day > last) && !t.callsWithin(trip, day, first, last) {
+					continue
+				}
+				if !yield(NewRunID(trip.No, day), trip) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (t *Timetable) callsWithin(trip *Trip, day, first, last Date) bool {
+	start := trip.zone.dayStart(day)
+	return slices.ContainsFunc(trip.Calls, func(c Call) bool {
+		return t.Today(c.Station, start+Instant(c.Departs)) >= first && t.Today(c.Station, start+Instant(c.Arrives)) <= last
+	})
+}
+
+// Departs returns when a run leaves a stop.
+func (t *Timetable) Departs(trip *Trip, day Date, s Stop) Instant {
+	return trip.zone.dayStart(day) + Instant(trip.Calls[s-1].Departs)
+}
+
+// Arrives returns when a run reaches a stop.
+func (t *Timetable) Arrives(trip *Trip, day Date, s Stop) Instant {
+	return trip.zone.dayStart(day) + Instant(trip.Calls[s-1].Arrives)
+}
+
+// Local returns an instant in a station's zone.
+func (t *Timetable) Local(s StationIndex, at Instant) time.Time {
+	return at.Time().In(t.zones[s].location)
+}
+
+// Today returns the date at a station.
+func (t *Timetable) Today(s StationIndex, now Instant) Date { return t.zones[s].date(now) }
+
+// LongestTrip returns the time from the start of a service day to the latest arrival of any trip.
+func (t *Timetable) LongestTrip() time.Duration { return time.Duration(t.longest) * time.Second }
