@@ -1,0 +1,107 @@
+package cdc
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+// table is a published table. Its rows arrive as binary values in the order of its columns, both
+// from a snapshot and from the stream, so no date style or time zone can change them.
+type table struct {
+	name    string
+	columns []string
+}
+
+var (
+	tickets = &table{"tickets", []string{"id", "run_id", "seat_index", "from_stop", "to_stop", "status", "id_type", "id_number"}}
+	runs    = &table{"runs", []string{"id", "stops", "status", "class_seats"}}
+	edition = &table{"edition", []string{"version", "last_day"}}
+	tables  = []*table{tickets, runs, edition}
+)
+
+const maxColumns = 8
+
+var be = binary.BigEndian
+
+// unreadable names the table only: the values may be a passenger's.
+func (t *table) unreadable() error {
+	return fmt.Errorf("a row of seatgrid.%s lacks a value, or holds one that the schema forbids", t.name)
+}
+
+// integers reads integer columns of any width, and notes whether all were present and in range.
+type integers struct{ failed bool }
+
+func (in *integers) signed(value []byte) int64 {
+	switch len(value) {
+	case 2:
+		return int64(int16(be.Uint16(value)))
+	case 4:
+		return int64(int32(be.Uint32(value)))
+	case 8:
+		return int64(be.Uint64(value))
+	}
+	in.failed = true
+	return 0
+}
+
+func (in *integers) upTo(limit int64, value []byte) int64 {
+	n := in.signed(value)
+	in.failed = in.failed || n < 0 || n > limit
+	return n
+}
+
+const maxRunID = 1<<40 - 1
+
+func readTicket(values [][]byte, key *timetable.DocumentKey) (timetable.Ticket, error) {
+	var in integers
+	status, known := timetable.ParseStatus(string(values[5]))
+	t := timetable.Ticket{
+		ID:       timetable.TicketID(in.signed(values[0])),
+		Run:      timetable.RunID(in.upTo(maxRunID, values[1])),
+		Seat:     timetable.Seat(in.upTo(timetable.MaxSeats, values[2])),
+		From:     timetable.Stop(in.upTo(timetable.MaxStops, values[3])),
+		To:       timetable.Stop(in.upTo(timetable.MaxStops, values[4])),
+		Status:   status,
+		Document: key.HashBytes(values[6], values[7]),
+	}
+	if in.failed || !known {
+		return t, tickets.unreadable()
+	}
+	return t, nil
+}
+
+// readRun reuses the run's slice of classes.
+func readRun(values [][]byte, run *timetable.Run) error {
+	const arrayHeader, element = 20, 6 // of a one-dimensional smallint[]
+	var in integers
+	*run = timetable.Run{
+		ID:         timetable.RunID(in.upTo(maxRunID, values[0])),
+		Stops:      timetable.Stop(in.upTo(timetable.MaxStops, values[1])),
+		Cancelled:  string(values[2]) == "cancelled",
+		ClassSeats: run.ClassSeats[:0],
+	}
+	array := values[3]
+	size := len(array) - arrayHeader
+	if size <= 0 || size%element != 0 || size/element > timetable.MaxClasses {
+		return runs.unreadable()
+	}
+	for array = array[arrayHeader:]; len(array) > 0; array = array[element:] {
+		run.ClassSeats = append(run.ClassSeats, uint16(in.upTo(timetable.MaxSeats, array[4:element])))
+	}
+	if in.failed {
+		return runs.unreadable()
+	}
+	return nil
+}
+
+func readEdition(values [][]byte) (timetable.Edition, error) {
+	const postgresEpoch = 10957 // 2000-01-01
+	var in integers
+	e := timetable.Edition{Version: timetable.Version(in.signed(values[0])), LastDay: timetable.Date(in.signed(values[1]) + postgresEpoch)}
+	if in.failed {
+		return e, edition.unreadable()
+	}
+	return e, nil
+}

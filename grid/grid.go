@@ -1,0 +1,240 @@
+package grid
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	placeEvery = 500 * time.Millisecond
+	// splitPatience gives gossip its chance to mend a split before a node rejoins.
+	splitPatience = 3 * time.Second
+)
+
+// Config describes one node of a grid.
+type Config struct {
+	Sources   int
+	Answerers [Kinds]Answerer
+	// Key returns the cluster's 32-byte secret for a purpose.
+	Key func(purpose string) []byte
+	Log *slog.Logger
+}
+
+// Grid is one node's part of the cluster. Until Join it stands alone and owns nothing.
+type Grid struct {
+	config    Config
+	address   Address
+	shelves   []Shelf
+	answerers [Kinds]Answerer
+	handlers  map[Method]Handler
+	tls       *tls.Config
+
+	life  context.Context
+	end   context.CancelFunc
+	tasks sync.WaitGroup
+	// leave ends the membership, and returns once Olric has stopped.
+	leave func()
+
+	member    atomic.Pointer[member]
+	placement atomic.Pointer[placement]
+	view      atomic.Pointer[view]
+	known     atomic.Pointer[[]Address]
+	draining  atomic.Bool
+
+	callsMade, callsServed atomic.Uint64
+
+	mu    sync.Mutex
+	peers map[Address]*peer
+}
+
+// New returns a grid with empty shelves.
+func New(c Config) *Grid {
+	g := &Grid{config: c, shelves: make([]Shelf, c.Sources), answerers: c.Answerers, peers: map[Address]*peer{}, leave: func() {}}
+	g.life, g.end = context.WithCancel(context.Background())
+	g.handlers = map[Method]Handler{methodHoldings: g.serveHoldings, methodCopy: g.serveCopy}
+	g.placement.Store(&placement{})
+	g.view.Store(&view{})
+	g.known.Store(new([]Address))
+	return g
+}
+
+// ResolveAddress turns host:port into the address that other nodes will call.
+func ResolveAddress(text string) (Address, error) {
+	tcp, err := net.ResolveTCPAddr("tcp", text)
+	if err != nil {
+		return "", fmt.Errorf("cluster address: %w", err)
+	}
+	at := netip.AddrPortFrom(tcp.AddrPort().Addr().Unmap(), tcp.AddrPort().Port())
+	if !at.Addr().IsValid() || at.Addr().IsUnspecified() || at.Port() == 0 || at.Port() > 65535-callPort {
+		return "", fmt.Errorf("cluster address %q: give a host and port that the other nodes can call, such as 127.0.0.1:7400", text)
+	}
+	return Address(at.String()), nil
+}
+
+// Handle serves a method. Call it before Join.
+func (g *Grid) Handle(method Method, h Handler) { g.handlers[method] = h }
+
+// Join opens the node's ports and joins the cluster of the seeds, or founds one.
+func (g *Grid) Join(ctx context.Context, address Address, seeds []Address) (err error) {
+	g.address = address
+	if g.tls, err = sharedTLS(g.config.Key("node calls")); err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", address.offset(callPort))
+	if err != nil {
+		return fmt.Errorf("%w; give each node its own cluster address, with ports at least five apart", err)
+	}
+	g.tasks.Go(func() { g.accept(g.life, listener) })
+	g.Know(seeds)
+	g.setPeers(seeds)
+	m, err := g.join(ctx, seeds)
+	if err != nil {
+		return err
+	}
+	g.member.Store(m)
+	g.observe(ctx, m)
+	// Knowing what the peers hold keeps a new node from loading it from Postgres.
+	for _, member := range g.placement.Load().members {
+		if member != address {
+			<-g.peer(member).polled
+		}
+	}
+	membership, cancel := context.WithCancel(g.life)
+	var keeping sync.WaitGroup
+	keeping.Go(func() { g.keepMembership(membership) })
+	g.leave = func() { cancel(); keeping.Wait() }
+	return nil
+}
+
+// Know tells the grid which nodes have announced themselves, so that it can find its way back
+// after a split.
+func (g *Grid) Know(nodes []Address) { g.known.Store(&nodes) }
+
+func (g *Grid) observe(ctx context.Context, m *member) {
+	next := m.place(ctx, g.address, g.placement.Load())
+	if old := g.placement.Swap(next); !slices.Equal(old.members, next.members) {
+		g.config.Log.Info("members changed", "members", next.members)
+	}
+	g.setPeers(slices.Concat(next.members, *g.known.Load()))
+	m.anchor(ctx, g.address, next)
+}
+
+func (g *Grid) keepMembership(ctx context.Context) {
+	united := time.Now()
+	var seeds []Address
+	for sleep(ctx, placeEvery) {
+		m := g.member.Load()
+		if m == nil {
+			var err error
+			if m, err = g.join(ctx, seeds); err != nil {
+				g.config.Log.Warn("cannot rejoin", "error", err)
+				continue
+			}
+			g.member.Store(m)
+			united = time.Now()
+		}
+		g.observe(ctx, m)
+		if seeds = g.otherHalf(); seeds == nil {
+			united = time.Now()
+		} else if time.Since(united) > splitPatience {
+			g.config.Log.Warn("the cluster is split; rejoining", "through", seeds)
+			g.member.Swap(nil).leave()
+		}
+	}
+	if m := g.member.Swap(nil); m != nil {
+		m.leave()
+	}
+}
+
+// otherHalf returns the members of a separate Olric cluster that this node should join. Olric
+// never merges two, so the one with the lowest address stays and the others move.
+func (g *Grid) otherHalf() []Address {
+	mine := g.placement.Load().members
+	for address, h := range g.Peers() {
+		if !h.Draining && len(h.Members) > 0 && len(mine) > 0 && !slices.Contains(mine, address) && h.Members[0] < mine[0] {
+			return h.Members
+		}
+	}
+	return nil
+}
+
+// Drain leaves Olric, and goes on answering until the nodes that stay hold what this one does.
+func (g *Grid) Drain(ctx context.Context) error {
+	g.draining.Store(true)
+	g.leave()
+	for !g.handedOver() {
+		if !sleep(ctx, pollEvery/4) {
+			return fmt.Errorf("the other nodes have not taken over: %w", ctx.Err())
+		}
+	}
+	if len(g.Peers()) > 0 {
+		sleep(ctx, 2*pollEvery) // until they have heard the same of each other
+	}
+	return nil
+}
+
+// Close stops the node's part of the grid.
+func (g *Grid) Close() {
+	g.leave()
+	g.mu.Lock()
+	g.end()
+	g.mu.Unlock()
+	g.tasks.Wait()
+}
+
+// Call runs a method on a node, which may be this one.
+func (g *Grid) Call(ctx context.Context, to Address, method Method, request []byte) ([]byte, error) {
+	if to == g.address {
+		return g.callHere(ctx, method, request)
+	}
+	reply, err := g.peer(to).bulk.call(ctx, to, g.tls, method, request)
+	if err != nil {
+		return nil, fmt.Errorf("call %s: %w", to, err)
+	}
+	return reply, nil
+}
+
+// Get reads an entry through Olric's own routing. Queries read in place; this is for diagnosis.
+func (g *Grid) Get(ctx context.Context, key string) ([]byte, error) {
+	m := g.member.Load()
+	if m == nil {
+		return nil, errors.New("this node is not a member of a cluster")
+	}
+	response, err := m.dmap.Get(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	return response.Byte()
+}
+
+// Address returns this node's address.
+func (g *Grid) Address() Address { return g.address }
+
+// Sources returns how many sources feed the grid.
+func (g *Grid) Sources() int { return len(g.shelves) }
+
+// Shelf returns this node's copies of a source.
+func (g *Grid) Shelf(source Source) *Shelf { return &g.shelves[source] }
+
+// Draining reports whether the node is on its way out.
+func (g *Grid) Draining() bool { return g.draining.Load() }
+
+// Owned returns the partitions that Olric places on this node.
+func (g *Grid) Owned() PartitionSet {
+	if g.draining.Load() {
+		return PartitionSet{}
+	}
+	return g.placement.Load().owned
+}
+
+// Calls returns how many read calls this node has made and served.
+func (g *Grid) Calls() (made, served uint64) { return g.callsMade.Load(), g.callsServed.Load() }

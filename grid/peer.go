@@ -1,0 +1,134 @@
+package grid
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	pollEvery   = 200 * time.Millisecond
+	pollTimeout = 2 * time.Second
+)
+
+// Holdings is what a node says of itself.
+type Holdings struct {
+	// Members is the node's Olric cluster, sorted.
+	Members []Address
+	Owned   PartitionSet
+	// Present and Warm are by source.
+	Present, Warm []PartitionSet
+	Draining      bool
+}
+
+// peer is another node, with a connection for reads and one for everything that is slow or large.
+type peer struct {
+	address     Address
+	quick, bulk lane
+	stop        context.CancelFunc
+	polled      chan struct{} // closed after the first poll
+	// holdings is the latest report, and nil before the first.
+	holdings atomic.Pointer[Holdings]
+	// reachable follows the polls; suspect is also set by a failed or slow read.
+	reachable, suspect atomic.Bool
+}
+
+type lane struct {
+	dialing sync.Mutex
+	conn    atomic.Pointer[conn]
+}
+
+func (l *lane) call(ctx context.Context, to Address, config *tls.Config, method Method, request []byte) ([]byte, error) {
+	c, err := l.connect(ctx, to, config)
+	if err != nil {
+		return nil, err
+	}
+	return c.call(ctx, method, request)
+}
+
+func (l *lane) connect(ctx context.Context, to Address, config *tls.Config) (*conn, error) {
+	l.dialing.Lock()
+	defer l.dialing.Unlock()
+	if c := l.conn.Load(); c != nil && !c.closed() {
+		return c, nil
+	}
+	c, err := dial(ctx, to.offset(callPort), config)
+	if err == nil {
+		l.conn.Store(c)
+	}
+	return c, err
+}
+
+func (l *lane) close(cause error) {
+	if c := l.conn.Load(); c != nil {
+		c.close(cause)
+	}
+}
+
+// start sends a read. It never dials, so that a dead node costs a query nothing.
+func (p *peer) start(request []byte, replies chan<- reply, tag int) (*conn, callID, error) {
+	c := p.quick.conn.Load()
+	if c == nil {
+		return nil, 0, errNotConnected
+	}
+	id, err := c.start(methodRead, request, waiter{replies, tag})
+	return c, id, err
+}
+
+// poll keeps the peer's holdings current. Olric says who should hold a partition; only the node
+// itself can say that it does.
+func (g *Grid) poll(ctx context.Context, p *peer) {
+	firstPoll := sync.OnceFunc(func() { close(p.polled) })
+	for alive := true; alive; alive = sleep(ctx, pollEvery) {
+		callCtx, cancel := context.WithTimeout(ctx, pollTimeout)
+		payload, err := p.quick.call(callCtx, p.address, g.tls, methodHoldings, nil)
+		cancel()
+		var holdings Holdings
+		if err == nil {
+			err = json.Unmarshal(payload, &holdings)
+		}
+		if err == nil && (len(holdings.Present) != len(g.shelves) || len(holdings.Warm) != len(g.shelves)) {
+			err = errMalformed
+		}
+		if err == nil {
+			p.holdings.Store(&holdings)
+		} else {
+			p.hangUp(err)
+		}
+		p.reachable.Store(err == nil)
+		p.suspect.Store(err != nil)
+		g.refreshView()
+		firstPoll()
+	}
+	p.hangUp(errNotConnected)
+}
+
+func (p *peer) hangUp(cause error) {
+	p.quick.close(cause)
+	p.bulk.close(cause)
+}
+
+func (g *Grid) serveHoldings(context.Context, []byte) ([]byte, error) {
+	return json.Marshal(g.Holdings())
+}
+
+// Holdings returns what this node says of itself.
+func (g *Grid) Holdings() Holdings {
+	placement := g.placement.Load()
+	h := Holdings{Members: placement.members, Owned: g.Owned(), Draining: g.draining.Load()}
+	for i := range g.shelves {
+		var present PartitionSet
+		g.shelves[i].View(func(cs *Copies) {
+			for p := range cs {
+				if cs[p].Present() {
+					present.Add(Partition(p))
+				}
+			}
+			h.Present, h.Warm = append(h.Present, present), append(h.Warm, cs.Warm())
+		})
+	}
+	return h
+}

@@ -1,0 +1,91 @@
+// Package grid is the cluster: an embedded Olric member that decides who owns what, the copies
+// that this node holds, and the calls that read them. It knows nothing of trains.
+package grid
+
+import (
+	"iter"
+	"math/bits"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+const (
+	// Partitions is fixed, because checkpoints are stored by partition.
+	Partitions = 251
+	// MaxSources bounds the change streams that feed one grid.
+	MaxSources = 16
+	// MaxNodes lets a set of peers fit one word.
+	MaxNodes = 64
+	// WarmCopies is how many nodes own each partition.
+	WarmCopies = 2
+	// DMap is the name of the grid's one Olric map.
+	DMap = "seatgrid"
+)
+
+// Partition is the unit of placement.
+type Partition uint8
+
+// Source is one change stream. Each source has its own copy of a partition, at its own position.
+type Source uint8
+
+// Address is a node's cluster address, host:port, and also its name in Olric.
+type Address string
+
+// Hash is Olric's hash of a key.
+type Hash uint64
+
+// HashKey hashes a key of up to 24 bytes as Olric does, without allocating.
+func HashKey(key []byte) Hash {
+	var text [len(DMap) + 24]byte
+	return Hash(xxhash.Sum64(append(append(text[:0], DMap...), key...)))
+}
+
+// Partition returns where Olric places the key.
+func (h Hash) Partition() Partition { return Partition(h % Partitions) }
+
+// Slot spreads the keys of one partition evenly over a table of n slots.
+func (h Hash) Slot(n int) int { return int((uint64(h) >> 32) * uint64(n) >> 32) }
+
+// PartitionSet is a set of partitions.
+type PartitionSet [4]uint64
+
+// Add puts p in the set.
+func (s *PartitionSet) Add(p Partition) { s[p>>6] |= 1 << (p & 63) }
+
+// Has reports whether p is in the set.
+func (s PartitionSet) Has(p Partition) bool { return s[p>>6]&(1<<(p&63)) != 0 }
+
+// Without returns the partitions of s that o lacks.
+func (s PartitionSet) Without(o PartitionSet) PartitionSet {
+	for i := range s {
+		s[i] &^= o[i]
+	}
+	return s
+}
+
+// Len counts the partitions.
+func (s PartitionSet) Len() (n int) {
+	for _, word := range s {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+// All yields the partitions in order.
+func (s PartitionSet) All() iter.Seq[Partition] {
+	return func(yield func(Partition) bool) {
+		for p := range Partition(Partitions) {
+			if s.Has(p) && !yield(p) {
+				return
+			}
+		}
+	}
+}
+
+// Everything returns the set of all partitions.
+func Everything() (s PartitionSet) {
+	for p := range Partition(Partitions) {
+		s.Add(p)
+	}
+	return s
+}

@@ -1,0 +1,209 @@
+package grid
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+	"time"
+)
+
+// Outcome is what became of one item of a read.
+type Outcome uint8
+
+// The outcomes are in rising order of how much they tell a caller.
+const (
+	// Missing means that no node that could be reached holds the partition.
+	Missing Outcome = iota
+	// Stale means that the copy is older than the read allows.
+	Stale
+	// Faulted means that the source, or the entry itself, cannot be trusted.
+	Faulted
+	// Behind means that the copy is about to reach what the read needs.
+	Behind
+	// Outdated means that the copy has moved past what the read's header assumes.
+	Outdated
+	// Answered means that the item has its answer.
+	Answered
+)
+
+// Item asks about one entry.
+type Item struct {
+	Hash    Hash
+	Arg     [2]uint64 // the answerer's to interpret
+	Source  Source
+	Outcome Outcome
+
+	partition  Partition
+	waiting    bool   // a call that is not yet overdue carries it
+	start, end uint32 // its answer within Read.Out
+	asked      peerSet
+}
+
+// Partition returns where the item's entry lives.
+func (it *Item) Partition() Partition { return it.partition }
+
+// Freshness says how recent the copies that answer must be.
+type Freshness struct {
+	// Oldest refuses a copy that is complete only up to an earlier time, in Unix microseconds.
+	Oldest int64
+	// After holds, by source, a position to wait for. It may be short or nil.
+	After []Position
+}
+
+// Read is one question about many entries of a kind. Reset makes it ready for reuse.
+type Read struct {
+	Kind   Kind
+	Header []byte // what all the items share
+	Items  []Item
+	Fresh  Freshness
+	// Out collects the answers.
+	Out []byte
+	// Positions holds, by source, the oldest position among the copies that answered.
+	Positions [MaxSources]Position
+
+	sources uint16 // those that the items name
+	pending int
+	scratch []int32
+	scatter scatter
+}
+
+// Answerer answers the items r.Items[i] for i in which, all of one source, from copies that are
+// present and fresh. It appends an answer to r.Out and calls r.Answer, or calls r.Refuse. It runs
+// under the shelf's read lock and must not block.
+type Answerer func(r *Read, copies *Copies, which []int32)
+
+// Reset empties r and keeps its buffers.
+func (r *Read) Reset(kind Kind, fresh Freshness) {
+	r.Kind, r.Fresh = kind, fresh
+	r.Header, r.Items, r.Out = r.Header[:0], r.Items[:0], r.Out[:0]
+	for s := r.sources; s != 0; s &= s - 1 {
+		r.Positions[bits.TrailingZeros16(s)] = Position{}
+	}
+	r.sources, r.pending = 0, 0
+}
+
+// Add appends an item.
+func (r *Read) Add(source Source, hash Hash, a, b uint64) {
+	r.Items = append(r.Items, Item{Hash: hash, Arg: [2]uint64{a, b}, Source: source, partition: hash.Partition()})
+	r.sources |= 1 << source
+	r.pending++
+}
+
+// Answer records r.Out[start:] as the answer to item i.
+func (r *Read) Answer(i int32, start int) {
+	it := &r.Items[i]
+	it.Outcome, it.start, it.end = Answered, uint32(start), uint32(len(r.Out))
+	r.pending--
+}
+
+// Refuse records why a copy did not answer item i. The most telling reason stands.
+func (r *Read) Refuse(i int32, why Outcome) {
+	r.Items[i].Outcome = max(r.Items[i].Outcome, why)
+}
+
+// Result returns the answer to item i, valid until Reset.
+func (r *Read) Result(i int) []byte { return r.Out[r.Items[i].start:r.Items[i].end] }
+
+// AsOf returns the moment up to which every answer is complete.
+func (r *Read) AsOf() time.Time {
+	var oldest Position
+	for s := r.sources; s != 0; s &= s - 1 {
+		oldest = older(oldest, r.Positions[bits.TrailingZeros16(s)])
+	}
+	return oldest.AsOf()
+}
+
+// older returns the older of two positions of one source; the zero position stands for none.
+func older(a, b Position) Position {
+	if a.Time == 0 || (b.Time != 0 && (b.Time < a.Time || b.Time == a.Time && b.LSN < a.LSN)) {
+		return b
+	}
+	return a
+}
+
+// answerHere answers the pending items that this node's own copies can.
+func (g *Grid) answerHere(r *Read) {
+	for s := r.sources; s != 0 && r.pending > 0; s &= s - 1 {
+		if source := Source(bits.TrailingZeros16(s)); int(source) < len(g.shelves) {
+			g.shelves[source].answer(r, source, g.answerers[r.Kind])
+		}
+	}
+}
+
+func (s *Shelf) answer(r *Read, source Source, answer Answerer) {
+	var after Position
+	if int(source) < len(r.Fresh.After) {
+		after = r.Fresh.After[source]
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	which, oldest := r.scratch[:0], r.Positions[source]
+	for i := range r.Items {
+		it := &r.Items[i]
+		if it.Source != source || it.Outcome == Answered {
+			continue
+		}
+		switch c := &s.copies[it.partition]; {
+		case s.fault != "":
+			r.Refuse(int32(i), Faulted)
+		case !c.Present():
+		case c.Position.Time < r.Fresh.Oldest:
+			r.Refuse(int32(i), Stale)
+		case c.Position.Part != 0 || !c.Position.Covers(after):
+			r.Refuse(int32(i), Behind)
+		default:
+			which, oldest = append(which, int32(i)), older(oldest, c.Position)
+		}
+	}
+	r.scratch, r.Positions[source] = which, oldest
+	if len(which) > 0 {
+		answer(r, &s.copies, which)
+	}
+}
+
+// ErrOutdated tells the caller to ask again with a newer header.
+var ErrOutdated = errors.New("the question is older than the data")
+
+// UnavailableError says why a read has no complete answer. The items that were answered stand.
+type UnavailableError struct {
+	Source    Source
+	Partition Partition
+	Why       Outcome
+	Fault     string
+}
+
+func (e *UnavailableError) Error() string {
+	where := fmt.Sprintf("partition %d of source %d", e.Partition, e.Source+1)
+	switch {
+	case e.Fault != "":
+		return fmt.Sprintf("source %d is not being followed: %s", e.Source+1, e.Fault)
+	case e.Why == Stale:
+		return where + " is staler than max_staleness allows"
+	case e.Why == Behind:
+		return where + " has not yet caught up"
+	case e.Why == Faulted:
+		return where + " holds data that cannot be trusted; run `seatgrid verify --repair`"
+	}
+	return where + " is missing or still loading"
+}
+
+// failure describes the first pending item whose outcome is not worth waiting for any longer.
+func (g *Grid) failure(r *Read, waited time.Duration) error {
+	for i := range r.Items {
+		it := &r.Items[i]
+		switch {
+		case it.Outcome == Outdated:
+			return ErrOutdated
+		case it.Outcome == Answered,
+			it.Outcome == Behind && waited < behindPatience,
+			it.Outcome == Missing && waited < missingPatience:
+			continue
+		}
+		err := &UnavailableError{Source: it.Source, Partition: it.partition, Why: it.Outcome}
+		if int(it.Source) < len(g.shelves) {
+			err.Fault = g.shelves[it.Source].Fault()
+		}
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,101 @@
+package grid
+
+import (
+	"encoding/binary"
+	"errors"
+)
+
+var errMalformed = errors.New("malformed message")
+
+const itemBytes = 25
+
+// appendRead writes a request for some of r's items.
+func appendRead(b []byte, r *Read, which []int32) []byte {
+	b = le.AppendUint64(append(b, byte(r.Kind), byte(len(r.Fresh.After))), uint64(r.Fresh.Oldest))
+	for _, after := range r.Fresh.After {
+		b = appendPosition(b, after)
+	}
+	b = append(le.AppendUint32(b, uint32(len(r.Header))), r.Header...)
+	for _, i := range which {
+		it := &r.Items[i]
+		b = le.AppendUint64(append(b, byte(it.Source)), uint64(it.Hash))
+		b = le.AppendUint64(le.AppendUint64(b, it.Arg[0]), it.Arg[1])
+	}
+	return b
+}
+
+// decodeRead resets r to the request in b.
+func decodeRead(r *Read, b []byte) error {
+	if len(b) < 10 || b[0] >= Kinds || b[1] > MaxSources || len(b) < 10+int(b[1])*positionBytes {
+		return errMalformed
+	}
+	r.Reset(Kind(b[0]), Freshness{Oldest: int64(le.Uint64(b[2:])), After: r.Fresh.After[:0]})
+	sources := b[1]
+	for b = b[10:]; sources > 0; sources, b = sources-1, b[positionBytes:] {
+		r.Fresh.After = append(r.Fresh.After, decodePosition(b))
+	}
+	header, b, ok := cutSized(b)
+	if !ok || len(b)%itemBytes != 0 {
+		return errMalformed
+	}
+	for r.Header = append(r.Header, header...); len(b) > 0; b = b[itemBytes:] {
+		if b[0] >= MaxSources {
+			return errMalformed
+		}
+		r.Add(Source(b[0]), Hash(le.Uint64(b[1:])), le.Uint64(b[9:]), le.Uint64(b[17:]))
+	}
+	return nil
+}
+
+// appendAnswers writes the positions of the copies that answered, then each item's outcome.
+func appendAnswers(b []byte, r *Read) []byte {
+	b = le.AppendUint16(b, r.sources)
+	for s, position := range r.Positions {
+		if r.sources&(1<<s) != 0 {
+			b = appendPosition(b, position)
+		}
+	}
+	for i := range r.Items {
+		answer := r.Result(i)
+		b = append(binary.AppendUvarint(append(b, byte(r.Items[i].Outcome)), uint64(len(answer))), answer...)
+	}
+	return b
+}
+
+// takeAnswers merges the reply to a request for the items in which.
+func takeAnswers(r *Read, which []int32, b []byte) error {
+	if len(b) < 2 || le.Uint16(b)&^r.sources != 0 {
+		return errMalformed
+	}
+	sources := le.Uint16(b)
+	b = b[2:]
+	for s := range r.Positions {
+		if sources&(1<<s) == 0 {
+			continue
+		}
+		if len(b) < positionBytes {
+			return errMalformed
+		}
+		r.Positions[s], b = older(r.Positions[s], decodePosition(b)), b[positionBytes:]
+	}
+	for _, i := range which {
+		if len(b) < 2 || Outcome(b[0]) > Answered {
+			return errMalformed
+		}
+		size, n := binary.Uvarint(b[1:])
+		if n <= 0 || size > uint64(len(b)-1-n) {
+			return errMalformed
+		}
+		outcome, answer := Outcome(b[0]), b[1+n:1+n+int(size)]
+		b = b[1+n+int(size):]
+		switch {
+		case r.Items[i].Outcome == Answered: // by the other copy, while this call was overdue
+		case outcome == Answered:
+			r.Out = append(r.Out, answer...)
+			r.Answer(i, len(r.Out)-len(answer))
+		default:
+			r.Refuse(i, outcome)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,139 @@
+package grid
+
+import (
+	"context"
+	"maps"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+)
+
+// peerSet is a set of indexes into view.peers.
+type peerSet uint64
+
+// view says which peers hold what. It is immutable.
+type view struct {
+	peers   []*peer
+	holders [][Partitions]peerSet // by source
+}
+
+func (v *view) trusted() (set peerSet) {
+	for i, p := range v.peers {
+		if !p.suspect.Load() {
+			set |= 1 << i
+		}
+	}
+	return set
+}
+
+// holderAddresses returns the reachable holders, shuffled to spread the work of a transfer.
+func (v *view) holderAddresses(source Source, p Partition) (addresses []Address) {
+	if int(source) >= len(v.holders) {
+		return nil
+	}
+	for set := v.holders[source][p]; set != 0; set &= set - 1 {
+		if peer := v.peers[bits.TrailingZeros64(uint64(set))]; peer.reachable.Load() {
+			addresses = append(addresses, peer.address)
+		}
+	}
+	rand.Shuffle(len(addresses), func(i, j int) { addresses[i], addresses[j] = addresses[j], addresses[i] })
+	return addresses
+}
+
+func (g *Grid) refreshView() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	v := &view{holders: make([][Partitions]peerSet, len(g.shelves))}
+	for _, address := range slices.Sorted(maps.Keys(g.peers)) {
+		p := g.peers[address]
+		holdings := p.holdings.Load()
+		if holdings == nil || len(v.peers) == MaxNodes {
+			continue
+		}
+		for source, present := range holdings.Present {
+			for partition := range present.All() {
+				v.holders[source][partition] |= 1 << len(v.peers)
+			}
+		}
+		v.peers = append(v.peers, p)
+	}
+	g.view.Store(v)
+}
+
+// setPeers polls the given nodes, and forgets the others once they stop answering.
+func (g *Grid) setPeers(addresses []Address) {
+	for _, address := range addresses {
+		if address != g.address {
+			g.peer(address)
+		}
+	}
+	g.mu.Lock()
+	for address, p := range g.peers {
+		if !p.reachable.Load() && !slices.Contains(addresses, address) {
+			p.stop()
+			delete(g.peers, address)
+		}
+	}
+	g.mu.Unlock()
+	g.refreshView()
+}
+
+func (g *Grid) peer(address Address) *peer {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	p := g.peers[address]
+	if p == nil {
+		ctx, stop := context.WithCancel(g.life)
+		p = &peer{address: address, stop: stop, polled: make(chan struct{})}
+		if g.life.Err() == nil {
+			g.peers[address] = p
+			g.tasks.Go(func() { g.poll(ctx, p) })
+		}
+	}
+	return p
+}
+
+// Peers returns the latest holdings of each other node that answers.
+func (g *Grid) Peers() map[Address]Holdings {
+	peers := map[Address]Holdings{}
+	for _, p := range g.view.Load().peers {
+		if p.reachable.Load() {
+			peers[p.address] = *p.holdings.Load()
+		}
+	}
+	return peers
+}
+
+// Surplus returns the partitions that this node does not own and that every owner holds warm.
+func (g *Grid) Surplus(source Source) (surplus PartitionSet) {
+	placement, peers := g.placement.Load(), g.Peers()
+	for p, owners := range placement.owners {
+		lacking := func(owner Address) bool {
+			h, ok := peers[owner]
+			return !ok || h.Draining || !h.Owned.Has(Partition(p)) || !h.Warm[source].Has(Partition(p))
+		}
+		if len(owners) > 0 && !slices.ContainsFunc(owners, lacking) {
+			surplus.Add(Partition(p))
+		}
+	}
+	return surplus
+}
+
+// handedOver reports whether the nodes that stay hold every partition as often as they can.
+func (g *Grid) handedOver() bool {
+	staying := slices.DeleteFunc(slices.Collect(maps.Values(g.Peers())), func(h Holdings) bool { return h.Draining })
+	for source := range g.shelves {
+		for p := range g.shelves[source].Warm().All() {
+			warm := 0
+			for _, h := range staying {
+				if h.Warm[source].Has(p) {
+					warm++
+				}
+			}
+			if warm < min(WarmCopies, len(staying)) {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -1,0 +1,157 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// Publication is the name of ours, in every source.
+const Publication = "seatgrid"
+
+// SetupError is a fault in a source's set-up that only an operator can mend.
+type SetupError struct{ Problem, Fix string }
+
+func (e *SetupError) Error() string { return e.Problem + "; " + e.Fix }
+
+// slotName is unique on a server that holds several sources.
+const slotName = `(SELECT 'seatgrid_' || oid FROM pg_database WHERE datname = current_database())`
+
+// CheckServer names the first setting or right that logical replication lacks.
+func (s *Source) CheckServer(ctx context.Context) error {
+	var (
+		walLevel, role             string
+		replicates, standby, spare bool
+		slots, senders             int
+	)
+	err := s.Pool.QueryRow(ctx, `
+		SELECT current_setting('wal_level'), quote_ident(current_user), pg_is_in_recovery(),
+		       (SELECT rolsuper OR rolreplication OR EXISTS (
+		            SELECT FROM pg_roles m WHERE m.rolname = 'rds_replication' AND pg_has_role(m.oid, 'member'))
+		        FROM pg_roles WHERE rolname = current_user),
+		       current_setting('max_replication_slots')::int, current_setting('max_wal_senders')::int,
+		       (SELECT count(*) FROM pg_replication_slots WHERE slot_name <> `+slotName+`) < current_setting('max_replication_slots')::int`,
+	).Scan(&walLevel, &role, &standby, &replicates, &slots, &senders, &spare)
+	switch {
+	case err != nil:
+		return err
+	case standby:
+		return &SetupError{s.Name + " is a standby", "point --db at the primary"}
+	case walLevel != "logical":
+		return &SetupError{s.Name + " has wal_level=" + walLevel, "run ALTER SYSTEM SET wal_level = logical and restart Postgres"}
+	case !replicates:
+		return &SetupError{"role " + role + " lacks the replication right on " + s.Name, "run ALTER ROLE " + role + " REPLICATION"}
+	case senders == 0:
+		return &SetupError{s.Name + " has max_wal_senders=0", "raise it to 2 for each source or more, and restart Postgres"}
+	case !spare:
+		return &SetupError{
+			fmt.Sprintf("%s has no free replication slot (max_replication_slots=%d)", s.Name, slots),
+			"drop an unused one with pg_drop_replication_slot, or raise the setting and restart Postgres",
+		}
+	}
+	return nil
+}
+
+// CheckCapture names the first thing that would hide a change from the stream. If there is none,
+// it returns the state that heartbeats must keep showing.
+func (s *Source) CheckCapture(ctx context.Context) (state string, err error) {
+	var problem *string
+	err = s.Pool.QueryRow(ctx, `
+		SELECT seatgrid.capture_state(), (
+			SELECT format('table seatgrid.%s is missing', name) FROM unnest('{tickets,runs,edition}'::name[]) name
+			WHERE name NOT IN (SELECT root FROM seatgrid.captured)
+			UNION ALL
+			SELECT 'publication seatgrid is missing, or leaves out some operations' WHERE NOT EXISTS (
+				SELECT FROM pg_publication
+				WHERE pubname = 'seatgrid' AND pubinsert AND pubupdate AND pubdelete AND pubtruncate AND pubviaroot)
+			UNION ALL
+			SELECT format('table %s is not in publication seatgrid, whole and unfiltered', t.oid::regclass) FROM seatgrid.captured t
+			WHERE top AND NOT EXISTS (
+				SELECT FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid
+				WHERE p.pubname = 'seatgrid' AND r.prrelid = t.oid AND r.prqual IS NULL AND r.prattrs IS NULL)
+			UNION ALL
+			SELECT format('table %s lacks REPLICA IDENTITY FULL', oid::regclass) FROM seatgrid.captured WHERE relreplident <> 'f'
+			UNION ALL
+			SELECT format('table %s must be SET LOGGED', oid::regclass) FROM seatgrid.captured WHERE relpersistence <> 'p'
+			LIMIT 1)`).Scan(&state, &problem)
+	if err == nil && problem != nil {
+		err = &SetupError{*problem + " on " + s.Name, "run `seatgrid migrate`, and the grid reloads by itself"}
+	}
+	return state, err
+}
+
+// Slot is the state of a source's replication slot.
+type Slot struct {
+	Name   string
+	Exists bool
+	// Lost is set once Postgres has given up WAL that the slot needs.
+	Lost bool
+	// Restart is where the WAL that the slot retains begins.
+	Restart, Confirmed uint64
+	// Written is the end of the server's WAL.
+	Written uint64
+}
+
+// Slot returns the state of the source's slot.
+func (s *Source) Slot(ctx context.Context) (slot Slot, err error) {
+	err = s.Pool.QueryRow(ctx, `
+		SELECT name, slot_name IS NOT NULL,
+		       coalesce(wal_status = 'lost' OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL, false),
+		       (coalesce(restart_lsn, pg_current_wal_lsn()) - '0/0')::bigint, (coalesce(confirmed_flush_lsn, '0/0') - '0/0')::bigint,
+		       (pg_current_wal_lsn() - '0/0')::bigint
+		FROM `+slotName+` ours (name) LEFT JOIN pg_replication_slots s ON slot_name = name`,
+	).Scan(&slot.Name, &slot.Exists, &slot.Lost, &slot.Restart, &slot.Confirmed, &slot.Written)
+	return slot, err
+}
+
+// DropSlot removes the source's slot, ending the stream that uses it. A running cluster then
+// takes a new snapshot.
+func (s *Source) DropSlot(ctx context.Context) (existed bool, err error) {
+	const objectInUse = "55006"
+	for range 50 {
+		var tag pgconn.CommandTag
+		tag, err = s.Pool.Exec(ctx, `
+			SELECT pg_terminate_backend(active_pid, 5000), pg_drop_replication_slot(slot_name)
+			FROM pg_replication_slots WHERE slot_name = `+slotName)
+		if pgErr := (*pgconn.PgError)(nil); !errors.As(err, &pgErr) || pgErr.Code != objectInUse {
+			return tag.RowsAffected() > 0, err
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+	return true, err
+}
+
+// Blockers describes the backends whose open transactions keep another waiting, or returns "".
+func (s *Source) Blockers(ctx context.Context, pid uint32) (string, error) {
+	rows, _ := s.Pool.Query(ctx, `
+		SELECT format('backend %s (user %s, application "%s")', pid, usename, application_name)
+		FROM pg_stat_activity WHERE pid = ANY (pg_blocking_pids($1))`, int32(pid))
+	blockers, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	return strings.Join(blockers, ", "), err
+}
+
+// Replication opens a replication connection for a snapshot.
+func (s *Source) Replication(ctx context.Context) (*pgconn.PgConn, error) {
+	return s.replication(ctx, "seatgrid checkpoint", func(*pgconn.Config) {})
+}
+
+func (s *Source) replication(ctx context.Context, name string, tune func(*pgconn.Config)) (*pgconn.PgConn, error) {
+	config := s.Pool.Config().ConnConfig.Config
+	config.RuntimeParams = map[string]string{
+		"replication": "database", "application_name": name, "client_encoding": "UTF8",
+		"statement_timeout": "0", "lock_timeout": "0", "idle_in_transaction_session_timeout": "0", "idle_session_timeout": "0",
+	}
+	tune(&config)
+	return pgconn.ConnectConfig(ctx, &config)
+}
+
+// Now returns the source's clock in Unix microseconds.
+func (s *Source) Now(ctx context.Context) (micros int64, err error) {
+	err = s.Pool.QueryRow(ctx, `SELECT (extract(epoch FROM clock_timestamp()) * 1e6)::bigint`).Scan(&micros)
+	return micros, err
+}

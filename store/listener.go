@@ -1,0 +1,180 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+const (
+	listenerLock = 0x7365617467726964 // "seatgrid"
+	// A new listener ends every backend of this name: a frozen one may hold the slot or a row lock.
+	listenerName = "seatgrid listener"
+	// LeaseSilence is how long a listener may be silent before Postgres takes its lock away.
+	LeaseSilence = 2 * time.Second
+)
+
+// ErrFenced means that another listener has taken over.
+var ErrFenced = errors.New("another listener has taken over")
+
+// Leader is what a source records about its listener.
+type Leader struct {
+	Epoch   int64
+	Address string
+	// Fault says why the source cannot be followed, and how to mend it.
+	Fault string
+}
+
+// Leader returns the source's latest listener.
+func (s *Source) Leader(ctx context.Context) (l Leader, err error) {
+	err = s.Pool.QueryRow(ctx, `SELECT epoch, address, fault FROM seatgrid.listener`).Scan(&l.Epoch, &l.Address, &l.Fault)
+	return l, err
+}
+
+// Lease is the right to follow a source. Mark, which keeps it alive, may run beside the other
+// methods; those are for one goroutine at a time.
+type Lease struct {
+	Epoch int64
+	// Lineage is what SetLineage last stored.
+	Lineage string
+
+	source       *Source
+	lock, writer *pgx.Conn
+}
+
+func (s *Source) connect(ctx context.Context, name string, settings map[string]string) (*pgx.Conn, error) {
+	config := s.Pool.Config().ConnConfig
+	// A database's own limits are meant for its ticket windows.
+	for _, limit := range []string{"statement_timeout", "lock_timeout", "idle_session_timeout", "idle_in_transaction_session_timeout"} {
+		config.RuntimeParams[limit] = "0"
+	}
+	config.RuntimeParams["application_name"], config.RuntimeParams["client_encoding"] = name, "UTF8"
+	config.RuntimeParams["default_transaction_isolation"] = "read committed"
+	for name, value := range settings {
+		config.RuntimeParams[name] = value
+	}
+	return pgx.ConnectConfig(ctx, config)
+}
+
+// Hangup closes a connection without waiting on a link that may be frozen.
+func Hangup(conn *pgconn.PgConn) {
+	ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
+	defer cancel()
+	conn.Close(ctx)
+}
+
+// AwaitLease waits until no other listener follows the source, then fences the last one out.
+func (s *Source) AwaitLease(ctx context.Context, address string) (_ *Lease, err error) {
+	l := &Lease{source: s}
+	defer func() {
+		if err != nil {
+			l.Release()
+		}
+	}()
+	if l.lock, err = s.connect(ctx, "seatgrid lease", map[string]string{"idle_session_timeout": LeaseSilence.String()}); err != nil {
+		return nil, err
+	}
+	for won := false; ; {
+		try, cancel := context.WithTimeout(ctx, 2*LeaseSilence)
+		err = l.lock.QueryRow(try, `SELECT pg_try_advisory_lock($1)`, listenerLock).Scan(&won)
+		if err == nil && won {
+			err = l.takeOver(try, address)
+		}
+		if cancel(); err != nil || won {
+			return l, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(250 * time.Millisecond):
+		}
+	}
+}
+
+// takeOver runs on the lock's own session, so it cannot happen once the lock is lost.
+func (l *Lease) takeOver(ctx context.Context, address string) error {
+	_, err := l.lock.Exec(ctx, `
+		SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+		WHERE application_name = $1 AND datname = current_database() AND usename = current_user`, listenerName)
+	if err != nil {
+		return err
+	}
+	err = l.lock.QueryRow(ctx, `
+		UPDATE seatgrid.listener SET epoch = epoch + 1, address = $1
+		RETURNING epoch, lineage, set_config('synchronous_commit', 'local', true)`, address).Scan(&l.Epoch, &l.Lineage, nil)
+	if err != nil {
+		return err
+	}
+	l.writer, err = l.source.connect(ctx, listenerName, map[string]string{"synchronous_commit": "local"})
+	return err
+}
+
+// Release gives the lease up.
+func (l *Lease) Release() {
+	for _, conn := range []*pgx.Conn{l.writer, l.lock} {
+		if conn != nil {
+			Hangup(conn.PgConn())
+		}
+	}
+}
+
+// Mark commits a heartbeat into the stream.
+func (l *Lease) Mark(ctx context.Context) (Position, error) {
+	return scanMark(l.lock.QueryRow(ctx, markSQL))
+}
+
+// Replication opens a replication connection that the next listener will end.
+func (l *Lease) Replication(ctx context.Context, tune func(*pgconn.Config)) (*pgconn.PgConn, error) {
+	return l.source.replication(ctx, listenerName, tune)
+}
+
+func fenced(tag pgconn.CommandTag, err error) error {
+	if err == nil && tag.RowsAffected() == 0 {
+		return ErrFenced
+	}
+	return err
+}
+
+// SetFault tells every node why the source cannot be followed. "" lifts it.
+func (l *Lease) SetFault(ctx context.Context, cause string) error {
+	return fenced(l.writer.Exec(ctx, `UPDATE seatgrid.listener SET fault = $2 WHERE epoch = $1`, l.Epoch, cause))
+}
+
+// SetLineage records what the journal's head belongs to. "" makes the next listener take a snapshot.
+func (l *Lease) SetLineage(ctx context.Context, lineage string) error {
+	l.Lineage = lineage
+	return fenced(l.writer.Exec(ctx, `UPDATE seatgrid.listener SET lineage = $2 WHERE epoch = $1`, l.Epoch, lineage))
+}
+
+// Append adds a batch to the journal, durably.
+func (l *Lease) Append(ctx context.Context, end Position, data []byte) error {
+	return fenced(l.writer.Exec(ctx, `
+		INSERT INTO seatgrid.journal (micros, lsn, part, data)
+		SELECT $2, $3, $4, $5 FROM seatgrid.listener WHERE epoch = $1 FOR SHARE`, l.Epoch, end.Time, end.LSN, end.Part, data))
+}
+
+// Rebase starts the journal afresh at a snapshot, with first as its opening batch.
+func (l *Lease) Rebase(ctx context.Context, c Checkpoint, first []byte, lineage string) error {
+	err := pgx.BeginFunc(ctx, l.writer, func(tx pgx.Tx) error {
+		if err := l.SetLineage(ctx, lineage); err != nil {
+			return err
+		}
+		if err := l.Append(ctx, c.Position, first); err != nil {
+			return err
+		}
+		return finishCheckpoint(ctx, tx, c)
+	})
+	if err != nil {
+		return fmt.Errorf("record the snapshot: %w", err)
+	}
+	return nil
+}
+
+// DoubtLineage makes the next listener take a snapshot, unless it has already taken over.
+func (s *Source) DoubtLineage(ctx context.Context, epoch int64, cause string) error {
+	return fenced(s.Pool.Exec(ctx, `UPDATE seatgrid.listener SET lineage = '', fault = $2 WHERE epoch = $1`, epoch, cause))
+}
