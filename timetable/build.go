@@ -87,6 +87,7 @@ func (t *Timetable) finish() error {
 	}
 	t.Currency = t.plan.currency
 	t.indexRoom.Store(maxIndexRecords)
+	t.changeRules = sync.OnceValue(t.newChangeRules)
 	t.search = sync.OnceValue(t.newSearchIndex)
 	return b.err
 }

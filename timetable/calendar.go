@@ -45,6 +45,17 @@ func (c calendar) flipped(days []Date) calendar {
 	return c
 }
 
+// union returns the days that are in either calendar.
+func (c *calendar) union(other *calendar) calendar {
+	u := calendar{First: min(c.First, other.First), Last: max(c.Last, other.Last), Weekdays: c.Weekdays | other.Weekdays}
+	for day := range lastDate + 1 {
+		if u.weekly(day) != (c.has(day) || other.has(day)) {
+			u.Flips = append(u.Flips, day)
+		}
+	}
+	return u
+}
+
 var (
 	yearFirst = regexp.MustCompile(`^(?:(\d{4})(\d\d)(\d\d)|(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?) ?[日号]?)(?:[ T]0?0:00(?::00)?)?$`)
 	yearLast  = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d{2,4}\b`)

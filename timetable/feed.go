@@ -18,9 +18,10 @@ const (
 	MaxStations  = 500_000
 	MaxTrips     = 2_000_000
 
-	maxTripDays   = 30
-	maxFeedDepth  = 3
-	maxFeedWalked = 100_000 // entries looked at to find the feed's files
+	maxTripDays      = 30
+	maxServiceUnions = 1000
+	maxFeedDepth     = 3
+	maxFeedWalked    = 100_000 // entries looked at to find the feed's files
 )
 
 // Feed is a GTFS feed that has been read and checked.

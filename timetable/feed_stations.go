@@ -16,7 +16,6 @@ type transfer struct {
 
 const (
 	stationChange Seconds = -1 - iota // as long as a change within a station takes
-	cityChange                        // as long as a change across a city takes
 	noChange
 )
 

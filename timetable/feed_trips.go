@@ -75,13 +75,30 @@ var trainNumber = regexp.MustCompile(`^[A-Z]{0,4} ?\d{1,6}$`)
 func (r *feedReader) readTrips(t *table) {
 	id, route, service := t.column("trip_id"), t.column("route_id"), t.column("service_id")
 	short, headsign := t.column("trip_short_name"), t.column("trip_headsign")
+	var repeated []string
+	unions := map[[2]calendarIndex]calendarIndex{}
 	for t.next() {
-		trip := Trip{ID: define(t, id, r.tripIDs, TripIndex(len(r.trips))), zone: r.zone}
-		trip.feedDays, _ = refer(t, service, r.serviceIDs, "calendar.txt or calendar_dates.txt")
+		days, _ := refer(t, service, r.serviceIDs, "calendar.txt or calendar_dates.txt")
 		routeName, _ := refer(t, route, r.routeNames, "routes.txt")
-		trip.Train = strings.Clone(cmp.Or(t.text(short), trainNumber.FindString(t.text(headsign)), routeName, trip.ID))
-		r.addTrip(t, trip)
+		train := strings.Clone(cmp.Or(t.text(short), trainNumber.FindString(t.text(headsign)), routeName, t.text(id)))
+		known, again := r.tripIDs[t.text(id)]
+		if !again || t.err != nil || r.trips[known].Train != train {
+			r.addTrip(t, Trip{ID: define(t, id, r.tripIDs, TripIndex(len(r.trips))), Train: train, feedDays: days, zone: r.zone})
+			continue
+		}
+		// Some feeds list a trip once for each of its services.
+		trip := &r.trips[known]
+		pair := [2]calendarIndex{trip.feedDays, days}
+		if _, merged := unions[pair]; !merged {
+			unions[pair] = calendarIndex(len(r.calendars))
+			r.calendars = append(r.calendars, r.calendars[trip.feedDays].union(&r.calendars[days]))
+		}
+		if len(unions) > maxServiceUnions {
+			t.fail("repeated trips may combine their services in at most %d ways; give each trip one row", maxServiceUnions)
+		}
+		trip.feedDays, repeated = unions[pair], append(repeated, trip.ID)
 	}
+	r.Notes = note(r.Notes, "repeated rows of trips.txt, whose trips run on the days of all their services", repeated)
 }
 
 func (r *feedReader) addTrip(t *table, trip Trip) {

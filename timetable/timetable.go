@@ -89,8 +89,9 @@ type Timetable struct {
 	visits   [][]visit // by station, in order of trip and stop
 	gazetteer
 
-	indexRoom atomic.Int64 // how many more ride records may be kept
-	search    func() *searchIndex
+	indexRoom   atomic.Int64 // how many more ride records may be kept
+	changeRules func() *changeRules
+	search      func() *searchIndex
 }
 
 // visit points at a call.

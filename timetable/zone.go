@@ -89,6 +89,15 @@ func (z *zone) dayStart(day Date) Instant {
 	return z.wallClock(day, secondsPerDay/2) - secondsPerDay/2
 }
 
+// firstDayFrom returns the first service day that starts at or after an instant.
+func (z *zone) firstDayFrom(at Instant) Date {
+	day := z.date(at)
+	for z.dayStart(day) < at {
+		day++
+	}
+	return day
+}
+
 // zoneSet builds each zone once, so that equal zones are equal pointers.
 type zoneSet map[string]*zone
 

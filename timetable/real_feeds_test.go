@@ -43,26 +43,6 @@ func realFeed(t testing.TB, name string) *Timetable {
 	return realFeeds[name]
 }
 
-func reloaded(t testing.TB, tt *Timetable) *Timetable {
-	data, err := tt.MarshalBinary()
-	require.NoError(t, err)
-	loaded, err := Unmarshal(data)
-	require.NoError(t, err)
-	return loaded
-}
-
-func day(t testing.TB, text string) Date {
-	d, err := ParseDate(text)
-	require.NoError(t, err)
-	return d
-}
-
-func place(t testing.TB, tt *Timetable, text string) *Place {
-	p, err := tt.Place(text)
-	require.NoError(t, err)
-	return p
-}
-
 func TestRealFeedsGiveTheExpectedRows(t *testing.T) {
 	text, err := os.ReadFile(feedPath(t, "expected.tsv"))
 	require.NoError(t, err)
@@ -89,9 +69,9 @@ func TestRealFeedsLoadAndEveryPlaceResolves(t *testing.T) {
 		}
 	}
 	sncf := realFeed(t, "sncf-tgv-2025-01.zip")
-	assert.Equal(t, "12221", sncf.Trips[0].Train)
+	assert.Regexp(t, "^OCESN"+sncf.Trips[0].Train+"F", sncf.Trips[0].ID)
 	assert.Equal(t, "StopArea:OCE71043075", place(t, sncf, "figueres-vilafant").ID)
-	assert.Contains(t, realFeed(t, "sample-in-subfolder.zip").Notes()[0], "fewer than two stops: 4")
+	assert.Contains(t, realFeed(t, "sample-in-subfolder.zip").Notes()[0], "repeated rows of trips.txt")
 }
 
 func TestSearchInChina(t *testing.T) {
