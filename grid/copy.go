@@ -34,6 +34,21 @@ func decodePosition(b []byte) Position {
 
 var le = binary.LittleEndian
 
+// Edition names the static facts that entries refer to. A copy answers only questions of its own
+// Version, so no answer mixes two, and only once it has come as far as the question's Reach.
+type Edition struct {
+	Version uint32
+	Reach   int32
+}
+
+const editionBytes = 8
+
+func appendEdition(b []byte, e Edition) []byte {
+	return le.AppendUint32(le.AppendUint32(b, e.Version), uint32(e.Reach))
+}
+
+func decodeEdition(b []byte) Edition { return Edition{le.Uint32(b), int32(le.Uint32(b[4:]))} }
+
 // Kind is a kind of entry. A copy holds one table of each kind.
 type Kind uint8
 
@@ -53,6 +68,7 @@ type Entries interface {
 type Copy struct {
 	Entries  [Kinds]Entries
 	Position Position
+	Edition  Edition
 	// Adrift is set once the stream no longer continues from Position. The copy is still right as
 	// of that position, so it answers until it is replaced or too old.
 	Adrift bool

@@ -20,7 +20,7 @@ const (
 	Faulted
 	// Behind means that the copy is about to reach what the read needs.
 	Behind
-	// Outdated means that the copy has moved past what the read's header assumes.
+	// Outdated means that the copy has moved on to a later edition.
 	Outdated
 	// Answered means that the item has its answer.
 	Answered
@@ -47,7 +47,8 @@ type Freshness struct {
 	// Oldest refuses a copy that is complete only up to an earlier time, in Unix microseconds.
 	Oldest int64
 	// After holds, by source, a position to wait for. It may be short or nil.
-	After []Position
+	After   []Position
+	Edition Edition
 }
 
 // Read is one question about many entries of a kind. Reset makes it ready for reuse.
@@ -137,7 +138,7 @@ func (s *Shelf) answer(r *Read, source Source, answer Answerer) {
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	which, oldest := r.scratch[:0], r.Positions[source]
+	which, oldest, want := r.scratch[:0], r.Positions[source], r.Fresh.Edition
 	for i := range r.Items {
 		it := &r.Items[i]
 		if it.Source != source || it.Outcome == Answered {
@@ -149,7 +150,9 @@ func (s *Shelf) answer(r *Read, source Source, answer Answerer) {
 		case !c.Present():
 		case c.Position.Time < r.Fresh.Oldest:
 			r.Refuse(int32(i), Stale)
-		case c.Position.Part != 0 || !c.Position.Covers(after):
+		case c.Edition.Version > want.Version:
+			r.Refuse(int32(i), Outdated)
+		case c.Position.Part != 0 || !c.Position.Covers(after) || c.Edition.Version < want.Version || c.Edition.Reach < want.Reach:
 			r.Refuse(int32(i), Behind)
 		default:
 			which, oldest = append(which, int32(i)), older(oldest, c.Position)
@@ -161,8 +164,8 @@ func (s *Shelf) answer(r *Read, source Source, answer Answerer) {
 	}
 }
 
-// ErrOutdated tells the caller to ask again with a newer header.
-var ErrOutdated = errors.New("the question is older than the data")
+// ErrOutdated tells the caller to ask again in the next edition.
+var ErrOutdated = errors.New("the data has moved on to an edition that this node has not loaded")
 
 // UnavailableError says why a read has no complete answer. The items that were answered stand.
 type UnavailableError struct {

@@ -7,11 +7,15 @@ import (
 
 var errMalformed = errors.New("malformed message")
 
-const itemBytes = 25
+const (
+	readHeadBytes = 10 + editionBytes
+	itemBytes     = 25
+)
 
 // appendRead writes a request for some of r's items.
 func appendRead(b []byte, r *Read, which []int32) []byte {
 	b = le.AppendUint64(append(b, byte(r.Kind), byte(len(r.Fresh.After))), uint64(r.Fresh.Oldest))
+	b = appendEdition(b, r.Fresh.Edition)
 	for _, after := range r.Fresh.After {
 		b = appendPosition(b, after)
 	}
@@ -26,12 +30,12 @@ func appendRead(b []byte, r *Read, which []int32) []byte {
 
 // decodeRead resets r to the request in b.
 func decodeRead(r *Read, b []byte) error {
-	if len(b) < 10 || b[0] >= Kinds || b[1] > MaxSources || len(b) < 10+int(b[1])*positionBytes {
+	if len(b) < readHeadBytes || b[0] >= Kinds || b[1] > MaxSources || len(b) < readHeadBytes+int(b[1])*positionBytes {
 		return errMalformed
 	}
-	r.Reset(Kind(b[0]), Freshness{Oldest: int64(le.Uint64(b[2:])), After: r.Fresh.After[:0]})
+	r.Reset(Kind(b[0]), Freshness{Oldest: int64(le.Uint64(b[2:])), After: r.Fresh.After[:0], Edition: decodeEdition(b[10:])})
 	sources := b[1]
-	for b = b[10:]; sources > 0; sources, b = sources-1, b[positionBytes:] {
+	for b = b[readHeadBytes:]; sources > 0; sources, b = sources-1, b[positionBytes:] {
 		r.Fresh.After = append(r.Fresh.After, decodePosition(b))
 	}
 	header, b, ok := cutSized(b)

@@ -12,7 +12,7 @@ var (
 	errTransfer = errors.New("a transferred copy is damaged")
 )
 
-// FetchCopy loads a copy from a peer into the empty tables of c. It tries each peer that holds one.
+// FetchCopy loads a copy, trying each peer that holds one. empty makes its tables.
 func (g *Grid) FetchCopy(ctx context.Context, source Source, p Partition, empty func() Copy) (Copy, error) {
 	err := errors.New("no peer holds it")
 	for _, address := range g.view.Load().holderAddresses(source, p) {
@@ -42,10 +42,10 @@ func (g *Grid) serveCopy(_ context.Context, request []byte) (reply []byte, err e
 	return reply, err
 }
 
-// AppendBinary writes the position, each table with its length, and a checksum.
+// AppendBinary writes the position, the edition, each table with its length, and a checksum.
 func (c *Copy) AppendBinary(b []byte) (_ []byte, err error) {
 	start := len(b)
-	b = appendPosition(b, c.Position)
+	b = appendEdition(appendPosition(b, c.Position), c.Edition)
 	for _, entries := range c.Entries {
 		at := len(b)
 		if b, err = entries.AppendBinary(le.AppendUint32(b, 0)); err != nil {
@@ -59,10 +59,10 @@ func (c *Copy) AppendBinary(b []byte) (_ []byte, err error) {
 // UnmarshalBinary fills the copy's empty tables.
 func (c *Copy) UnmarshalBinary(b []byte) error {
 	end := len(b) - 4
-	if end < positionBytes || crc32.Checksum(b[:end], castagnoli) != le.Uint32(b[end:]) {
+	if end < positionBytes+editionBytes || crc32.Checksum(b[:end], castagnoli) != le.Uint32(b[end:]) {
 		return errTransfer
 	}
-	c.Position, b = decodePosition(b), b[positionBytes:end]
+	c.Position, c.Edition, b = decodePosition(b), decodeEdition(b[positionBytes:]), b[positionBytes+editionBytes:end]
 	for _, entries := range c.Entries {
 		table, rest, ok := cutSized(b)
 		if !ok {

@@ -1,0 +1,64 @@
+package compute
+
+import (
+	"math/bits"
+
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+// maxTableStops bounds a pair table at 4 KB a class. Longer trips are counted from their bits.
+const maxTableStops = 64
+
+// pairTable holds a run's free seats for every pair of stops, class by class. It is derived from
+// the bits, and lets a query read one cache line of a run instead of twenty.
+type pairTable []uint16
+
+// pair numbers the rides of a run: 1→2, 1→3, 2→3, 1→4…
+func pair(from, to timetable.Stop) int { return (int(to)-1)*(int(to)-2)/2 + int(from) - 1 }
+
+func pairs(stops timetable.Stop) int { return int(stops) * (int(stops) - 1) / 2 }
+
+func tableSize(s *Seats) int {
+	if s.stops > maxTableStops {
+		return 0
+	}
+	return pairs(s.stops) * len(s.ends)
+}
+
+// addAcross adds delta to each ride that includes a leg and stays within the legs first up to end.
+func (t pairTable) addAcross(classes int, class timetable.Class, first, leg, end int, delta uint16) {
+	for last := leg; last < end; last++ {
+		row := last * (last + 1) / 2
+		for i := (row+first)*classes + int(class); i <= (row+leg)*classes+int(class); i += classes {
+			t[i] += delta
+		}
+	}
+}
+
+// recount fills the table from the bits.
+func (t pairTable) recount(s *Seats) {
+	if len(t) == 0 {
+		return
+	}
+	clear(t)
+	classes, legs := len(s.ends), s.legs()
+	for class := range classes {
+		first, end := s.classRange(timetable.Class(class))
+		if s.taken == nil {
+			for i := class; i < len(t); i += classes {
+				t[i] = uint16(end - first)
+			}
+			continue
+		}
+		for word := int(first) / 64; word*64 < int(end); word++ {
+			column := s.taken[word*legs:][:legs]
+			for last := range column {
+				free, row := within(word, first, end), last*(last+1)/2
+				for leg := last; leg >= 0 && free != 0; leg-- {
+					free &^= column[leg]
+					t[(row+leg)*classes+class] += uint16(bits.OnesCount64(free))
+				}
+			}
+		}
+	}
+}

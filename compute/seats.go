@@ -1,0 +1,176 @@
+// Package compute keeps the seats of runs and counts them, on the nodes that hold them.
+package compute
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+// Seats says which seats of one run are taken on which legs.
+type Seats struct {
+	// taken has a word for each 64 seats and leg. A seat's legs are neighbours, so a sale touches
+	// one or two cache lines. It is nil until the first sale.
+	taken []uint64
+	// ends holds the seat after the last of each class.
+	ends []timetable.Seat
+	// excess is the seat-legs of the live tickets less the bits set. Between transactions it is
+	// zero, unless two tickets overlap or one lies outside the run.
+	excess int32
+	stops  timetable.Stop
+}
+
+// NewSeats returns a run's seats, all free.
+func NewSeats(run timetable.Run) Seats {
+	s := Seats{stops: run.Stops, ends: make([]timetable.Seat, len(run.ClassSeats))}
+	end := 0
+	for class, seats := range run.ClassSeats {
+		end = min(end+int(seats), timetable.MaxSeats)
+		s.ends[class] = timetable.Seat(end)
+	}
+	return s
+}
+
+func (s *Seats) legs() int { return max(int(s.stops)-1, 0) }
+
+func (s *Seats) size() timetable.Seat {
+	if len(s.ends) == 0 {
+		return 0
+	}
+	return s.ends[len(s.ends)-1]
+}
+
+func (s *Seats) words() int { return (int(s.size()) + 63) / 64 * s.legs() }
+
+func (s *Seats) hasRide(from, to timetable.Stop) bool { return 1 <= from && from < to && to <= s.stops }
+
+func (s *Seats) sameShape(o *Seats) bool { return s.stops == o.stops && slices.Equal(s.ends, o.ends) }
+
+// classOf takes a seat that the run has.
+func (s *Seats) classOf(seat timetable.Seat) (class timetable.Class) {
+	for seat >= s.ends[class] {
+		class++
+	}
+	return class
+}
+
+// column returns the word that holds a seat on each leg; leg 0 leaves stop 1.
+func (s *Seats) column(seat timetable.Seat) []uint64 {
+	if s.taken == nil {
+		s.taken = make([]uint64, s.words())
+	}
+	return s.taken[int(seat/64)*s.legs():][:s.legs()]
+}
+
+// Take marks a ride as sold.
+func (s *Seats) Take(seat timetable.Seat, from, to timetable.Stop) { s.flip(seat, from, to, +1, nil) }
+
+// Free undoes Take.
+func (s *Seats) Free(seat timetable.Seat, from, to timetable.Stop) { s.flip(seat, from, to, -1, nil) }
+
+// flip toggles the ride's legs. Toggles commute, so a transaction that swaps two seats ends right
+// in whatever order its rows come.
+func (s *Seats) flip(seat timetable.Seat, from, to timetable.Stop, tickets int32, table pairTable) {
+	if seat >= s.size() || !s.hasRide(from, to) {
+		s.excess += tickets
+		return
+	}
+	column, bit := s.column(seat), uint64(1)<<(seat%64)
+	for leg := int(from) - 1; leg < int(to)-1; leg++ {
+		free := int32(1)
+		if column[leg] ^= bit; column[leg]&bit != 0 {
+			free = -1
+		}
+		s.excess += tickets + free
+		if table != nil {
+			first, last := gap(column, bit, leg, leg+1)
+			table.addAcross(len(s.ends), s.classOf(seat), first, leg, last, uint16(free))
+		}
+	}
+}
+
+// gap widens the legs from first up to end over the free legs on either side.
+func gap(column []uint64, bit uint64, first, end int) (int, int) {
+	for first > 0 && column[first-1]&bit == 0 {
+		first--
+	}
+	for end < len(column) && column[end]&bit == 0 {
+		end++
+	}
+	return first, end
+}
+
+// Gap returns the longest free stretch of a seat around a ride that it is free for.
+func (s *Seats) Gap(seat timetable.Seat, from, to timetable.Stop) (first, last timetable.Stop) {
+	a, b := gap(s.column(seat), 1<<(seat%64), int(from)-1, int(to)-1)
+	return timetable.Stop(a + 1), timetable.Stop(b + 1)
+}
+
+// takenOn returns the seats of a word that are taken on any leg of a ride.
+func (s *Seats) takenOn(word int, from, to timetable.Stop) (taken uint64) {
+	if s.taken != nil {
+		for _, leg := range s.taken[word*s.legs():][from-1 : to-1] {
+			taken |= leg
+		}
+	}
+	return taken
+}
+
+// within returns the bits of a word that stand for the seats from first up to end.
+func within(word int, first, end timetable.Seat) uint64 {
+	low, high := max(int(first)-word*64, 0), min(int(end)-word*64, 64)
+	if low >= high {
+		return 0
+	}
+	return ^uint64(0) >> (64 - (high - low)) << low
+}
+
+func (s *Seats) classRange(class timetable.Class) (first, end timetable.Seat) {
+	if class > 0 {
+		first = s.ends[class-1]
+	}
+	return first, s.ends[class]
+}
+
+// onSale is the one rule for counting and selling: a seat is on sale for a ride if it is free on
+// every leg and no quota withholds it.
+func (s *Seats) onSale(class timetable.Class, from, to timetable.Stop, withheld []timetable.Block, f func(word int, seats uint64)) {
+	first, end := s.classRange(class)
+	for word := int(first) / 64; word*64 < int(end); word++ {
+		seats := within(word, first, end) &^ s.takenOn(word, from, to)
+		for _, block := range withheld {
+			kept := within(word, block.First, block.End)
+			if kept != 0 && block.Reuse {
+				kept &^= s.takenOn(word, 1, s.stops)
+			}
+			seats &^= kept
+		}
+		f(word, seats)
+	}
+}
+
+// Remaining counts the seats of a class that are on sale for a ride of the run.
+func (s *Seats) Remaining(class timetable.Class, from, to timetable.Stop, withheld []timetable.Block) (n int) {
+	s.onSale(class, from, to, withheld, func(_ int, seats uint64) { n += bits.OnesCount64(seats) })
+	return n
+}
+
+// OnSale appends the very seats that Remaining counts, in order.
+func (s *Seats) OnSale(dst []timetable.Seat, class timetable.Class, from, to timetable.Stop, withheld []timetable.Block) []timetable.Seat {
+	s.onSale(class, from, to, withheld, func(word int, seats uint64) {
+		for ; seats != 0; seats &= seats - 1 {
+			dst = append(dst, timetable.Seat(word*64+bits.TrailingZeros64(seats)))
+		}
+	})
+	return dst
+}
+
+// sameTickets takes seats of the same shape.
+func (s *Seats) sameTickets(o *Seats) bool {
+	sold := func(word uint64) bool { return word != 0 }
+	if s.taken == nil || o.taken == nil {
+		return s.excess == o.excess && !slices.ContainsFunc(s.taken, sold) && !slices.ContainsFunc(o.taken, sold)
+	}
+	return s.excess == o.excess && slices.Equal(s.taken, o.taken)
+}

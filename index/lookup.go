@@ -1,0 +1,87 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+const (
+	// Linger is how long after a ride's end its ticket is still found, for late trains and exits.
+	Linger = 6 * time.Hour
+	// MaxTickets bounds one passenger's live tickets in one source.
+	MaxTickets = 10_000
+)
+
+// ErrTooMany refuses a document that is surely a placeholder.
+var ErrTooMany = fmt.Errorf("more than %d live tickets carry this document", MaxTickets)
+
+// Answer is the grid's answerer for passengers.
+func Answer(r *grid.Read, copies *grid.Copies, which []int32) {
+	for _, i := range which {
+		it, start := &r.Items[i], len(r.Out)
+		var d timetable.DocumentHash
+		le.PutUint64(d[:], it.Arg[0])
+		le.PutUint32(d[8:], uint32(it.Arg[1]))
+		for e := range copies[it.Partition()].Entries[Kind].(*Table).of(d) {
+			if r.Out = appendEntry(r.Out, &e); len(r.Out)-start > MaxTickets*entryBytes {
+				break
+			}
+		}
+		r.Answer(i, start)
+	}
+}
+
+// Ticket is a live ticket with its place in the timetable.
+type Ticket struct {
+	timetable.Ticket
+	Source           timetable.Source
+	Trip             *timetable.Trip
+	Departs, Arrives timetable.Instant
+}
+
+// Resolve places a ticket in the timetable. It reports false if the timetable has no such ride.
+func Resolve(tt *timetable.Timetable, source timetable.Source, t timetable.Ticket) (Ticket, bool) {
+	trip, ok := tt.Run(t.Run)
+	if !ok || t.From < 1 || t.From >= t.To || int(t.To) > len(trip.Calls) {
+		return Ticket{}, false
+	}
+	return Ticket{t, source, trip, tt.Departs(trip, t.Run.Date(), t.From), tt.Arrives(trip, t.Run.Date(), t.To)}, true
+}
+
+// Lookup finds one passenger's tickets in every source. It is meant to be reused.
+type Lookup struct {
+	grid.Read
+	// Tickets is in order of departure. After a *grid.UnavailableError it holds those of the
+	// sources that did answer.
+	Tickets []Ticket
+}
+
+// Find asks the node that holds the passenger. fresh names the edition of tt.
+func (l *Lookup) Find(ctx context.Context, g *grid.Grid, tt *timetable.Timetable, d timetable.DocumentHash, now timetable.Instant, fresh grid.Freshness) error {
+	l.Reset(Kind, fresh)
+	hash := Hash(d)
+	for source := range grid.Source(g.Sources()) {
+		l.Add(source, hash, le.Uint64(d[:]), uint64(le.Uint32(d[8:])))
+	}
+	err := g.Ask(ctx, &l.Read)
+	l.Tickets = l.Tickets[:0]
+	for source := range l.Items {
+		b := l.Result(source)
+		if len(b) > MaxTickets*entryBytes {
+			return ErrTooMany
+		}
+		for ; len(b) >= entryBytes; b = b[entryBytes:] {
+			if t, ok := Resolve(tt, timetable.Source(source), decodeTicket(b)); ok && now <= t.Arrives.Add(Linger) {
+				l.Tickets = append(l.Tickets, t)
+			}
+		}
+	}
+	slices.SortFunc(l.Tickets, func(a, b Ticket) int { return cmp.Or(cmp.Compare(a.Departs, b.Departs), cmp.Compare(a.ID, b.ID)) })
+	return err
+}
