@@ -161,7 +161,7 @@ func (b *binder) bindRules() {
 		tariffs[i] = b.tariff(&plan.fares[i])
 	}
 	trains, fares, quotas := newMatcher(plan.trains), newMatcher(plan.fares), newMatcher(plan.quotas)
-	var unpriced []string
+	var unpriced, unmeasured []string
 	for i := range t.Trips {
 		trip := &t.Trips[i]
 		trip.tariff, trip.quota = nil, nil
@@ -175,12 +175,16 @@ func (b *binder) bindRules() {
 		if len(tariffs) > 0 && !t.priced(trip) {
 			unpriced = append(unpriced, trip.Train)
 		}
+		if plan.unitMetres > 0 && trip.Calls[len(trip.Calls)-1].travelled == 0 {
+			unmeasured = append(unmeasured, trip.Train)
+		}
 	}
 	if plan.builtIn {
 		t.notes = append(t.notes, "no plan gives consists, so the built-in consist serves every train: 48 first and 560 second class seats")
 	}
 	t.notes = note(t.notes, "rules of the plan that no train reaches", slices.Concat(trains.unused(), fares.unused(), quotas.unused()))
 	t.notes = note(t.notes, "trains that lack a fare from end to end in some class", unpriced)
+	t.notes = note(t.notes, "trains whose distances are straight lines, because shape_dist_traveled is missing or falls", unmeasured)
 	b.reportMisfits()
 }
 

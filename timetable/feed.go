@@ -68,6 +68,7 @@ type feedReader struct {
 	zone       *zone
 	stationIDs map[string]StationIndex // noStation for entrances and other places where no train calls
 	serviceIDs map[string]calendarIndex
+	services   []service // by calendarIndex
 	routeNames map[string]string
 	tripIDs    map[string]TripIndex
 	calls      int
@@ -143,10 +144,16 @@ func (r *feedReader) readFile(fsys fs.FS, path string, file feedFile, advance fu
 	if t.err == nil {
 		file.read(r, t)
 	}
+	if t.rows == nil {
+		r.Notes = append(r.Notes, path+" is empty")
+	}
 	return t.err
 }
 
 func (r *feedReader) finish() (*Feed, error) {
+	if err := r.checkServices(); err != nil {
+		return nil, err
+	}
 	var skipped []string
 	r.trips = slices.DeleteFunc(r.trips, func(trip Trip) bool {
 		if len(trip.Calls) < 2 {

@@ -8,61 +8,6 @@ import (
 	"strings"
 )
 
-const weekdayColumns = "monday tuesday wednesday thursday friday saturday sunday"
-
-func (r *feedReader) readCalendars(t *table) {
-	id, start, end := t.column("service_id"), t.column("start_date"), t.column("end_date")
-	var weekdays []column
-	for name := range strings.FieldsSeq(weekdayColumns) {
-		weekdays = append(weekdays, t.column(name))
-	}
-	for t.next() {
-		define(t, id, r.serviceIDs, calendarIndex(len(r.calendars)))
-		first, last := t.date(start), t.date(end)
-		if last < first {
-			t.fail("end_date %s is before start_date %s", last, first)
-		}
-		c := calendar{First: max(first, 0), Last: min(last, lastDate)}
-		for bit, weekday := range weekdays {
-			if t.needNumber(weekday, 1) == 1 {
-				c.Weekdays |= 1 << bit
-			}
-		}
-		r.calendars = append(r.calendars, c)
-	}
-}
-
-func (r *feedReader) readCalendarDates(t *table) {
-	id, date, kind := t.column("service_id"), t.column("date"), t.column("exception_type")
-	type exception struct {
-		service calendarIndex
-		day     Date
-	}
-	seen := map[exception]bool{}
-	for t.next() {
-		service, known := r.serviceIDs[t.need(id)]
-		if !known {
-			service = calendarIndex(len(r.calendars))
-			define(t, id, r.serviceIDs, service)
-			r.calendars = append(r.calendars, calendar{})
-		}
-		day, k := t.date(date), t.needNumber(kind, math.MaxInt32)
-		if k != 1 && k != 2 {
-			t.reject(kind, "1 to add the date or 2 to remove it")
-		}
-		runs, c := k == 1, &r.calendars[service]
-		if before, twice := seen[exception{service, day}]; twice && before != runs {
-			t.fail("%s is both added to and removed from service %q", day, t.text(id))
-		} else if !twice && runs != c.weekly(day) && day >= 0 && day <= lastDate {
-			c.Flips = append(c.Flips, day)
-		}
-		seen[exception{service, day}] = runs
-	}
-	for i := range r.calendars {
-		slices.Sort(r.calendars[i].Flips)
-	}
-}
-
 func (r *feedReader) readRoutes(t *table) {
 	id, short, long := t.column("route_id"), t.column("route_short_name"), t.column("route_long_name")
 	for t.next() {
@@ -78,7 +23,11 @@ func (r *feedReader) readTrips(t *table) {
 	var repeated []string
 	unions := map[[2]calendarIndex]calendarIndex{}
 	for t.next() {
-		days, _ := refer(t, service, r.serviceIDs, "calendar.txt or calendar_dates.txt")
+		days, ok := refer(t, service, r.serviceIDs, "calendar.txt or calendar_dates.txt")
+		if !ok {
+			return
+		}
+		r.services[days].used = true
 		routeName, _ := refer(t, route, r.routeNames, "routes.txt")
 		train := strings.Clone(cmp.Or(t.text(short), trainNumber.FindString(t.text(headsign)), routeName, t.text(id)))
 		known, again := r.tripIDs[t.text(id)]

@@ -282,7 +282,10 @@ func (b *binder) cities() []*Place {
 
 // spellTranslations makes each translation mean what the name means: beijing is the city 北京.
 func (t *Timetable) spellTranslations() {
-	reader := pinyinReader{}
+	reader, cities := pinyinReader{}, map[string]*Place{}
+	for _, city := range t.places[len(t.Stations):] {
+		cities[fold(city.Name)] = city
+	}
 	for _, place := range t.places {
 		meant, penalty := place, spellingRank(0)
 		var hints []Translation
@@ -294,11 +297,7 @@ func (t *Timetable) spellTranslations() {
 			}
 		} else {
 			hints, penalty = t.Stations[place.station].Translations, t.penalty(place.station)
-			for _, s := range t.spellings[fold(place.Name)] {
-				if s.rank == asCity {
-					meant = s.place
-				}
-			}
+			meant = cmp.Or(cities[fold(place.Name)], place)
 			for _, translation := range hints {
 				t.spell(asTranslation+penalty, translation.Name, meant)
 			}

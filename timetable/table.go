@@ -133,6 +133,8 @@ func (t *table) next() bool {
 			t.fail("a file may have at most %d rows", MaxFeedRows)
 		} else if filled > len(t.header) {
 			t.fail("the row has %d values and the header has %d; put quotes around a value that contains the separator", filled, len(t.header))
+		} else if filled == 1 && len(t.row) == 1 && len(t.header) > 2 {
+			t.fail("the line has no %q in it, so it is not a row of this table; remove it", t.rows.Comma)
 		} else if filled > 0 && !slices.EqualFunc(t.row, t.header, strings.EqualFold) {
 			return true
 		}
@@ -178,12 +180,12 @@ func (t *table) number(c column, most int) int {
 	if text == "" {
 		return -1
 	}
-	n, err := strconv.Atoi(strings.TrimSuffix(text, ".0")) // data frames write a column with gaps as floats
-	if err != nil || n < 0 || n > most {
+	n, err := strconv.ParseFloat(text, 64) // data frames write a column with gaps as 1.0
+	if err != nil || n < 0 || n > float64(most) || n != math.Trunc(n) {
 		t.reject(c, "a whole number from 0 to "+strconv.Itoa(most))
 		return -1
 	}
-	return n
+	return int(n)
 }
 
 func (t *table) needNumber(c column, most int) int {
@@ -223,7 +225,7 @@ func (t *table) clock(c column) Seconds {
 }
 
 func (t *table) date(c column) Date {
-	day, err := ParseDate(t.need(c))
+	day, err := ParseDate(strings.TrimSuffix(t.need(c), ".0"))
 	if err != nil {
 		t.fail("%s: %v", t.header[c], err)
 	}

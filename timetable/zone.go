@@ -17,6 +17,8 @@ type zone struct {
 	location *time.Location
 	spans    []zoneSpan // in order; the last one never ends
 	buckets  []uint16   // the span in force at the start of each bucket
+	settled  Instant    // from here on the offset is always the same
+	final    int32
 }
 
 type zoneSpan struct {
@@ -50,6 +52,10 @@ func newZone(location *time.Location) *zone {
 		}
 	}
 	z.spans[len(z.spans)-1].end = 1<<63 - 1
+	z.final = z.spans[len(z.spans)-1].offset
+	if len(z.spans) > 1 {
+		z.settled = z.spans[len(z.spans)-2].end
+	}
 	span := 0
 	for at := Instant(0); at < lastInstant; at += 1 << bucketShift {
 		for z.spans[span].end <= at {
@@ -68,7 +74,12 @@ func (z *zone) span(at Instant) zoneSpan {
 	return z.spans[i]
 }
 
-func (z *zone) offset(at Instant) int32 { return z.span(at).offset }
+func (z *zone) offset(at Instant) int32 {
+	if at >= z.settled {
+		return z.final
+	}
+	return z.span(at).offset
+}
 
 func (z *zone) date(at Instant) Date {
 	wall := at + Instant(z.offset(at))
@@ -86,6 +97,9 @@ func (z *zone) wallClock(day Date, clock Seconds) Instant {
 
 // dayStart is GTFS's "noon minus 12h", which differs from midnight on the days that clocks change.
 func (z *zone) dayStart(day Date) Instant {
+	if midnight := Instant(day) * secondsPerDay; midnight > z.settled+secondsPerDay {
+		return midnight - Instant(z.final)
+	}
 	return z.wallClock(day, secondsPerDay/2) - secondsPerDay/2
 }
 

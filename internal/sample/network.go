@@ -6,6 +6,7 @@ type station struct {
 	hub                      bool // every train calls here
 }
 
+//nolint:misspell // WHN is a station code
 var stations = []station{
 	{"VNP", "北京南", "beijingnan", "北京", 39.87, 116.38, true},
 	{"BJP", "北京", "beijing", "北京", 39.90, 116.43, true},
@@ -80,6 +81,7 @@ type line struct {
 
 const hour = 60
 
+//nolint:misspell // WHN is a station code
 var lines = []line{
 	{"G", 1, 24, 6*hour + 30, 18 * hour, "VNP LJP TIP DIP JGK TMK QAK UUH BMH NKH WGH OHH AOH"},
 	{"G", 301, 14, 7 * hour, 14 * hour, "BXP BMP SJP HPP ZAF OYN WHN YIQ CWQ HVQ IZQ IOQ"},
