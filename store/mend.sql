@@ -32,13 +32,14 @@ BEGIN
         ALTER TABLE seatgrid.tickets ADD FOREIGN KEY (run_id) REFERENCES seatgrid.runs;
     END IF;
 
-    -- Run (40 bits), seat (15) and stop (8) make one number line, on which live tickets may not overlap.
+    -- A live ticket is a box, with runs along x, and seats and their stops along y. Boxes may not touch.
+    -- Every coordinate is exact in a float8. This needs no extension, and GiST is far faster on boxes than on ranges.
     FOR t IN SELECT oid FROM pg_class c WHERE oid = ANY (tree) AND relkind = 'r'
              AND NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype = 'x') LOOP
         EXECUTE format($rule$
-            ALTER TABLE %s ADD %s EXCLUDE USING gist (int8range(
-                (run_id * 32768 + seat_index) * 256 + from_stop,
-                (run_id * 32768 + seat_index) * 256 + to_stop) WITH &&)
+            ALTER TABLE %s ADD %s EXCLUDE USING gist (box(
+                point(run_id, seat_index * 256 + from_stop),
+                point(run_id + 0.5::float8, seat_index * 256 + to_stop - 0.5::float8)) WITH &&)
             WHERE (status IN ('held', 'paid', 'collected', 'entered', 'exited')) DEFERRABLE
         $rule$, t, CASE WHEN to_regclass('seatgrid.seat_is_sold_once') IS NULL THEN 'CONSTRAINT seat_is_sold_once' END);
     END LOOP;

@@ -26,13 +26,6 @@ var (
 	mendSQL string
 )
 
-// Advisory locks. The high bytes spell "seat".
-const (
-	migrateLock int64 = 0x73656174_00000001 + iota
-	publishLock
-	joinLock
-)
-
 // latestSchema is the version of the last migration. They are numbered from 1 without gaps.
 var latestSchema = sync.OnceValue(func() int64 {
 	files, _ := migrations.ReadDir("migrations")

@@ -1,0 +1,93 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+// Step is something that happens to a ticket once.
+type Step uint8
+
+// A ticket need not be collected before entry.
+const (
+	Collect Step = iota
+	Enter
+	Exit
+)
+
+var steps = [...]struct {
+	from    []timetable.Status
+	to      timetable.Status
+	request string // the column that remembers who took the step
+}{
+	Collect: {[]timetable.Status{timetable.Paid}, timetable.Collected, "collect_request"},
+	Enter:   {[]timetable.Status{timetable.Paid, timetable.Collected}, timetable.Entered, "entry_request"},
+	Exit:    {[]timetable.Status{timetable.Entered}, timetable.Exited, "exit_request"},
+}
+
+// Advanced is the outcome of Advance.
+type Advanced struct {
+	OK           bool
+	Repeat       bool // the same request took the step before
+	Found        bool
+	RunCancelled bool
+	Ticket       timetable.Ticket // the row as it is now
+	Name         string           // empty unless the ticket is still the same passenger's
+}
+
+// Advance takes a step, if the ticket still has seen's run, stops and passenger, its status allows
+// the step, and (except to exit) its run is not cancelled. Of racing calls exactly one succeeds. A
+// request that is not empty succeeds again for as long as the ticket stays live and unchanged.
+func (s *Source) Advance(ctx context.Context, step Step, seen timetable.Ticket, key *timetable.DocumentKey, request string) (Advanced, error) {
+	rule := steps[step]
+	// A pass writes only if the row is still the version it read, so it fails only when another writer won.
+	for {
+		var a Advanced
+		var document timetable.Document
+		var status, name, taker string
+		var rowVersion uint32
+		now := &a.Ticket
+		err := s.Pool.QueryRow(ctx, `
+			SELECT t.xmin, t.id, run_id, seat_index, from_stop, to_stop, t.status, id_type, id_number, name,
+			       coalesce(`+rule.request+`, ''), r.status = 'cancelled'
+			FROM seatgrid.tickets t JOIN seatgrid.runs r ON r.id = run_id WHERE t.id = $1`, seen.ID).
+			Scan(&rowVersion, &now.ID, &now.Run, &now.Seat, &now.From, &now.To, &status, &document.Type, &document.Number, &name, &taker, &a.RunCancelled)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return Advanced{}, nil
+		} else if err != nil {
+			return Advanced{}, s.wrap(err)
+		}
+		a.Found, now.Document = true, key.Hash(document)
+		now.Status, _ = timetable.ParseStatus(status)
+		if now.Document != seen.Document {
+			return a, nil
+		}
+		a.Name = name
+		if now.Run != seen.Run || now.From != seen.From || now.To != seen.To {
+			return a, nil
+		}
+		if request != "" && taker == request && now.Status >= rule.to {
+			a.Repeat, a.OK = true, now.Status.Live()
+			return a, nil
+		}
+		if !slices.Contains(rule.from, now.Status) || a.RunCancelled && step != Exit {
+			return a, nil
+		}
+		tag, err := s.Pool.Exec(ctx, `
+			UPDATE seatgrid.tickets t SET status = $3, `+rule.request+` = nullif($4, '')
+			WHERE id = $1 AND xmin = $2 AND ($5 OR (SELECT status FROM seatgrid.runs WHERE id = t.run_id) <> 'cancelled')`,
+			seen.ID, rowVersion, rule.to.String(), request, step == Exit)
+		if err != nil {
+			return Advanced{}, s.wrap(err)
+		}
+		if tag.RowsAffected() > 0 {
+			a.OK, now.Status = true, rule.to
+			return a, nil
+		}
+	}
+}

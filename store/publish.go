@@ -1,0 +1,221 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+// MaxDays is the longest sale window.
+const MaxDays = 400
+
+const publishAttempts = 5
+
+// Published is the summary of an import.
+type Published struct {
+	Version timetable.Version
+	Window  Window
+	Runs    int // in the window
+
+	Opened, Reshaped, Removed int // a run that moves between sources is removed and opened
+	Kept                      []KeptRun
+}
+
+// KeptRun is a run that has tickets, and so stays as it was against the new feed or plan.
+type KeptRun struct {
+	TripID string
+	Date   timetable.Date
+	Reason string
+}
+
+// Publish makes tt the next version and opens its runs for a number of days. progress, if not nil,
+// counts runs written. Nothing changes unless every source is ready to commit.
+func (c *Cluster) Publish(ctx context.Context, tt *timetable.Timetable, first timetable.Date, days int, progress func(done, total int64)) (published *Published, err error) {
+	if days < 1 || days > MaxDays {
+		return nil, fmt.Errorf("cannot open %d days; give --days from 1 to %d", days, MaxDays)
+	}
+	err = c.withLock(ctx, publishLock, waitForever, func() (err error) {
+		published, err = c.publish(ctx, tt, windowFrom(first, days), progress)
+		return err
+	})
+	return published, err
+}
+
+// Replan publishes the current feed and window under another plan.
+func (c *Cluster) Replan(ctx context.Context, plan *timetable.Plan) (published *Published, err error) {
+	err = c.withLock(ctx, publishLock, waitForever, func() error {
+		current, err := c.Catalog(ctx, nil)
+		if err != nil {
+			return err
+		}
+		tt, err := current.Timetable.Replan(plan, len(c.Sources))
+		if err != nil {
+			return err
+		}
+		published, err = c.publish(ctx, tt, current.Window, nil)
+		return err
+	})
+	return published, err
+}
+
+func windowFrom(first timetable.Date, days int) Window {
+	return Window{First: first, Last: first + timetable.Date(days) - 1, Days: days}
+}
+
+// publish needs publishLock.
+func (c *Cluster) publish(ctx context.Context, tt *timetable.Timetable, window Window, progress func(done, total int64)) (*Published, error) {
+	if window.First < 0 || timetable.NewRunID(0, window.Last).Date() != window.Last {
+		return nil, fmt.Errorf("cannot open %s to %s; dates run from 1970 to 2148, so check --from", window.First, window.Last)
+	}
+	for i := range tt.Trips {
+		if trip := &tt.Trips[i]; int(trip.Source) >= len(c.Sources) {
+			return nil, fmt.Errorf("trip %q belongs in source %d, and the cluster has only %d; give every --db", trip.ID, trip.Source, len(c.Sources))
+		}
+	}
+	for attempt := 1; ; attempt++ {
+		p := &publication{cluster: c, tt: newShaper(tt), progress: progress, Published: Published{Window: window}}
+		err := p.run(ctx)
+		switch state := sqlState(err); {
+		case err == nil:
+			return &p.Published, nil
+		case state == lockNotAvailable:
+			return nil, fmt.Errorf("a transaction on tickets or runs stayed open for over %s; end it (see pg_stat_activity) and import again: %w", saleWait, err)
+		case state != deadlockDetected || attempt == publishAttempts: // with a sale of several runs
+			return nil, err
+		}
+	}
+}
+
+// publication is one attempt to publish.
+type publication struct {
+	Published
+	cluster  *Cluster
+	tt       shaper
+	progress func(done, total int64)
+	sources  []*revision
+	first    pgx.Tx
+}
+
+func (p *publication) run(ctx context.Context) error {
+	for _, source := range p.cluster.Sources {
+		w, err := source.writeRuns(ctx)
+		if err != nil {
+			return err
+		}
+		defer w.close(ctx)
+		p.sources = append(p.sources, &revision{runWriter: w})
+		p.Version = max(p.Version, w.edition.Version+1)
+	}
+	p.first = p.sources[0].tx
+	if err := p.cluster.checkSources(ctx, p.first); err != nil {
+		return err
+	}
+	current, err := p.cluster.readCatalog(ctx, p.first, newest, nil)
+	if err != nil && !errors.Is(err, ErrNoTimetable) {
+		return err
+	}
+	if err := p.numberTrips(ctx); err != nil {
+		return p.cluster.First().wrap(err)
+	}
+	wanted, horizon := p.wantedRuns(), p.horizon(current)
+	for _, r := range p.sources {
+		if err := r.survey(ctx, p.tt, wanted, horizon); err != nil {
+			return r.wrap(err)
+		}
+	}
+	if err := p.keepSoldRuns(ctx, current); err != nil {
+		return err
+	}
+	if err := p.writeRuns(ctx); err != nil {
+		return err
+	}
+	content, err := p.tt.MarshalBinary()
+	if err != nil {
+		return err
+	}
+	if _, err := p.first.Exec(ctx, `INSERT INTO seatgrid.timetables (version, first_day, last_day, days, content) VALUES ($1, $2, $3, $4, $5)`,
+		p.Version, p.Window.First.UTC(), p.Window.Last.UTC(), p.Window.Days, content); err != nil {
+		return p.cluster.First().wrap(err)
+	}
+	return p.commit(ctx)
+}
+
+// commit goes on to the end even if ctx is cancelled, because stopping half-way is the worst outcome.
+func (p *publication) commit(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	if err := p.first.Commit(ctx); err != nil {
+		return p.cluster.First().wrap(err)
+	}
+	var err error
+	for _, r := range p.sources[1:] {
+		err = errors.Join(err, r.wrap(r.tx.Commit(ctx)))
+	}
+	for _, r := range p.sources {
+		if err == nil && r.receives {
+			// Only now has every former source let go.
+			_, err = r.Pool.Exec(ctx, `SET LOCAL seatgrid.importing = 'on'; UPDATE seatgrid.runs SET moving = false WHERE moving`)
+			err = r.wrap(err)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("version %d has not reached every database; a running node will finish the import, or you can repeat it: %w", p.Version, err)
+	}
+	return nil
+}
+
+// numberTrips gives each trip_id the number that it had in any earlier version, or the next free one.
+func (p *publication) numberTrips(ctx context.Context) error {
+	numbers := map[string]timetable.TripNo{}
+	var id string
+	var no, highest timetable.TripNo
+	rows, _ := p.first.Query(ctx, `SELECT trip_id, number FROM seatgrid.trips`)
+	if _, err := pgx.ForEachRow(rows, []any{&id, &no}, func() error {
+		numbers[id], highest = no, max(highest, no)
+		return nil
+	}); err != nil {
+		return err
+	}
+	var added [][]any
+	for i := range p.tt.Trips {
+		if id := p.tt.Trips[i].ID; numbers[id] == 0 {
+			highest++
+			numbers[id] = highest
+			added = append(added, []any{int32(highest), id})
+		}
+	}
+	if highest > timetable.MaxTripNo {
+		return fmt.Errorf("this cluster has seen more than %d different trip ids; keep them stable between feeds", timetable.MaxTripNo)
+	}
+	p.tt = newShaper(p.tt.Renumber(func(id string) timetable.TripNo { return numbers[id] }))
+	_, err := p.first.CopyFrom(ctx, table("trips"), []string{"number", "trip_id"}, pgx.CopyFromRows(added))
+	return err
+}
+
+func (p *publication) wantedRuns() runSet {
+	wanted := runSet{}
+	for id := range p.tt.Runs(p.Window.First, p.Window.Last) {
+		wanted[id] = true
+	}
+	return wanted
+}
+
+// horizon returns the day before which every run is long over, by the real clock and by that of
+// either window. No query or gate can meet such a run, so the new version need not carry it.
+func (p *publication) horizon(current *Catalog) timetable.Date {
+	const slackDays = 4 // for time zones, and for tickets that are looked up after the ride
+	today, longest := min(p.Window.First, timetable.DateOf(time.Now())), p.tt.LongestTrip()
+	if current != nil {
+		today = min(today, current.Window.Last+1-timetable.Date(current.Window.Days))
+		longest = max(longest, current.Timetable.LongestTrip())
+	}
+	return today - timetable.Date(longest/(24*time.Hour)) - slackDays
+}

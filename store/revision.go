@@ -1,0 +1,233 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+// runsPerStep is how many runs are written between two reports of progress.
+const runsPerStep = 10_000
+
+// revision is what a publication does to one source.
+type revision struct {
+	*runWriter
+	settled   runSet                    // right as they are
+	doubtful  map[timetable.RunID]int64 // the other rows, locked, with their shapes
+	sold      runSet                    // doubtful rows that have tickets
+	cancelled runSet                    // doubtful rows that are cancelled
+	receives  bool                      // it has rows marked as moving
+
+	open, reshape, remove []timetable.RunID
+}
+
+// survey locks the runs that may have to change, and only then looks for their tickets. A sale
+// locks its run too, so it has either committed by now or will see the result.
+func (r *revision) survey(ctx context.Context, tt shaper, wanted runSet, horizon timetable.Date) error {
+	r.settled, r.doubtful = runSet{}, map[timetable.RunID]int64{}
+	var id timetable.RunID
+	var shapeID int64
+	var moving bool
+	rows, _ := r.tx.Query(ctx, `
+		SELECT id, shape_id, moving FROM seatgrid.runs WHERE service_date >= $1
+		UNION ALL
+		SELECT id, shape_id, moving FROM seatgrid.runs r
+		WHERE service_date < $1 AND NOT EXISTS (SELECT FROM seatgrid.tickets WHERE run_id = r.id)`, horizon.UTC())
+	_, err := pgx.ForEachRow(rows, []any{&id, &shapeID, &moving}, func() error {
+		if wanted[id] && !moving && tt.agrees(id, r.Number, shapeID) {
+			r.settled[id] = true
+		} else {
+			r.doubtful[id] = shapeID
+		}
+		r.receives = r.receives || moving
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	ids := slices.Sorted(maps.Keys(r.doubtful))
+	if _, err := r.tx.Exec(ctx, `SELECT FROM seatgrid.runs WHERE id = ANY ($1) ORDER BY id FOR UPDATE`, ids); err != nil {
+		return err
+	}
+	if r.cancelled, err = queryRunSet(ctx, r.tx, `SELECT id FROM seatgrid.runs WHERE id = ANY ($1) AND status = 'cancelled'`, ids); err != nil {
+		return err
+	}
+	r.sold, err = queryRunSet(ctx, r.tx, `SELECT run FROM unnest($1::bigint[]) run WHERE EXISTS (SELECT FROM seatgrid.tickets WHERE run_id = run)`, ids)
+	return err
+}
+
+// keepSoldRuns carries each sold run that the new timetable would change over from the last version it agreed with.
+func (p *publication) keepSoldRuns(ctx context.Context, old *Catalog) error {
+	pending := map[timetable.RunID]*revision{}
+	for _, r := range p.sources {
+		for id := range r.sold {
+			if !p.tt.agrees(id, r.Number, r.doubtful[id]) {
+				pending[id] = r
+			}
+		}
+	}
+	tt := p.tt.Timetable
+	for len(pending) > 0 {
+		if old == nil {
+			id := slices.Min(slices.Collect(maps.Keys(pending)))
+			return fmt.Errorf("%s has tickets for run %d on %s, which no stored timetable describes; restore %s to the same moment as it",
+				pending[id].Name, id, id.Date(), p.cluster.First().Name)
+		}
+		var found []timetable.RunID
+		was := newShaper(old.Timetable)
+		for id, r := range pending {
+			if was.agrees(id, r.Number, r.doubtful[id]) {
+				trip, _ := was.Run(id)
+				p.Kept = append(p.Kept, KeptRun{trip.ID, id.Date(), p.reason(id, was, trip)})
+				found = append(found, id)
+				delete(pending, id)
+			}
+		}
+		var err error
+		if len(found) > 0 {
+			if tt, err = tt.Keep(old.Timetable, found); err != nil {
+				return err
+			}
+		}
+		if len(pending) > 0 {
+			if old, err = p.cluster.readCatalog(ctx, p.first, old.Version-1, nil); err != nil && !errors.Is(err, ErrNoTimetable) {
+				return err
+			}
+		}
+	}
+	slices.SortFunc(p.Kept, func(a, b KeptRun) int { return cmp.Or(cmp.Compare(a.Date, b.Date), cmp.Compare(a.TripID, b.TripID)) })
+	if tt != p.tt.Timetable {
+		p.tt = newShaper(tt)
+	}
+	return nil
+}
+
+// reason says what the new timetable would have done to a run.
+func (p *publication) reason(id timetable.RunID, was shaper, before *timetable.Trip) string {
+	switch after, runs := p.tt.Run(id); {
+	case !runs:
+		return "the feed no longer runs it that day"
+	case p.tt.shape(after).consist != was.shape(before).consist:
+		return "the plan changes its seats"
+	case p.tt.shape(after).id != was.shape(before).id:
+		return "the feed changes its stops"
+	default:
+		return "it would move to another database"
+	}
+}
+
+// sortRuns decides what becomes of every doubtful or missing run, and returns those that change source.
+func (p *publication) sortRuns() (moving runSet) {
+	wanted, removed := p.wantedRuns(), runSet{}
+	for _, r := range p.sources {
+		for id, shapeID := range r.doubtful {
+			switch trip, _ := p.tt.Run(id); {
+			case r.sold[id]:
+			case !wanted[id] || trip.Source != r.Number:
+				r.remove = append(r.remove, id)
+				removed[id] = true
+			case p.tt.shape(trip).id != shapeID:
+				r.reshape = append(r.reshape, id)
+			}
+		}
+	}
+	moving = runSet{}
+	for id, trip := range p.tt.Runs(p.Window.First, p.Window.Last) {
+		r := p.sources[trip.Source]
+		if _, present := r.doubtful[id]; !present && !r.settled[id] {
+			r.open = append(r.open, id)
+			if removed[id] {
+				moving[id], r.receives = true, true
+			}
+		}
+	}
+	p.Runs = len(wanted)
+	for _, r := range p.sources {
+		p.Opened += len(r.open)
+		p.Reshaped += len(r.reshape)
+		p.Removed += len(r.remove)
+	}
+	return moving
+}
+
+// recordCancellations notes the status of the runs about to be removed, and returns all that open cancelled.
+func (p *publication) recordCancellations(ctx context.Context) (runSet, error) {
+	var cancelled, open []timetable.RunID
+	for _, r := range p.sources {
+		for _, id := range r.remove {
+			if r.cancelled[id] {
+				cancelled = append(cancelled, id)
+			} else {
+				open = append(open, id)
+			}
+		}
+	}
+	if _, err := p.first.Exec(ctx, `
+		WITH forgotten AS (DELETE FROM seatgrid.cancellations WHERE run_id = ANY ($1))
+		INSERT INTO seatgrid.cancellations SELECT unnest($2::bigint[]) ON CONFLICT DO NOTHING`, open, cancelled); err != nil {
+		return nil, err
+	}
+	return readCancellations(ctx, p.first)
+}
+
+// writeRuns brings every source in line with the timetable, short of committing.
+func (p *publication) writeRuns(ctx context.Context) error {
+	moving := p.sortRuns()
+	cancelled, err := p.recordCancellations(ctx)
+	if err != nil {
+		return p.cluster.First().wrap(err)
+	}
+	var mu sync.Mutex
+	var done int64
+	report := func(runs int) {
+		mu.Lock()
+		defer mu.Unlock()
+		if done += int64(runs); p.progress != nil {
+			p.progress(done, int64(p.Opened+p.Reshaped+p.Removed))
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, r := range p.sources {
+		group.Go(func() error {
+			tt := shaper{p.tt.Timetable, maps.Clone(p.tt.shapes)}
+			err := r.write(ctx, tt, cancelled, moving, report)
+			if err == nil {
+				err = r.setEdition(ctx, timetable.Edition{Version: p.Version, LastDay: p.Window.Last})
+			}
+			return r.wrap(err)
+		})
+	}
+	return group.Wait()
+}
+
+func (r *revision) write(ctx context.Context, tt shaper, cancelled, moving runSet, report func(runs int)) error {
+	if err := r.addShapes(ctx, tt); err != nil {
+		return err
+	}
+	for _, step := range []struct {
+		ids   []timetable.RunID
+		write func(ids []timetable.RunID) error
+	}{
+		{r.remove, func(ids []timetable.RunID) error { return r.removeRuns(ctx, ids) }},
+		{r.reshape, func(ids []timetable.RunID) error { return r.reshapeRuns(ctx, tt, ids) }},
+		{r.open, func(ids []timetable.RunID) error { return r.openRuns(ctx, tt, ids, cancelled, moving) }},
+	} {
+		slices.Sort(step.ids)
+		for ids := range slices.Chunk(step.ids, runsPerStep) {
+			if err := step.write(ids); err != nil {
+				return err
+			}
+			report(len(ids))
+		}
+	}
+	return nil
+}
