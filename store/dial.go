@@ -36,7 +36,7 @@ func parseURL(url string) (*dialer, bool) {
 		config.MaxConns = maxConns
 	}
 	conn := config.ConnConfig
-	if strings.Contains(conn.Database, "@") { // a bare / in the password has put the rest of it here
+	if strings.Contains(conn.Host+conn.Database, "@") { // a bare @ or / in the password has put the rest of it here
 		return nil, false
 	}
 	if conn.ConnectTimeout == 0 {

@@ -1,9 +1,144 @@
 package store_test
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
 	"github.com/seatgrid/seatgrid/internal/pgtest"
+	"github.com/seatgrid/seatgrid/store"
 )
 
-func TestSmoke(t *testing.T) { c := pgtest.Cluster(t, 2); pgtest.Open(t, pgtest.URLs(c)) }
+func TestMigrateNumbersSourcesOnce(t *testing.T) {
+	ctx, urls := t.Context(), pgtest.Databases(t, 4)
+	a, b, c, foreign := urls[0], urls[1], urls[2], urls[3]
+	openError := func(urls ...string) error {
+		_, err := store.Open(ctx, urls)
+		return err
+	}
+	assert.ErrorContains(t, openError(a), "seatgrid migrate")
+	assert.ErrorContains(t, store.Migrate(ctx, []string{a, a + "&application_name=twin"}), "given twice")
+
+	var group errgroup.Group
+	for range 3 {
+		group.Go(func() error { return store.Migrate(ctx, []string{b, a}) })
+	}
+	require.NoError(t, group.Wait())
+	before := railway{pgtest.Open(t, []string{a, b}), t}
+	before.publish(day0, 2, "G1 AB 0")
+	other := pgtest.Open(t, []string{foreign})
+
+	r := railway{pgtest.Open(t, []string{c, a, b}), t}
+	assert.Equal(t, []string{b, a, c}, pgtest.URLs(r.Cluster))
+	assert.Equal(t, before.DocumentKey(), r.DocumentKey())
+	assert.NotEqual(t, other.DocumentKey(), r.DocumentKey())
+	assert.NotEqual(t, r.DeriveKey("one"), r.DeriveKey("another"))
+	assert.ErrorContains(t, before.Roll(ctx, nil, noon(day0)), "start it again with every --db")
+	r.roll(day0)
+
+	r.publish(day0, 2, "G1 AB 2")
+	r.exec(2, sale("G1", day0, 1, 1, 2))
+	assert.Equal(t, []string{"562949953421313"}, r.texts(2, `SELECT id::text FROM seatgrid.tickets`))
+
+	for want, urls := range map[string][]string{
+		"different seatgrid clusters": {a, b, c, foreign},
+		"source 2 (last at":           {a, b},
+		"first database is missing":   {a, c},
+	} {
+		assert.ErrorContains(t, store.Migrate(ctx, urls), want)
+		assert.ErrorContains(t, openError(urls...), want)
+	}
+	assert.ErrorContains(t, openError(a, b, c, c), "both source 2")
+	first, err := store.OpenFirst(ctx, []string{b})
+	require.NoError(t, err)
+	assert.Equal(t, r.ID, first.ID)
+	first.Close()
+
+	r.exec(1, `INSERT INTO seatgrid.migrations (version_id, is_applied) VALUES (999, true)`)
+	assert.ErrorContains(t, openError(a, b, c), "upgrade seatgrid")
+	assert.ErrorContains(t, store.Migrate(ctx, []string{a, b, c}), "upgrade seatgrid")
+	r.exec(1, `DELETE FROM seatgrid.migrations WHERE version_id > 0`)
+	assert.ErrorContains(t, openError(a, b, c), "run `seatgrid migrate`")
+}
+
+func TestErrorsHidePasswords(t *testing.T) {
+	_, address, _ := strings.Cut(pgtest.Databases(t, 1)[0], "@")
+	for _, url := range []string{
+		"postgres://postgres:hunter2@" + address,
+		"postgres://postgres:hunter2%zz@" + address,
+		"postgres://postgres:a@hunter2@" + address,
+		"postgres://postgres:hunter2@" + address + "&pool_max_conns=many",
+	} {
+		_, err := store.Open(t.Context(), []string{url})
+		require.Error(t, err)
+		assert.NotContains(t, err.Error(), "hunter2")
+	}
+}
+
+func TestOpenWhileSourcesAreDown(t *testing.T) {
+	ctx, server := t.Context(), pgtest.Server(t, pgtest.Options{})
+	second, err := server.CreateDatabase(ctx, "second")
+	require.NoError(t, err)
+	urls := []string{pgtest.Databases(t, 1)[0], second, server.URL("postgres")}
+	require.NoError(t, store.Migrate(ctx, urls))
+	require.NoError(t, server.Halt())
+
+	cluster, err := store.Open(ctx, []string{urls[2], urls[1], urls[0]})
+	require.NoError(t, err)
+	defer cluster.Close()
+	assert.Equal(t, urls, pgtest.URLs(cluster))
+	require.NoError(t, server.Resume())
+	r := railway{cluster, t}
+	r.exec(1, `UPDATE seatgrid.source SET cluster_id = 'another'`)
+	r.Sources[1].Pool.Reset()
+	assert.ErrorContains(t, r.try(1, `SELECT`), "of cluster another")
+	assert.NoError(t, r.try(2, `SELECT`))
+}
+
+func TestMigrateMends(t *testing.T) {
+	const captured = `
+		SELECT concat_ws(' ', tablename, cardinality(attnames) = relnatts, rowfilter, relreplident,
+		                 pubinsert, pubupdate, pubdelete, pubtruncate, pubviaroot)
+		FROM pg_publication_tables JOIN pg_publication USING (pubname) JOIN pg_class c ON c.oid = ('seatgrid.' || tablename)::regclass ORDER BY 1`
+	const rowVersions = `
+		SELECT xmin::text FROM pg_publication UNION ALL SELECT xmin::text FROM pg_publication_rel UNION ALL
+		SELECT xmin::text FROM pg_trigger UNION ALL SELECT xmin::text FROM pg_sequence UNION ALL
+		SELECT xmin::text FROM pg_class WHERE relnamespace = 'seatgrid'::regnamespace`
+	replace := func(definition string) string {
+		return `ALTER TABLE seatgrid.tickets RENAME TO old; CREATE TABLE seatgrid.tickets ` + definition + `;
+			INSERT INTO seatgrid.tickets SELECT * FROM seatgrid.old; DROP TABLE seatgrid.old`
+	}
+	r := newRailway(t, 1, "G1 ABC 0")
+	want := r.texts(0, captured)
+	require.Equal(t, []string{"edition t f t t t t t", "runs t f t t t t t", "tickets t f t t t t t"}, want)
+	r.exec(0, sale("G1", day0, 1, 1, 3))
+	for _, damage := range []string{
+		`DROP PUBLICATION seatgrid`,
+		`DROP PUBLICATION seatgrid; CREATE PUBLICATION seatgrid FOR ALL TABLES`,
+		`ALTER PUBLICATION seatgrid DROP TABLE seatgrid.tickets`,
+		`ALTER PUBLICATION seatgrid SET (publish = 'insert')`,
+		`ALTER PUBLICATION seatgrid SET TABLE seatgrid.tickets WHERE (coach = 1), seatgrid.runs, seatgrid.edition`,
+		`ALTER PUBLICATION seatgrid SET TABLE seatgrid.tickets (id), seatgrid.runs, seatgrid.edition`,
+		`ALTER TABLE seatgrid.tickets REPLICA IDENTITY DEFAULT, DISABLE TRIGGER place_ticket`,
+		replace(`(LIKE seatgrid.old INCLUDING ALL)`),
+		replace(`(LIKE seatgrid.old INCLUDING DEFAULTS) PARTITION BY RANGE (service_date);
+			CREATE TABLE seatgrid.early PARTITION OF seatgrid.tickets FOR VALUES FROM ('2024-01-01') TO ('2024-03-02');
+			CREATE TABLE seatgrid.late PARTITION OF seatgrid.tickets DEFAULT`),
+	} {
+		r.exec(0, damage)
+		require.NoError(t, store.Migrate(t.Context(), pgtest.URLs(r.Cluster)), damage)
+		assert.Equal(t, want, r.texts(0, captured), damage)
+		assert.Equal(t, "23P01", stateOf(r.try(0, sale("G1", day0, 1, 2, 3))), damage)
+		r.exec(0, sale("G1", day0+1, 1, 1, 3))
+		assert.Equal(t, "23P01", stateOf(r.try(0, sale("G1", day0+1, 1, 2, 3))), damage)
+		r.exec(0, `DELETE FROM seatgrid.tickets WHERE service_date = $1`, (day0 + 1).UTC())
+
+		before := r.texts(0, rowVersions)
+		require.NoError(t, store.Migrate(t.Context(), pgtest.URLs(r.Cluster)))
+		assert.ElementsMatch(t, before, r.texts(0, rowVersions), "a repeat touches nothing, after "+damage)
+	}
+	assert.Equal(t, []string{"f", "f"}, r.texts(0, `SELECT relreplident::text FROM pg_class WHERE relname IN ('early', 'late')`))
+}
