@@ -46,7 +46,7 @@ func Walk(ctx context.Context, source *store.Source, after store.Position, f fun
 			return after, err
 		}
 		if after.Before(batch.Prev) {
-			return after, outOfRange(ctx, source, fmt.Errorf("%w after %s", ErrGap, stamp(after)))
+			return after, GapBefore(ctx, source, batch.Prev)
 		}
 		err = batch.Each(func(at store.Position, changes Changes) error {
 			if after.Before(at) {
@@ -134,6 +134,25 @@ func CheckpointAt(ctx context.Context, source *store.Source, at store.Position) 
 	return found, err
 }
 
+// ReplayStart returns the checkpoint that a replay from a position up to now begins with.
+func ReplayStart(ctx context.Context, source *store.Source, from store.Position) (store.Checkpoint, error) {
+	start, err := CheckpointAt(ctx, source, from)
+	if err != nil {
+		return start, err
+	}
+	checkpoints, err := source.Checkpoints(ctx)
+	for _, later := range checkpoints {
+		switch {
+		case !start.Position.Before(later.Position):
+		case later.Base:
+			return start, GapBefore(ctx, source, later.Position)
+		case later.Diverged: // starting before it would bring back what verify found
+			start = later
+		}
+	}
+	return start, err
+}
+
 // RangeError is a request for a part of the journal that does not exist.
 type RangeError struct{ error }
 
@@ -156,3 +175,8 @@ func outOfRange(ctx context.Context, source *store.Source, cause error) error {
 }
 
 func stamp(p store.Position) string { return p.AsOf().Format("2006-01-02T15:04:05.000000Z") }
+
+// GapBefore is the error for a replay that would have to cross the gap that ends at a position.
+func GapBefore(ctx context.Context, source *store.Source, end store.Position) error {
+	return outOfRange(ctx, source, fmt.Errorf("%w before %s", ErrGap, stamp(end)))
+}

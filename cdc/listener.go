@@ -131,7 +131,7 @@ func Check(ctx context.Context, source *store.Source) error {
 
 func (l *Listener) follow(ctx context.Context, lease *store.Lease) error {
 	source := l.Snapshots.Source
-	if err := Check(ctx, source); err != nil {
+	if err := source.CheckServer(ctx); err != nil {
 		return err
 	}
 	capture, err := source.CheckCapture(ctx)

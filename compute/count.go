@@ -85,6 +85,18 @@ func (c *Count) Ask(ctx context.Context, g *grid.Grid) error {
 	return err
 }
 
+// Probe returns why some partition cannot be answered for, or nil.
+func Probe(ctx context.Context, g *grid.Grid, fresh grid.Freshness) error {
+	var r grid.Read
+	r.Reset(Kind, fresh)
+	for source := range grid.Source(g.Sources()) {
+		for p := range grid.Hash(grid.Partitions) {
+			r.Add(source, p, 0, askNothing)
+		}
+	}
+	return g.Ask(ctx, &r)
+}
+
 // Remaining is the seats on sale for a ride, by class. It is empty if the run is cancelled.
 type Remaining []byte
 

@@ -19,6 +19,11 @@ type Position struct {
 // Covers reports whether p includes all that o does.
 func (p Position) Covers(o Position) bool { return p.Time >= o.Time && p.LSN >= o.LSN }
 
+// Later returns the earliest position that covers both.
+func (p Position) Later(o Position) Position {
+	return Position{Time: max(p.Time, o.Time), LSN: max(p.LSN, o.LSN)}
+}
+
 // AsOf returns the moment up to which p is complete.
 func (p Position) AsOf() time.Time { return time.UnixMicro(p.Time).UTC() }
 
@@ -121,10 +126,16 @@ func (s *Shelf) Warm() (set PartitionSet) {
 	return set
 }
 
-// SetFault stops the shelf from answering, because its source cannot be trusted. "" lifts it.
+// SetFault stops the shelf from answering, because its source cannot be trusted. "" lifts it, and
+// drops the copies from before, which may have missed changes.
 func (s *Shelf) SetFault(cause string) {
 	if s.Fault() != cause {
-		s.Update(func(*Copies) { s.fault = cause })
+		s.Update(func(cs *Copies) {
+			if s.fault != "" && cause == "" {
+				*cs = Copies{}
+			}
+			s.fault = cause
+		})
 	}
 }
 

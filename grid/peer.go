@@ -21,7 +21,9 @@ type Holdings struct {
 	Owned   PartitionSet
 	// Present and Warm are by source.
 	Present, Warm []PartitionSet
-	Draining      bool
+	// Oldest is, by source, the position of the copy that is furthest behind.
+	Oldest   []Position
+	Draining bool
 }
 
 // peer is another node, with a connection for reads and one for everything that is slow or large.
@@ -90,7 +92,7 @@ func (g *Grid) poll(ctx context.Context, p *peer) {
 		if err == nil {
 			err = json.Unmarshal(payload, &holdings)
 		}
-		if err == nil && (len(holdings.Present) != len(g.shelves) || len(holdings.Warm) != len(g.shelves)) {
+		if err == nil && (len(holdings.Present) != len(g.shelves) || len(holdings.Warm) != len(g.shelves) || len(holdings.Oldest) != len(g.shelves)) {
 			err = errMalformed
 		}
 		if err == nil {
@@ -121,13 +123,15 @@ func (g *Grid) Holdings() Holdings {
 	h := Holdings{Members: placement.members, Owned: g.Owned(), Draining: g.draining.Load()}
 	for i := range g.shelves {
 		var present PartitionSet
+		var oldest Position
 		g.shelves[i].View(func(cs *Copies) {
 			for p := range cs {
 				if cs[p].Present() {
 					present.Add(Partition(p))
+					oldest = older(oldest, cs[p].Position)
 				}
 			}
-			h.Present, h.Warm = append(h.Present, present), append(h.Warm, cs.Warm())
+			h.Present, h.Warm, h.Oldest = append(h.Present, present), append(h.Warm, cs.Warm()), append(h.Oldest, oldest)
 		})
 	}
 	return h

@@ -63,6 +63,17 @@ func (s PartitionSet) Without(o PartitionSet) PartitionSet {
 	return s
 }
 
+// Within returns the partitions that s and o share.
+func (s PartitionSet) Within(o PartitionSet) PartitionSet { return s.Without(s.Without(o)) }
+
+// With returns the partitions of either set.
+func (s PartitionSet) With(o PartitionSet) PartitionSet {
+	for i := range s {
+		s[i] |= o[i]
+	}
+	return s
+}
+
 // Len counts the partitions.
 func (s PartitionSet) Len() (n int) {
 	for _, word := range s {

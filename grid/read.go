@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -49,6 +50,8 @@ type Freshness struct {
 	// After holds, by source, a position to wait for. It may be short or nil.
 	After   []Position
 	Edition Edition
+	// Latest, if set, gives a position to wait for in each source that the read turns out to need.
+	Latest func(context.Context, Source) (Position, error)
 }
 
 // Read is one question about many entries of a kind. Reset makes it ready for reuse.
@@ -60,7 +63,7 @@ type Read struct {
 	// Out collects the answers.
 	Out []byte
 	// Positions holds, by source, the oldest position among the copies that answered.
-	Positions [MaxSources]Position
+	Positions Positions
 
 	sources uint16 // those that the items name
 	pending int
@@ -105,11 +108,21 @@ func (r *Read) Refuse(i int32, why Outcome) {
 // Result returns the answer to item i, valid until Reset.
 func (r *Read) Result(i int) []byte { return r.Out[r.Items[i].start:r.Items[i].end] }
 
-// AsOf returns the moment up to which every answer is complete.
-func (r *Read) AsOf() time.Time {
+// Positions is a position in each source, or zero for a source that played no part.
+type Positions [MaxSources]Position
+
+// Include lowers each position to what another read of the same answer reached.
+func (ps *Positions) Include(other *Positions) {
+	for s := range ps {
+		ps[s] = older(ps[s], other[s])
+	}
+}
+
+// AsOf returns the moment up to which every source is complete.
+func (ps *Positions) AsOf() time.Time {
 	var oldest Position
-	for s := r.sources; s != 0; s &= s - 1 {
-		oldest = older(oldest, r.Positions[bits.TrailingZeros16(s)])
+	for s := range ps {
+		oldest = older(oldest, ps[s])
 	}
 	return oldest.AsOf()
 }

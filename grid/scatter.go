@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -36,8 +38,13 @@ type readCall struct {
 }
 
 // Ask answers every item of r: from this node's copies where it can, and with one call to each
-// other node that is needed. The error is ErrOutdated, an *UnavailableError or the context's.
+// other node that is needed. The error is ErrOutdated, an *UnavailableError, Latest's or the context's.
 func (g *Grid) Ask(ctx context.Context, r *Read) error {
+	if r.Fresh.Latest != nil {
+		if err := r.awaitLatest(ctx); err != nil {
+			return err
+		}
+	}
 	if g.answerHere(r); r.pending == 0 {
 		return nil
 	}
@@ -63,6 +70,22 @@ func (g *Grid) Ask(ctx context.Context, r *Read) error {
 			return nil
 		}
 	}
+}
+
+func (r *Read) awaitLatest(ctx context.Context) error {
+	after := make([]Position, max(len(r.Fresh.After), bits.Len16(r.sources)))
+	copy(after, r.Fresh.After)
+	r.Fresh.After = after
+	group, ctx := errgroup.WithContext(ctx)
+	for s := r.sources; s != 0; s &= s - 1 {
+		source := Source(bits.TrailingZeros16(s))
+		group.Go(func() error {
+			latest, err := r.Fresh.Latest(ctx, source)
+			after[source] = after[source].Later(latest)
+			return err
+		})
+	}
+	return group.Wait()
 }
 
 // askPeers returns once every pending item is answered, or has been put to each of its holders.

@@ -53,9 +53,9 @@ func (g *Gate) Choose(tickets []Ticket, cancelled func(timetable.RunID) bool) (c
 
 // distance says how far in time the ticket is from this check.
 func (g *Gate) distance(t *Ticket) timetable.Instant {
-	due := t.Departs
+	due := t.Ride.Departs
 	if g.Exit {
-		due = t.Arrives
+		due = t.Ride.Arrives
 	}
 	return max(due-g.Now, g.Now-due)
 }
@@ -89,9 +89,9 @@ func (g *Gate) judge(t *Ticket, cancelled func(timetable.RunID) bool) Reason {
 		return Unpaid
 	case g.Exit:
 		return NotEntered
-	case g.Now > t.Departs:
+	case g.Now > t.Ride.Departs:
 		return TrainLeft
-	case g.Now.Add(g.EntryWindow) < t.Departs:
+	case g.Now.Add(g.EntryWindow) < t.Ride.Departs:
 		return TooEarly
 	}
 	return Admitted

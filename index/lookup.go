@@ -40,18 +40,17 @@ func Answer(r *grid.Read, copies *grid.Copies, which []int32) {
 // Ticket is a live ticket with its place in the timetable.
 type Ticket struct {
 	timetable.Ticket
-	Source           timetable.Source
-	Trip             *timetable.Trip
-	Departs, Arrives timetable.Instant
+	Trip *timetable.Trip
+	Ride timetable.Ride
 }
 
-// Resolve places a ticket in the timetable. It reports false if the timetable has no such ride.
-func Resolve(tt *timetable.Timetable, source timetable.Source, t timetable.Ticket) (Ticket, bool) {
-	trip, ok := tt.Run(t.Run)
-	if !ok || t.From < 1 || t.From >= t.To || int(t.To) > len(trip.Calls) {
+// Resolve places a ticket in the timetable. It reports false if the timetable has no such ride or seat.
+func Resolve(tt *timetable.Timetable, t timetable.Ticket) (Ticket, bool) {
+	ride, ok := tt.Ticketed(t)
+	if !ok {
 		return Ticket{}, false
 	}
-	return Ticket{t, source, trip, tt.Departs(trip, t.Run.Date(), t.From), tt.Arrives(trip, t.Run.Date(), t.To)}, true
+	return Ticket{t, &tt.Trips[ride.Trip], ride}, true
 }
 
 // Lookup finds one passenger's tickets in every source. It is meant to be reused.
@@ -77,11 +76,13 @@ func (l *Lookup) Find(ctx context.Context, g *grid.Grid, tt *timetable.Timetable
 			return ErrTooMany
 		}
 		for ; len(b) >= entryBytes; b = b[entryBytes:] {
-			if t, ok := Resolve(tt, timetable.Source(source), decodeTicket(b)); ok && now <= t.Arrives.Add(Linger) {
+			if t, ok := Resolve(tt, decodeTicket(b)); ok && now <= t.Ride.Arrives.Add(Linger) {
 				l.Tickets = append(l.Tickets, t)
 			}
 		}
 	}
-	slices.SortFunc(l.Tickets, func(a, b Ticket) int { return cmp.Or(cmp.Compare(a.Departs, b.Departs), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(l.Tickets, func(a, b Ticket) int {
+		return cmp.Or(cmp.Compare(a.Ride.Departs, b.Ride.Departs), cmp.Compare(a.ID, b.ID))
+	})
 	return err
 }

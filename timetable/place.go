@@ -112,6 +112,25 @@ func (t *Timetable) Place(text string) (*Place, error) {
 	return nil, err
 }
 
+// Station is Place for a gate, which stands at one station: 北京 is then the station of that name.
+func (t *Timetable) Station(text string) (*Place, error) {
+	place, err := t.Place(text)
+	if err != nil || place.level != cityLevel {
+		return place, err
+	}
+	several := &PlaceError{Text: text, Ambiguous: true}
+	for _, s := range place.Stations {
+		station := cmp.Or(t.placeAt(s, parentLevel), t.places[s])
+		if station.Name == place.Name || len(place.Stations) == 1 {
+			return station, nil
+		}
+		if len(several.Candidates) < maxCandidates {
+			several.Candidates = append(several.Candidates, station.describe())
+		}
+	}
+	return nil, several
+}
+
 // City returns the name of a station's city, or "".
 func (t *Timetable) City(s StationIndex) string {
 	if city := t.placeAt(s, cityLevel); city != nil {

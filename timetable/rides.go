@@ -199,6 +199,20 @@ func (t *Timetable) Ride(run RunID, from, to Stop) (Ride, error) {
 	return t.ride(i, run.Date(), from, to), nil
 }
 
+// Ticketed returns a ticket's ride, whatever the boarding bans: Postgres does not know them. It
+// reports false when the timetable has no such run, stop or seat.
+func (t *Timetable) Ticketed(ticket Ticket) (Ride, bool) {
+	i := t.tripOf(ticket.Run)
+	if i == noTrip || !t.Trips[i].hasStops(ticket.From, ticket.To) {
+		return Ride{}, false
+	}
+	classes := t.Trips[i].Consist.Classes
+	if last := &classes[len(classes)-1]; int(ticket.Seat) >= int(last.First)+last.Seats {
+		return Ride{}, false
+	}
+	return t.ride(i, ticket.Run.Date(), ticket.From, ticket.To), true
+}
+
 func (t *Timetable) ride(i TripIndex, day Date, from, to Stop) Ride {
 	trip := &t.Trips[i]
 	board, alight := &trip.Calls[from-1], &trip.Calls[to-1]

@@ -148,7 +148,7 @@ func (t *Timetable) Runs(first, last Date) iter.Seq2[RunID, *Trip] {
 			trip := &t.Trips[i]
 			nights := Date(trip.Calls[len(trip.Calls)-1].Departs / secondsPerDay)
 			for day := max(first-nights-zoneSlack, 0); day <= min(last, lastDate)+zoneSlack; day++ {
-				if !t.calendars[trip.days].has(day) || (day < first || day > last) && !t.callsWithin(trip, day, first, last) {
+				if !t.calendars[trip.days].has(day) || !t.Opens(trip, day, first, last) {
 					continue
 				}
 				if !yield(NewRunID(trip.No, day), trip) {
@@ -159,7 +159,11 @@ func (t *Timetable) Runs(first, last Date) iter.Seq2[RunID, *Trip] {
 	}
 }
 
-func (t *Timetable) callsWithin(trip *Trip, day, first, last Date) bool {
+// Opens reports whether a window of dates takes in a run.
+func (t *Timetable) Opens(trip *Trip, day, first, last Date) bool {
+	if first <= day && day <= last {
+		return true
+	}
 	start := trip.zone.dayStart(day)
 	return slices.ContainsFunc(trip.Calls, func(c Call) bool {
 		return t.Today(c.Station, start+Instant(c.Departs)) >= first && t.Today(c.Station, start+Instant(c.Arrives)) <= last

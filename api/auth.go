@@ -1,0 +1,37 @@
+package api
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/seatgrid/seatgrid/store"
+)
+
+// caller returns the live API key that a request carries.
+func (s *Server) caller(c *gin.Context) (store.Key, bool) {
+	scheme, secret, _ := strings.Cut(c.Request.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return store.Key{}, false
+	}
+	return s.config.Key(c.Request.Context(), store.HashKey(strings.TrimSpace(secret)))
+}
+
+func (s *Server) authorize(c *gin.Context, roles []store.Role) error {
+	if roles == nil {
+		return nil
+	}
+	key, ok := s.caller(c)
+	switch {
+	case !ok:
+		c.Header("WWW-Authenticate", "Bearer")
+		return problem(http.StatusUnauthorized, "unauthorized",
+			"send a live API key as `Authorization: Bearer KEY`; `seatgrid keys add` makes one")
+	case key.Role != store.RoleOps && !slices.Contains(roles, key.Role):
+		return problem(http.StatusForbidden, "forbidden", fmt.Sprintf("this call needs a key of role %s, and this one's is %s", roles[0], key.Role))
+	}
+	return nil
+}

@@ -1,0 +1,150 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/index"
+	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+var gateMessages = map[index.Reason]string{
+	index.Admitted:       "go ahead",
+	index.NoTicket:       "this document has no live ticket",
+	index.Unpaid:         "the ticket is not paid for",
+	index.WrongStation:   "the ticket is for another station",
+	index.TooEarly:       "the gates are not yet open for this train",
+	index.TrainLeft:      "the train has left",
+	index.TrainCancelled: "the train is cancelled",
+	index.AlreadyUsed:    "the ticket has already been through a gate",
+	index.NotEntered:     "the ticket was never checked in",
+}
+
+type gateRequest struct {
+	passenger
+	Station   string `json:"station"`
+	Direction string `json:"direction"`
+}
+
+// passage is one passenger at one gate.
+type passage struct {
+	index.Gate
+	server    *Server
+	reading   *reading
+	step      store.Step
+	request   string
+	tickets   []index.Ticket
+	cancelled map[timetable.RunID]bool
+}
+
+func (s *Server) gateCheck(c *gin.Context) error {
+	var (
+		p    parameters
+		body gateRequest
+	)
+	request, keyErr := idempotencyKey(c)
+	if err := cmp.Or(keyErr, s.parse(c, &p), readJSON(c, MaxBodyBytes, &body)); err != nil {
+		return err
+	}
+	step, ok := map[string]store.Step{"entry": store.Enter, "exit": store.Exit}[strings.ToLower(strings.TrimSpace(body.Direction))]
+	if !ok {
+		return badRequest(`direction takes "entry" or "exit"`)
+	}
+	w, ctx := getWork(), c.Request.Context()
+	defer w.release()
+	return s.read(ctx, &p, func(r reading) error {
+		station, err := r.Station(body.Station)
+		if place, ok := errors.AsType[*timetable.PlaceError](err); ok {
+			// The text is not repeated: a gate that mixes up its fields would put a document there.
+			unknown := problem(http.StatusBadRequest, "unknown_place", "station does not name exactly one station")
+			unknown.Candidates = place.Candidates
+			return unknown
+		}
+		// A source that is down does not stop a ticket in another, but a refusal needs them all.
+		incomplete := s.find(ctx, &r, w, body.passenger)
+		if _, partial := errors.AsType[*grid.UnavailableError](incomplete); incomplete != nil && !partial {
+			return incomplete
+		}
+		pass := passage{
+			Gate:   index.Gate{Stations: station.Stations, Exit: step == store.Exit, Now: r.now, EntryWindow: s.config.EntryWindow},
+			server: s, reading: &r, step: step, request: request, tickets: w.lookup.Tickets,
+		}
+		if err := pass.findCancelled(ctx, w); err != nil {
+			return err
+		}
+		chosen, reason, err := pass.decide(ctx)
+		if err != nil || reason != index.Admitted && incomplete != nil {
+			return cmp.Or(err, incomplete)
+		}
+		b := strconv.AppendBool(append(w.body[:0], `{"admit":`...), reason == index.Admitted)
+		b = append(append(append(append(b, `,"reason":"`...), reason...), `","message":"`...), gateMessages[reason]...)
+		switch {
+		case chosen >= 0:
+			b = append(r.appendTicket(append(b, `","ticket":`...), &pass.tickets[chosen]), '}')
+		case body.document().Mistyped():
+			b = append(b, `","ticket":null,"hint":"`+mistypedHint+`"`...)
+		default:
+			b = append(b, `","ticket":null`...)
+		}
+		w.body = append(b, '}')
+		Send(c, http.StatusOK, w.body)
+		return nil
+	})
+}
+
+func (p *passage) findCancelled(ctx context.Context, w *work) error {
+	p.cancelled, w.rides = map[timetable.RunID]bool{}, w.rides[:0]
+	for i := range p.tickets {
+		if t := &p.tickets[i]; p.Serves(t) && !p.Used(t) {
+			w.rides = append(w.rides, t.Ride)
+		}
+	}
+	if len(w.rides) == 0 {
+		return nil
+	}
+	err := p.server.count(ctx, p.reading, w, w.rides)
+	for i, ride := range w.rides {
+		p.cancelled[ride.Run] = w.count.Remaining(i).Cancelled()
+	}
+	return err
+}
+
+// decide refuses from memory, and admits only by a write to the ticket's source. Where the source
+// knows better than the grid, it judges again with what the source said.
+func (p *passage) decide(ctx context.Context) (chosen int, reason index.Reason, err error) {
+	for i := range p.tickets {
+		// A retry must find its own admission, and not spend the passenger's next ticket.
+		if t := &p.tickets[i]; p.request != "" && p.Serves(t) && p.Used(t) {
+			if row, err := p.server.advance(ctx, p.step, t, p.request); err != nil || row.OK {
+				return i, index.Admitted, err
+			}
+		}
+	}
+	for range 2*len(p.tickets) + 1 {
+		if chosen, reason = p.Choose(p.tickets, func(run timetable.RunID) bool { return p.cancelled[run] }); reason != index.Admitted {
+			return chosen, reason, nil
+		}
+		row, err := p.server.advance(ctx, p.step, &p.tickets[chosen], p.request)
+		if err != nil {
+			return 0, "", err
+		}
+		t, live := p.reading.current(&p.tickets[chosen], row)
+		if !live {
+			p.tickets = slices.Delete(p.tickets, chosen, chosen+1)
+			continue
+		}
+		if p.tickets[chosen], p.cancelled[t.Run] = t, row.RunCancelled; row.OK {
+			return chosen, reason, nil
+		}
+	}
+	return 0, "", unavailable("the ticket keeps changing; try again")
+}

@@ -1,0 +1,113 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/index"
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+// Problem is an RFC 9457 problem document. It never repeats a document number or a name.
+type Problem struct {
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	// Code is stable, for programs; Detail is for people.
+	Code       string   `json:"code"`
+	Detail     string   `json:"detail"`
+	Candidates []string `json:"candidates,omitempty"`
+	// retryAfter is in seconds.
+	retryAfter int
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+func problem(status int, code, detail string) *Problem {
+	return &Problem{Title: http.StatusText(status), Status: status, Code: code, Detail: detail}
+}
+
+func badRequest(detail string) *Problem { return problem(http.StatusBadRequest, "bad_request", detail) }
+
+func unavailable(detail string) *Problem {
+	return problem(http.StatusServiceUnavailable, "unavailable", detail)
+}
+
+// problemOf says what a caller may know of an error. Anything unforeseen goes to the log alone.
+func (s *Server) problemOf(err error) *Problem {
+	if p, ok := errors.AsType[*Problem](err); ok {
+		return p
+	}
+	if place, ok := errors.AsType[*timetable.PlaceError](err); ok {
+		p := problem(http.StatusBadRequest, "unknown_place", err.Error())
+		if p.Candidates = place.Candidates; place.Ambiguous {
+			p.Code = "ambiguous_place"
+		}
+		return p
+	}
+	if _, ok := errors.AsType[*grid.UnavailableError](err); ok || errors.Is(err, grid.ErrOutdated) {
+		return unavailable(err.Error())
+	}
+	if errors.Is(err, index.ErrTooMany) {
+		return problem(http.StatusUnprocessableEntity, "too_many_tickets", err.Error())
+	}
+	if !errors.Is(err, context.Canceled) {
+		s.requests.complaints.Do(func() { s.config.Log.Warn("a request failed", "error", err) })
+	}
+	return unavailable("a ticket database or another node did not answer; this node's log has the cause")
+}
+
+func (s *Server) fail(c *gin.Context, err error) {
+	p := s.problemOf(err)
+	if p.retryAfter > 0 || p.Status == http.StatusServiceUnavailable || p.Status == http.StatusTooManyRequests {
+		c.Header("Retry-After", strconv.Itoa(max(p.retryAfter, 1)))
+	}
+	c.Header("X-Content-Type-Options", "nosniff")
+	c.Data(p.Status, "application/problem+json", mustJSON(p))
+}
+
+// mustJSON is for values that always encode.
+func mustJSON[T any](value T) []byte {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return text
+}
+
+// readJSON decodes a request's body, of up to limit bytes. Its errors name a field, never a value.
+func readJSON[T any](c *gin.Context, limit int64, into *T) error {
+	w := getWork()
+	defer w.release()
+	body := bytes.NewBuffer(w.body[:0])
+	var err error
+	if c.Request.ContentLength <= limit {
+		_, err = body.ReadFrom(io.LimitReader(c.Request.Body, limit+1))
+		w.body = body.Bytes()
+	}
+	switch {
+	case max(c.Request.ContentLength, int64(body.Len())) > limit:
+		return problem(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("the body is larger than the limit of %d bytes", limit))
+	case err != nil:
+		return badRequest("the body did not arrive whole, or not in time")
+	}
+	err = json.Unmarshal(body.Bytes(), into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return badRequest(fmt.Sprintf("%s has the wrong type or is out of range; it takes %s", wrong.Field, wrong.Type.Kind()))
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return badRequest(fmt.Sprintf("the body is not JSON from byte %d on", syntax.Offset))
+	}
+	if err != nil {
+		return badRequest("the body is not the JSON object that this call takes; see /openapi.yaml")
+	}
+	return nil
+}

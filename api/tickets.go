@@ -1,0 +1,168 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/seatgrid/seatgrid/index"
+	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+const (
+	mistypedHint = "this resident ID fails its check digit, so it is probably mistyped"
+	// MaxIdempotencyKey is in bytes.
+	MaxIdempotencyKey = 200
+)
+
+// passenger is how a request names a document.
+type passenger struct {
+	Type   string `json:"id_type"`
+	Number string `json:"id_number"`
+}
+
+// document takes a resident ID unless the request says otherwise.
+func (p passenger) document() timetable.Document {
+	return timetable.Document{Type: cmp.Or(p.Type, timetable.Resident), Number: p.Number}
+}
+
+// find looks a passenger up into w.lookup.
+func (s *Server) find(ctx context.Context, r *reading, w *work, p passenger) error {
+	hash := s.documentKey.Hash(p.document())
+	if hash == (timetable.DocumentHash{}) {
+		w.lookup.Tickets = nil
+		return badRequest("give id_number, and id_type unless it is resident")
+	}
+	return w.lookup.Find(ctx, s.config.Grid, r.Timetable, hash, r.now, r.fresh)
+}
+
+// appendTicket leaves the ticket open for more fields.
+func (e *edition) appendTicket(b []byte, t *index.Ticket) []byte {
+	consist := &e.consists[e.trips[t.Ride.Trip].consist]
+	place := consist.Locate(t.Seat)
+	b = strconv.AppendInt(append(e.appendRide(b, &t.Ride), `,"id":`...), int64(t.ID), 10)
+	b = append(append(b, `,"status":"`...), t.Status.String()...)
+	b = append(append(b, `","from_name":"`...), e.stations[t.Ride.FromStation].name...)
+	b = append(append(b, `","to_name":"`...), e.stations[t.Ride.ToStation].name...)
+	b = append(append(b, `","class":"`...), consist.names[place.Class]...)
+	b = appendInt(append(b, `","coach":`...), place.Coach)
+	b = appendInt(append(b, `,"seat":`...), place.Number)
+	return append(append(append(b, `,"label":"`...), consist.labels()[t.Seat]...), '"')
+}
+
+func (s *Server) lookup(c *gin.Context) error {
+	var (
+		p   parameters
+		who passenger
+	)
+	if err := cmp.Or(s.parse(c, &p), readJSON(c, MaxBodyBytes, &who)); err != nil {
+		return err
+	}
+	w, ctx := getWork(), c.Request.Context()
+	defer w.release()
+	return s.read(ctx, &p, func(r reading) error {
+		if err := s.find(ctx, &r, w, who); err != nil {
+			return err
+		}
+		b := append(appendStamp(w.body[:0], &w.lookup.Positions), `,"tickets":[`...)
+		for i := range w.lookup.Tickets {
+			b = append(r.appendTicket(appendComma(b), &w.lookup.Tickets[i]), '}')
+		}
+		if b = append(b, ']'); len(w.lookup.Tickets) == 0 && who.document().Mistyped() {
+			b = append(b, `,"hint":"`+mistypedHint+`"`...)
+		}
+		w.body = append(b, '}')
+		Send(c, http.StatusOK, w.body)
+		return nil
+	})
+}
+
+func ticketID(c *gin.Context) (timetable.TicketID, error) {
+	id, err := strconv.ParseInt(c.Param("id"), 10, 64)
+	if err != nil {
+		return 0, badRequest("a ticket's id is a whole number")
+	}
+	return timetable.TicketID(id), nil
+}
+
+func idempotencyKey(c *gin.Context) (string, error) {
+	key := c.GetHeader("Idempotency-Key")
+	if len(key) > MaxIdempotencyKey || !utf8.ValidString(key) {
+		return "", badRequest(fmt.Sprintf("Idempotency-Key takes text up to the limit of %d bytes", MaxIdempotencyKey))
+	}
+	return key, nil
+}
+
+// advance takes a ticket a step further in its source, which alone can say that it happens once.
+func (s *Server) advance(ctx context.Context, step store.Step, t *index.Ticket, request string) (store.Advanced, error) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	return s.config.Cluster.Sources[t.Ride.Source].Advance(ctx, step, t.Ticket, &s.documentKey, request)
+}
+
+func (s *Server) collect(c *gin.Context) error {
+	var (
+		p   parameters
+		who passenger
+	)
+	id, idErr := ticketID(c)
+	request, keyErr := idempotencyKey(c)
+	if err := cmp.Or(idErr, keyErr, s.parse(c, &p), readJSON(c, MaxBodyBytes, &who)); err != nil {
+		return err
+	}
+	w, ctx := getWork(), c.Request.Context()
+	defer w.release()
+	notFound := problem(http.StatusNotFound, string(index.NoTicket), "this document has no live ticket with that id")
+	return s.read(ctx, &p, func(r reading) error {
+		err := s.find(ctx, &r, w, who)
+		i := slices.IndexFunc(w.lookup.Tickets, func(t index.Ticket) bool { return t.ID == id })
+		switch {
+		case i < 0 && err != nil:
+			return err
+		case i < 0 && who.document().Mistyped():
+			notFound.Detail += "; " + mistypedHint
+			return notFound
+		case i < 0:
+			return notFound
+		}
+		seen := &w.lookup.Tickets[i]
+		row, err := s.advance(ctx, store.Collect, seen, request)
+		if err != nil {
+			return err
+		}
+		t, live := r.current(seen, row)
+		switch {
+		case !live:
+			return notFound
+		case row.OK:
+		case row.RunCancelled:
+			return problem(http.StatusConflict, string(index.TrainCancelled), "the train is cancelled")
+		case t.Status == timetable.Held:
+			return problem(http.StatusConflict, string(index.Unpaid), "the ticket is not paid for")
+		case t.Status == timetable.Paid:
+			return unavailable("the ticket has just been changed; try again")
+		default:
+			return problem(http.StatusConflict, string(index.AlreadyUsed), "the ticket is already "+t.Status.String())
+		}
+		b := r.appendFare(r.appendTicket(w.body[:0], &t), &t.Ride, t.Trip.Consist.Locate(t.Seat).Class)
+		w.body = append(append(append(b, `,"name":`...), mustJSON(row.Name)...), '}')
+		Send(c, http.StatusOK, w.body)
+		return nil
+	})
+}
+
+// current returns a ticket as its source has it, if it is still live and the same passenger's.
+func (e *edition) current(seen *index.Ticket, row store.Advanced) (index.Ticket, bool) {
+	if !row.Found || !row.Ticket.Status.Live() || row.Ticket.Document != seen.Document {
+		return index.Ticket{}, false
+	}
+	return index.Resolve(e.Timetable, row.Ticket)
+}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/seatgrid/seatgrid/internal/node"
+	"github.com/seatgrid/seatgrid/internal/postgres"
+	"github.com/seatgrid/seatgrid/internal/sample"
+	"github.com/seatgrid/seatgrid/internal/simulate"
+	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+const (
+	demoNodes   = 3
+	demoDays    = 15
+	demoTickets = 100_000
+	demoRate    = 50
+)
+
+type demoCommand struct {
+	HTTP string `default:"127.0.0.1:8080" placeholder:"ADDR" help:"Where the first node serves HTTP (default ${default})."`
+}
+
+func (c *demoCommand) Run(ctx context.Context) error {
+	fmt.Println("Starting a private Postgres and three nodes…")
+	server, err := postgres.Start(ctx, postgres.Options{})
+	if err != nil {
+		return err
+	}
+	defer server.Stop() //nolint:errcheck // nothing more can be done on the way out
+	url, err := server.CreateDatabase(ctx, "tickets")
+	if err != nil {
+		return err
+	}
+	if err := store.Migrate(ctx, []string{url}); err != nil {
+		return err
+	}
+	return databases{[]string{url}}.with(ctx, func(cluster *store.Cluster) error { return c.run(ctx, url, cluster) })
+}
+
+func (c *demoCommand) run(ctx context.Context, db string, cluster *store.Cluster) error {
+	tt, err := sample.Timetable(1)
+	if err != nil {
+		return err
+	}
+	today := timetable.DateOf(time.Now().In(tt.Zone))
+	if _, err := cluster.Publish(ctx, tt, today, demoDays, nil); err != nil {
+		return err
+	}
+	if err := simulate.Fill(ctx, cluster, simulate.FillOptions{Tickets: demoTickets, Seed: 1, Exclusive: true}); err != nil {
+		return err
+	}
+	keys := map[store.Role]string{}
+	for _, role := range []store.Role{store.RoleGate, store.RoleSales, store.RoleOps} {
+		if keys[role], err = cluster.AddKey(ctx, "demo-"+string(role), role); err != nil {
+			return err
+		}
+	}
+	nodes, err := c.startNodes(ctx, db)
+	defer func() {
+		var closing sync.WaitGroup
+		for _, n := range nodes {
+			closing.Go(n.Close)
+		}
+		closing.Wait()
+	}()
+	if err != nil {
+		return err
+	}
+	fmt.Printf(`
+seatgrid is running: %[1]d made-up trains, %[2]d tickets sold, and %[3]d changes a second.
+
+  curl '%[4]s/v1/availability?from=beijing&to=shanghai&date=%[5]s'
+
+Web page    %[4]s/#sales=%[7]s&gate=%[6]s&ops=%[8]s
+Other nodes %[9]s %[10]s
+Postgres    %[11]s
+gate key    %[6]s
+sales key   %[7]s
+ops key     %[8]s
+
+Ctrl-C stops everything and removes the database.
+`, len(tt.Trips), demoTickets, demoRate, nodes[0].URL, today+1,
+		keys[store.RoleGate], keys[store.RoleSales], keys[store.RoleOps], nodes[1].URL, nodes[2].URL, db)
+	_, err = simulate.Run(ctx, cluster, simulate.Options{Rate: demoRate, Seed: 2, Workers: 1})
+	return err
+}
+
+// startNodes returns the nodes that started, also when it fails.
+func (c *demoCommand) startNodes(ctx context.Context, db string) (nodes []*node.Node, err error) {
+	config := node.Defaults()
+	config.HTTP, config.Log = c.HTTP, logging{LogLevel: slog.LevelError}.logger()
+	for range demoNodes {
+		if config.Cluster, err = node.FreeClusterAddress(); err != nil {
+			return nodes, err
+		}
+		n, err := node.Start(ctx, []string{db}, config)
+		if err != nil {
+			return nodes, err
+		}
+		nodes, config.HTTP = append(nodes, n), "127.0.0.1:0"
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	for _, n := range nodes {
+		if err := n.AwaitReady(ctx); err != nil {
+			return nodes, err
+		}
+	}
+	return nodes, nil
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/seatgrid/seatgrid/store"
+)
+
+type keysCommand struct {
+	Add    keysAddCommand    `cmd:"" help:"Make a key and print it. It cannot be read again."`
+	List   keysListCommand   `cmd:"" help:"List the keys."`
+	Revoke keysRevokeCommand `cmd:"" help:"End a key, on every node within seconds."`
+}
+
+type keysAddCommand struct {
+	Name      string     `arg:"" help:"Whose key it is."`
+	Role      store.Role `required:"" enum:"gate,sales,ops" help:"gate, sales or ops."`
+	databases `embed:""`
+}
+
+func (c *keysAddCommand) Run(ctx context.Context) error {
+	return c.withOpened(ctx, store.OpenFirst, func(cluster *store.Cluster) error {
+		secret, err := cluster.AddKey(ctx, c.Name, c.Role)
+		if err == nil {
+			fmt.Println(secret)
+		}
+		return err
+	})
+}
+
+type keysListCommand struct {
+	databases `embed:""`
+	format    `embed:""`
+}
+
+func (c *keysListCommand) Run(ctx context.Context) error {
+	type listed struct {
+		Name      string     `json:"name"`
+		Role      store.Role `json:"role"`
+		CreatedAt time.Time  `json:"created_at"`
+		RevokedAt *time.Time `json:"revoked_at"`
+	}
+	return c.withOpened(ctx, store.OpenFirst, func(cluster *store.Cluster) error {
+		keys, err := cluster.Keys(ctx)
+		if err != nil {
+			return err
+		}
+		list, rows := []listed{}, [][]string{{"NAME", "ROLE", "CREATED", "REVOKED"}}
+		for _, key := range keys {
+			revoked := ""
+			if key.RevokedAt != nil {
+				revoked = key.RevokedAt.Format(time.RFC3339)
+			}
+			list = append(list, listed{key.Name, key.Role, key.CreatedAt, key.RevokedAt})
+			rows = append(rows, []string{key.Name, string(key.Role), key.CreatedAt.Format(time.RFC3339), revoked})
+		}
+		if c.JSON {
+			return printJSON(list)
+		}
+		printTable(rows)
+		return nil
+	})
+}
+
+type keysRevokeCommand struct {
+	Name      string `arg:"" help:"The key's name."`
+	databases `embed:""`
+}
+
+func (c *keysRevokeCommand) Run(ctx context.Context) error {
+	return c.withOpened(ctx, store.OpenFirst, func(cluster *store.Cluster) error { return cluster.RevokeKey(ctx, c.Name) })
+}

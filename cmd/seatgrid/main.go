@@ -1,0 +1,45 @@
+// Command seatgrid answers how many seats are left on a railway's trains.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+	Demo     demoCommand     `cmd:"" help:"Run a private Postgres, three nodes and simulated sales on a sample network."`
+	Migrate  migrateCommand  `cmd:"" help:"Create or upgrade the schema and the publication in each source."`
+	Import   importCommand   `cmd:"" help:"Load a GTFS feed and a sales plan, and open its runs."`
+	Plan     planCommand     `cmd:"" help:"Put the current feed under a new sales plan, while running."`
+	Serve    serveCommand    `cmd:"" help:"Run one node."`
+	Keys     keysCommand     `cmd:"" help:"Manage API keys."`
+	Query    queryCommand    `cmd:"" help:"Show the seats left between two places."`
+	Lookup   lookupCommand   `cmd:"" help:"Show a passenger's live tickets."`
+	Status   statusCommand   `cmd:"" help:"Show the cluster's health."`
+	Verify   verifyCommand   `cmd:"" help:"Compare every copy in the grid with Postgres."`
+	Report   reportCommand   `cmd:"" help:"Show what each run has sold."`
+	CDC      cdcCommand      `cmd:"" name:"cdc" help:"Read, replay and reset the change stream."`
+	Simulate simulateCommand `cmd:"" help:"Sell, refund and change tickets by SQL."`
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	var cli commands
+	err := kong.Parse(&cli, kong.Name("seatgrid"), kong.DefaultEnvars("SEATGRID"), kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Description("Exact remaining seats for a railway, at memory speed."), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+	).Run()
+	if err != nil {
+		if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+			err = errors.New("interrupted")
+		}
+		fmt.Fprintln(os.Stderr, "seatgrid:", printable(err.Error()))
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"time"
+
+	"github.com/seatgrid/seatgrid/internal/node"
+	"github.com/seatgrid/seatgrid/internal/simulate"
+	"github.com/seatgrid/seatgrid/store"
+)
+
+type simulateCommand struct {
+	databases `embed:""`
+	Rate      float64       `default:"100" help:"Changes a second; 0 is flat out."`
+	Duration  time.Duration `help:"Stop after this long. By default, run until interrupted."`
+	Count     int           `help:"Stop after this many changes."`
+	Fill      int           `placeholder:"N" help:"Instead, sell N tickets in bulk on runs that have none, and stop."`
+	Workers   int           `default:"4" help:"Concurrent ticket windows."`
+	Seed      uint64        `help:"Repeat an earlier run's choices. By default, a random one."`
+	Now       time.Time     `placeholder:"TIME" help:"Start the railway's clock at this RFC 3339 time, as for serve."`
+}
+
+func (c *simulateCommand) Run(ctx context.Context) error {
+	if c.Seed == 0 {
+		c.Seed = rand.Uint64()
+	}
+	return c.with(ctx, func(cluster *store.Cluster) error {
+		if c.Fill > 0 {
+			selling := progress{label: "Selling"}
+			err := simulate.Fill(ctx, cluster, simulate.FillOptions{Tickets: c.Fill, Seed: c.Seed, Progress: selling.set})
+			if selling.close(); err == nil {
+				fmt.Printf("Sold %d tickets.\n", c.Fill)
+			}
+			return err
+		}
+		if c.Duration > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, c.Duration)
+			defer cancel()
+		}
+		var failures int64
+		t, err := simulate.Run(ctx, cluster, simulate.Options{
+			Rate: c.Rate, Seed: c.Seed, Workers: c.Workers, Count: c.Count, Now: node.ClockFrom(c.Now),
+			Progress: func(t simulate.Totals) {
+				if t.Failures > failures {
+					fmt.Fprintf(os.Stderr, "%d changes failed: %v\n", t.Failures-failures, t.LastError)
+					failures = t.Failures
+				}
+			},
+		})
+		if err == nil {
+			fmt.Printf("%d changes with seed %d: %d sold, %d paid, %d expired, %d refunded, %d changed, %d reseated; %d conflicts.\n",
+				t.Changes(), c.Seed, t.Sold, t.Paid, t.Expired, t.Refunded, t.Changed, t.Reseated, t.Conflicts)
+		}
+		return err
+	})
+}

@@ -1,0 +1,83 @@
+package node
+
+import (
+	"context"
+	"time"
+
+	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/cdc"
+	"github.com/seatgrid/seatgrid/internal/replica"
+	"github.com/seatgrid/seatgrid/store"
+)
+
+// Verify compares every copy with Postgres.
+func (n *Node) Verify(ctx context.Context, repair bool, progress func(done, total int)) (api.Audit, error) {
+	return n.audit(n.Replicas, repair, progress, func(r *replica.Replica, report *api.Audit, step func()) error {
+		return r.Verify(ctx, repair, report, step)
+	})
+}
+
+// Replay rebuilds every copy from the journal.
+func (n *Node) Replay(ctx context.Context, from []store.Position, dryRun bool, progress func(done, total int)) (api.Audit, error) {
+	starts := make([]store.Checkpoint, len(from))
+	for i, source := range n.Cluster.Sources { // a bad start in any source stops it before it begins
+		var err error
+		if starts[i], err = cdc.ReplayStart(ctx, source, from[i]); err != nil {
+			return api.Audit{}, err
+		}
+	}
+	return n.audit(n.Replicas, !dryRun, progress, func(r *replica.Replica, report *api.Audit, step func()) error {
+		return r.Replay(ctx, starts[r.Source.Number], !dryRun, report, step)
+	})
+}
+
+func (n *Node) audit(replicas replica.Set, mend bool, progress func(done, total int), each func(*replica.Replica, *api.Audit, func()) error) (api.Audit, error) {
+	report, done := api.Audit{Differences: []api.Difference{}}, 0
+	for _, r := range replicas {
+		before := report.Differing
+		err := each(r, &report, func() {
+			done++
+			progress(done, len(replicas)*replica.Steps)
+		})
+		n.audits.note(r.Source.Number, report.Differing-before, err)
+		if err != nil {
+			return report, err
+		}
+	}
+	if report.Mended = mend && report.Differing > 0; report.Differing > 0 {
+		n.config.Log.Error("copies differed from their source", "differences", report.Differing, "mended", report.Mended, "first", report.Differences[0])
+	}
+	return report, nil
+}
+
+// caretaker is the listener's slow chore. Some DDL changes rows and emits nothing, so only reading
+// the tables can find it; the same read is the next checkpoint.
+func (n *Node) caretaker(r *replica.Replica) func(context.Context) error {
+	var due time.Time
+	return func(ctx context.Context) error {
+		if !r.Listener.Leading() {
+			due = time.Time{}
+			return nil
+		}
+		if err := cdc.Prune(ctx, r.Source, n.config.Retention); err != nil {
+			return err
+		}
+		if due.IsZero() { // a new listener carries on the last one's schedule
+			checkpoints, err := r.Source.Checkpoints(ctx)
+			if err != nil || len(checkpoints) == 0 {
+				return err
+			}
+			due = checkpoints[len(checkpoints)-1].Position.AsOf().Add(n.config.VerifyEvery)
+		}
+		if time.Now().Before(due) {
+			return nil
+		}
+		_, err := n.audit(replica.Set{r}, true, func(int, int) {}, func(r *replica.Replica, report *api.Audit, step func()) error {
+			return r.Verify(ctx, true, report, step)
+		})
+		if due = time.Now().Add(n.config.VerifyEvery); err != nil {
+			due = time.Now().Add(n.config.VerifyEvery / 4)
+		}
+		return err
+	}
+}

@@ -1,0 +1,93 @@
+package node
+
+import (
+	"context"
+	"encoding/json"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/internal/pace"
+	"github.com/seatgrid/seatgrid/internal/replica"
+	"github.com/seatgrid/seatgrid/store"
+)
+
+const (
+	keysEvery   = time.Second
+	keysTimeout = time.Second
+	// unknownKeyEvery is how often unknown keys may cost Postgres a query.
+	unknownKeyEvery = 100 * time.Millisecond
+	methodKeys      = replica.FirstFreeMethod
+)
+
+// keyring holds the live API keys. While Postgres is down it keeps the last ones, so gates go on.
+type keyring struct {
+	cluster *store.Cluster
+	grid    *grid.Grid
+	held    atomic.Pointer[keySet]
+	flight  singleflight.Group
+}
+
+type keySet struct {
+	ReadAt time.Time
+	Keys   []store.Key
+	live   map[store.KeyHash]store.Key
+}
+
+func newKeyring(cluster *store.Cluster, g *grid.Grid) *keyring {
+	k := &keyring{cluster: cluster, grid: g}
+	k.held.Store(&keySet{})
+	g.Handle(methodKeys, func(context.Context, []byte) ([]byte, error) { return json.Marshal(k.held.Load()) })
+	return k
+}
+
+// refresh turns to the other nodes if Postgres is out of reach, so a revocation still arrives.
+func (k *keyring) refresh(ctx context.Context) error {
+	query, cancel := context.WithTimeout(ctx, keysTimeout)
+	defer cancel()
+	readAt := time.Now()
+	keys, err := k.cluster.Keys(query)
+	if err == nil {
+		k.offer(&keySet{ReadAt: readAt, Keys: keys})
+		return nil
+	}
+	for peer := range k.grid.Peers() {
+		if theirs, err := replica.Call[struct{}, keySet](ctx, k.grid, peer, methodKeys, struct{}{}); err == nil {
+			k.offer(&theirs)
+		}
+	}
+	return err
+}
+
+func (k *keyring) offer(next *keySet) {
+	next.live = map[store.KeyHash]store.Key{}
+	for _, key := range next.Keys {
+		if key.RevokedAt == nil {
+			next.live[key.Hash] = key
+		}
+	}
+	for held := k.held.Load(); held.ReadAt.Before(next.ReadAt) && !k.held.CompareAndSwap(held, next); {
+		held = k.held.Load()
+	}
+}
+
+// find looks again before it refuses, so that a key works as soon as it is made.
+func (k *keyring) find(ctx context.Context, hash store.KeyHash) (store.Key, bool) {
+	key, ok := k.held.Load().live[hash]
+	if ok {
+		return key, true
+	}
+	// The read that is under way may have begun before the key was made; the next one cannot have.
+	for asked, tries := time.Now(), 0; tries < 2 && k.held.Load().ReadAt.Before(asked); tries++ {
+		_, _, _ = k.flight.Do("", func() (any, error) { // the chore reports failures
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), keysTimeout)
+			defer cancel()
+			pace.Sleep(ctx, unknownKeyEvery-time.Since(k.held.Load().ReadAt))
+			return nil, k.refresh(ctx)
+		})
+	}
+	key, ok = k.held.Load().live[hash]
+	return key, ok
+}

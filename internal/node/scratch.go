@@ -1,0 +1,109 @@
+package node
+
+import (
+	"context"
+	"math"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/cdc"
+	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/internal/pace"
+	"github.com/seatgrid/seatgrid/internal/replica"
+	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+const playEvery = 20 * time.Millisecond
+
+// Scratch is a grid as it stood at some moment. It joins no cluster and writes nothing.
+type Scratch struct {
+	base
+	sources []*replica.Scratch
+	catalog *store.Catalog
+	// micros is the moment that the grid stands at; offset turns it into railway time.
+	micros atomic.Int64
+	offset time.Duration
+}
+
+// StartScratch rebuilds the grid as it stood at a position or time, and serves it.
+func StartScratch(ctx context.Context, urls []string, address, moment string, front Front) (_ *Scratch, err error) {
+	s := &Scratch{}
+	defer func() {
+		if err != nil {
+			s.Close()
+		}
+	}()
+	if err := s.open(ctx, urls, address, front); err != nil {
+		return nil, err
+	}
+	at, err := cdc.ParseMoment(moment, len(s.Cluster.Sources))
+	if err != nil {
+		return nil, err
+	}
+	s.sources = make([]*replica.Scratch, len(at))
+	group, loading := errgroup.WithContext(ctx)
+	for i, source := range s.Cluster.Sources {
+		s.micros.Store(max(s.micros.Load(), at[i].Time))
+		group.Go(func() (err error) {
+			s.sources[i], err = replica.LoadScratch(loading, source, s.Grid.Shelf(grid.Source(i)), at[i])
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if s.offset = s.sources[0].ClockOffset; !front.Now.IsZero() {
+		s.offset = front.Now.Sub(s.Moment())
+	}
+	s.API = api.New(s.apiConfig(instants(func() time.Time { return s.Moment().Add(s.offset) }), func(context.Context) error { return nil }))
+	if err := s.useTimetable(ctx); err != nil {
+		return nil, err
+	}
+	s.serve()
+	return s, nil
+}
+
+// Moment returns the time that the grid stands at.
+func (s *Scratch) Moment() time.Time { return time.UnixMicro(s.micros.Load()) }
+
+// useTimetable switches to the version and window that the copies have reached.
+func (s *Scratch) useTimetable(ctx context.Context) (err error) {
+	edition := s.sources[0].Edition()
+	for _, source := range s.sources[1:] {
+		edition.LastDay = min(edition.LastDay, source.Edition().LastDay)
+	}
+	if railway := s.Railway(); edition.Version == 0 || railway != nil && railway.Edition == edition {
+		return nil
+	}
+	if s.catalog == nil || s.catalog.Version != edition.Version {
+		if s.catalog, err = s.Cluster.CatalogAt(ctx, edition.Version); err != nil {
+			return err
+		}
+	}
+	s.catalog.Window.Last = edition.LastDay
+	s.use(s.catalog)
+	return nil
+}
+
+// Play moves the grid on at a multiple of real time, until it meets a gap or ctx ends. Once it has
+// caught up with the present it follows the journal as it grows.
+func (s *Scratch) Play(ctx context.Context, speed float64) error {
+	for from, began := s.micros.Load(), time.Now(); pace.Sleep(ctx, playEvery); {
+		target := int64(min(float64(from)+speed*float64(time.Since(began).Microseconds()), float64(time.Now().UnixMicro())))
+		for i, source := range s.sources {
+			applied := func(batch cdc.Batch) { s.API.Applied(timetable.Source(i), batch) }
+			if err := source.PlayTo(ctx, store.Position{Time: target, LSN: math.MaxInt64}, applied); err != nil {
+				return err
+			}
+		}
+		s.micros.Store(target)
+		if err := s.useTimetable(ctx); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}

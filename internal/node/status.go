@@ -1,0 +1,161 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/store"
+)
+
+const (
+	// maxHealthyLag is many heartbeats, and well under the staleness at which answers stop.
+	maxHealthyLag = 3 * time.Second
+	statusTimeout = 2 * time.Second
+)
+
+// Nodes returns the HTTP addresses of the nodes that answer and mean to stay.
+func (n *Node) Nodes() (urls []string) {
+	holdings := n.holdings()
+	for _, node := range *n.listed.Load() {
+		if h, ok := holdings[grid.Address(node.Cluster)]; ok && !h.Draining {
+			urls = append(urls, node.HTTP)
+		}
+	}
+	return urls
+}
+
+func (n *Node) holdings() map[grid.Address]grid.Holdings {
+	holdings := n.Grid.Peers()
+	holdings[n.Grid.Address()] = n.Grid.Holdings()
+	return holdings
+}
+
+// Status describes the cluster as this node sees it.
+func (n *Node) Status(ctx context.Context) api.Status {
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	defer cancel()
+	holdings := n.holdings()
+	status := api.Status{Partitions: grid.Partitions, Nodes: n.nodeStatus(holdings), Sources: make([]api.SourceStatus, len(n.Replicas))}
+	var sources sync.WaitGroup
+	for i, source := range n.Cluster.Sources {
+		sources.Go(func() { status.Sources[i] = sourceStatus(ctx, source, holdings) })
+	}
+	sources.Wait()
+	trouble := n.trouble(&status)
+	if status.Healthy, status.Verdict = trouble == "", "not healthy: "+trouble; status.Healthy {
+		status.Verdict = fmt.Sprintf("healthy: every partition has %d of %d copies, and every source is current", min(grid.WarmCopies, staying(holdings)), grid.WarmCopies)
+	}
+	return status
+}
+
+func staying(holdings map[grid.Address]grid.Holdings) (n int) {
+	for _, h := range holdings {
+		if !h.Draining {
+			n++
+		}
+	}
+	return n
+}
+
+func (n *Node) nodeStatus(holdings map[grid.Address]grid.Holdings) (nodes []api.NodeStatus) {
+	urls := map[grid.Address]string{}
+	for _, node := range *n.listed.Load() {
+		urls[grid.Address(node.Cluster)] = node.HTTP
+	}
+	addresses := slices.AppendSeq(slices.Clone(holdings[n.Grid.Address()].Members), maps.Keys(holdings))
+	slices.Sort(addresses)
+	for _, address := range slices.Compact(addresses) {
+		h, reachable := holdings[address]
+		node := api.NodeStatus{Address: string(address), HTTP: urls[address], State: "serving", Partitions: h.Owned.Len()}
+		for _, warm := range h.Warm {
+			if node.Copies += warm.Len(); h.Owned.Without(warm).Len() > 0 {
+				node.State = "loading"
+			}
+		}
+		switch {
+		case !reachable:
+			node.State = "unreachable"
+		case h.Draining:
+			node.State = "draining"
+		}
+		nodes = append(nodes, node)
+	}
+	return nodes
+}
+
+func sourceStatus(ctx context.Context, source *store.Source, holdings map[grid.Address]grid.Holdings) api.SourceStatus {
+	status := api.SourceStatus{Source: int(source.Number) + 1, Database: source.Name}
+	var (
+		copies [grid.Partitions]int
+		oldest store.Position
+	)
+	for _, h := range holdings {
+		for p := range h.Warm[source.Number].All() {
+			copies[p]++
+		}
+		if at := store.Position(h.Oldest[source.Number]); at.Time != 0 && (oldest.Time == 0 || at.Before(oldest)) {
+			oldest = at
+		}
+	}
+	wanted := min(grid.WarmCopies, staying(holdings))
+	for _, n := range copies {
+		switch {
+		case n == 0:
+			status.Missing++
+		case n < wanted:
+			status.Short++
+		}
+	}
+	if oldest.Time != 0 {
+		status.Position, status.LagSeconds = oldest.Token(source.Number), max(time.Since(oldest.AsOf()).Round(time.Millisecond).Seconds(), 0)
+	}
+	leader, err := source.Leader(ctx)
+	var slot store.Slot
+	if err == nil {
+		slot, err = source.Slot(ctx)
+	}
+	status.Leader, status.Epoch, status.Fault = leader.Address, leader.Epoch, leader.Fault
+	if err != nil {
+		status.Fault = "the database does not answer: " + err.Error()
+		return status
+	}
+	status.RetainedWALBytes = slot.Written - min(slot.Restart, slot.Written)
+	if oldest.Time != 0 {
+		status.LagBytes = slot.Written - min(oldest.LSN, slot.Written)
+	}
+	return status
+}
+
+// trouble names the worst thing that is wrong, or returns "".
+func (n *Node) trouble(status *api.Status) string {
+	if n.Railway() == nil {
+		return "there is no timetable yet; run `seatgrid import`"
+	}
+	for _, s := range status.Sources {
+		switch lag := time.Duration(s.LagSeconds * float64(time.Second)); {
+		case s.Fault != "":
+			return fmt.Sprintf("source %d: %s", s.Source, s.Fault)
+		case s.Missing > 0:
+			return fmt.Sprintf("%d partitions of source %d have no copy", s.Missing, s.Source)
+		case lag > maxHealthyLag:
+			return fmt.Sprintf("the stream of source %d is stalled or behind, by %s", s.Source, lag.Round(100*time.Millisecond))
+		}
+	}
+	for _, s := range status.Sources {
+		if s.Short > 0 {
+			return fmt.Sprintf("%d partitions of source %d have only one copy", s.Short, s.Source)
+		}
+	}
+	for _, node := range status.Nodes {
+		if node.State != "serving" {
+			return fmt.Sprintf("node %s is %s", node.Address, node.State)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,107 @@
+package replica
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/store"
+)
+
+// rounds is how many parts a rebuild takes. More of them hold less memory beside the serving
+// copies, and read the journal more often.
+const rounds = 4
+
+// Verify compares every copy in the cluster with the source's tables, and with repair mends it.
+func (r *Replica) Verify(ctx context.Context, repair bool, report *api.Audit, progress func()) error {
+	misplaced, err := r.Source.Misplaced(ctx, repair)
+	if err != nil {
+		return err
+	}
+	if misplaced > 0 {
+		report.Add(int(misplaced), api.Difference{
+			Source: int(r.Source.Number) + 1,
+			What:   fmt.Sprintf("%d tickets in Postgres have a run_id or seat_index that their other columns contradict", misplaced),
+		})
+	}
+	checkpoint, err := r.Listener.Snapshots.Checkpoint(ctx)
+	if err != nil {
+		return err
+	}
+	unanimous, err := r.audit(ctx, checkpoint, repair, report, progress)
+	if err != nil || !unanimous {
+		return err
+	}
+	// Every copy of some partition was wrong, so the stream itself may have missed something.
+	checkpoint.Diverged = true
+	return r.Source.FinishCheckpoint(ctx, checkpoint)
+}
+
+// Replay rebuilds every copy in the cluster from a checkpoint and the journal.
+func (r *Replica) Replay(ctx context.Context, start store.Checkpoint, swap bool, report *api.Audit, progress func()) error {
+	_, err := r.audit(ctx, start, swap, report, progress)
+	return err
+}
+
+// Steps is how often Verify and Replay call progress.
+const Steps = rounds
+
+// audit has every node rebuild its copies. It reports whether all copies of some partition differed.
+func (r *Replica) audit(ctx context.Context, checkpoint store.Checkpoint, swap bool, report *api.Audit, progress func()) (unanimous bool, err error) {
+	g := r.config.Grid
+	nodes := slices.Concat(slices.Collect(maps.Keys(g.Peers())), g.Holdings().Members, []grid.Address{g.Address()})
+	slices.Sort(nodes)
+	report.Checkpoints = append(report.Checkpoints, api.AuditStart{
+		Source: int(r.Source.Number) + 1, AsOf: checkpoint.Position.AsOf(), Position: checkpoint.Position.Token(r.Source.Number),
+	})
+	var (
+		merging          sync.Mutex
+		compared, agreed grid.PartitionSet
+	)
+	nodes = slices.Compact(nodes)
+	for round := range grid.Partition(rounds) {
+		request := rebuildRequest{Source: r.Source.Number, Checkpoint: checkpoint, Swap: swap}
+		for p := round; p < grid.Partitions; p += rounds {
+			request.Partitions.Add(p)
+		}
+		group, ctx := errgroup.WithContext(ctx)
+		for _, node := range nodes {
+			group.Go(func() error {
+				reply, err := Call[rebuildRequest, rebuildReply](ctx, g, node, methodRebuild, request)
+				merging.Lock()
+				defer merging.Unlock()
+				compared, agreed = compared.With(reply.Compared), agreed.With(reply.Compared.Without(reply.Differing))
+				report.Copies += reply.Compared.Len()
+				report.Add(reply.Count, reply.Differences...)
+				return err
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return false, err
+		}
+		progress()
+	}
+	if n := grid.Partitions - compared.Len(); n > 0 {
+		return false, fmt.Errorf("%d partitions of source %d have no copy to compare; try again once `seatgrid status` is healthy", n, r.Source.Number+1)
+	}
+	return agreed != compared, nil
+}
+
+// Call runs a method that speaks JSON on a node.
+func Call[Request, Reply any](ctx context.Context, g *grid.Grid, node grid.Address, method grid.Method, request Request) (reply Reply, err error) {
+	payload, err := json.Marshal(request)
+	if err == nil {
+		payload, err = g.Call(ctx, node, method, payload)
+	}
+	if err == nil {
+		err = json.Unmarshal(payload, &reply)
+	}
+	return reply, err
+}

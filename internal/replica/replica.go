@@ -1,0 +1,192 @@
+package replica
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/seatgrid/seatgrid/cdc"
+	"github.com/seatgrid/seatgrid/compute"
+	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/internal/pace"
+	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+const (
+	methodPull = grid.FirstFreeMethod + iota
+	methodRebuild
+	// FirstFreeMethod is the first that this package leaves to others.
+	FirstFreeMethod
+)
+
+const (
+	// pullWait is how long the listener holds a pull that it has nothing for.
+	pullWait    = 3 * cdc.HeartbeatEvery
+	pullTimeout = pullWait + time.Second
+	// pullEvery lets batches grow with load. It is the most that this adds to a commit's delay.
+	pullEvery    = 3 * time.Millisecond
+	idleEvery    = 100 * time.Millisecond
+	queryTimeout = 5 * time.Second
+)
+
+// Config is what the replicas of one node share.
+type Config struct {
+	Grid    *grid.Grid
+	Cluster *store.Cluster
+	// Railway returns the node's timetable, or nil before the first import.
+	Railway func() *compute.Railway
+	Now     func() timetable.Instant
+	// Applied is told of each batch once the node's copies have it.
+	Applied func(timetable.Source, cdc.Batch)
+	Log     *slog.Logger
+}
+
+// Replica is this node's copies of one source, and its bid to be that source's listener.
+type Replica struct {
+	Source   *store.Source
+	Listener *cdc.Listener
+
+	config *Config
+	shelf  *grid.Shelf
+	log    *slog.Logger
+	leader atomic.Pointer[store.Leader]
+	// step is held to change the shelf, and by whoever needs it to stand still while queries go on.
+	step       sync.Mutex
+	rebuilding sync.Mutex
+	loaded     chan struct{}
+
+	fromPeers, fromCheckpoints atomic.Uint64
+}
+
+// Set is a node's replicas, by source.
+type Set []*Replica
+
+// NewSet prepares the replicas of a node that has not yet joined its grid.
+func NewSet(c Config, address grid.Address) (set Set) {
+	for _, source := range c.Cluster.Sources {
+		r := &Replica{
+			config: &c, Source: source, shelf: c.Grid.Shelf(grid.Source(source.Number)),
+			log: c.Log.With("source", source.Number+1), loaded: make(chan struct{}, 1),
+		}
+		r.Listener = &cdc.Listener{
+			Snapshots: &cdc.Snapshots{Source: source, Key: c.Cluster.DocumentKey(), Placement: Placement, Horizon: c.horizon},
+			Address:   string(address), Log: r.log,
+		}
+		r.leader.Store(&store.Leader{})
+		set = append(set, r)
+	}
+	c.Grid.Handle(methodPull, set.servePull)
+	c.Grid.Handle(methodRebuild, set.serveRebuild)
+	return set
+}
+
+// Keep follows the stream and keeps the owned partitions warm, until ctx ends.
+func (r *Replica) Keep(ctx context.Context) {
+	var both sync.WaitGroup
+	both.Go(func() { r.follow(ctx) })
+	r.keepOwned(ctx)
+	both.Wait()
+}
+
+// Leader returns the source's listener, as last read.
+func (r *Replica) Leader() store.Leader { return *r.leader.Load() }
+
+// Position returns how far this node's copies have come, or zero if it has none.
+func (r *Replica) Position() (at store.Position) {
+	r.shelf.View(func(copies *grid.Copies) { at, _ = oldest(copies) })
+	return at
+}
+
+// Loads returns how many copies were loaded from peers and from checkpoints.
+func (r *Replica) Loads() (fromPeers, fromCheckpoints uint64) {
+	return r.fromPeers.Load(), r.fromCheckpoints.Load()
+}
+
+func (r *Replica) update(f func(*grid.Copies)) {
+	r.step.Lock()
+	defer r.step.Unlock()
+	r.shelf.Update(f)
+}
+
+func (r *Replica) follow(ctx context.Context) {
+	trouble := pace.Complaints{Log: r.log, Message: "cannot read changes"}
+	for ctx.Err() == nil {
+		began, pause := time.Now(), idleEvery
+		if after := r.Position(); after.Time == 0 {
+			trouble.Note(ctx, r.readLeader(ctx))
+		} else {
+			batch, err := r.fetch(ctx, after)
+			if err == nil && after.Before(batch.End) {
+				r.update(func(copies *grid.Copies) { err = advance(copies, batch, after, forever) })
+				r.config.Applied(r.Source.Number, batch)
+				if pause, began = pullEvery, time.Now(); batch.Size() > 64<<10 {
+					pause = 0 // catching up
+				}
+			}
+			trouble.Note(ctx, err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-r.loaded:
+		case <-time.After(pause - time.Since(began)):
+		}
+	}
+}
+
+// fetch returns the transactions after a position: from the listener's memory, else from the
+// journal. The batch is empty if there are none yet. A former listener needs no fence here, because
+// all that it can send is commits that Postgres sent it.
+func (r *Replica) fetch(ctx context.Context, after store.Position) (cdc.Batch, error) {
+	if leader := r.Leader().Address; leader != "" {
+		pull, cancel := context.WithTimeout(ctx, pullTimeout)
+		request, _ := binary.Append(nil, binary.LittleEndian, pullRequest{r.Source.Number, after}) // of fixed size, so it cannot fail
+		reply, err := r.config.Grid.Call(pull, grid.Address(leader), methodPull, request)
+		if cancel(); err == nil {
+			return cdc.DecodeBatch(reply)
+		}
+	}
+	if err := r.readLeader(ctx); err != nil {
+		return cdc.Batch{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	return cdc.ReadJournal(ctx, r.Source, after)
+}
+
+// readLeader also learns whether the source can be trusted. The copies of one that cannot stay
+// silent, and the loader replaces them once it is mended.
+func (r *Replica) readLeader(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	leader, err := r.Source.Leader(ctx)
+	if err == nil {
+		r.leader.Store(&leader)
+		r.shelf.SetFault(leader.Fault)
+	}
+	return err
+}
+
+type pullRequest struct {
+	Source timetable.Source
+	After  store.Position
+}
+
+// servePull replies with a batch. Any failure sends the caller to Postgres.
+func (s Set) servePull(ctx context.Context, payload []byte) ([]byte, error) {
+	var request pullRequest
+	if _, err := binary.Decode(payload, binary.LittleEndian, &request); err != nil || int(request.Source) >= len(s) {
+		return nil, errors.New("malformed pull")
+	}
+	ctx, cancel := context.WithTimeout(ctx, pullWait)
+	defer cancel()
+	batch, err := s[request.Source].Listener.Since(ctx, request.After)
+	if err != nil {
+		return nil, err
+	}
+	return batch.Encode(), nil
+}

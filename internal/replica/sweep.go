@@ -1,0 +1,88 @@
+package replica
+
+import (
+	"time"
+
+	"github.com/seatgrid/seatgrid/cdc"
+	"github.com/seatgrid/seatgrid/compute"
+	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/index"
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+const (
+	sweepEvery = 5 * time.Minute
+	// clockMargin lets the nodes' railway clocks differ a little.
+	clockMargin = 10 * time.Minute
+	// keptFor is how long after its end a ride stays in memory.
+	keptFor = index.Linger + clockMargin
+)
+
+// expiry says what had ended by some time. What the timetable does not know, nobody can ask for.
+type expiry struct {
+	*compute.Railway
+	by timetable.Instant
+}
+
+func (e expiry) ride(run timetable.RunID, to timetable.Stop) bool {
+	if e.Railway == nil {
+		return false
+	}
+	trip, ok := e.Run(run)
+	return !ok || e.Arrives(trip, run.Date(), min(max(to, 1), timetable.Stop(len(trip.Calls)))) < e.by
+}
+
+func (e expiry) run(run timetable.RunID) bool { return e.ride(run, timetable.MaxStops) }
+
+func (c *Config) horizon() cdc.Horizon {
+	h := cdc.Horizon{Now: c.Now()}
+	if railway := c.Railway(); railway != nil {
+		// Two days cover time zones, and a later timetable whose trips take longer.
+		h.FirstDay = timetable.DateOf(h.Now.Add(-keptFor-railway.LongestTrip()).Time()) - 2
+	}
+	h.Ended = h.Now.Add(-keptFor)
+	return h
+}
+
+// sweeper takes finished runs and rides out of memory, a partition at a time.
+type sweeper struct {
+	next    grid.Partition
+	started timetable.Instant
+}
+
+func (s *sweeper) sweep(r *Replica) {
+	now, railway := r.config.Now(), r.config.Railway()
+	if railway == nil || s.next == 0 && now < s.started.Add(sweepEvery) {
+		return
+	}
+	if s.next == 0 {
+		s.started = now
+	}
+	for began := time.Now(); time.Since(began) < 5*time.Millisecond; {
+		r.sweep(s.next, expiry{railway, now.Add(-keptFor)})
+		if s.next = (s.next + 1) % grid.Partitions; s.next == 0 {
+			return
+		}
+	}
+}
+
+func (r *Replica) sweep(p grid.Partition, over expiry) {
+	r.step.Lock()
+	defer r.step.Unlock()
+	current := func(c *grid.Copy) bool { return c.Present() && c.Edition.Version == uint32(over.Edition.Version) }
+	var expired []timetable.Ticket
+	r.shelf.View(func(copies *grid.Copies) {
+		if c := &copies[p]; current(c) {
+			expired = Index(c).Expired(over.ride)
+		}
+	})
+	r.shelf.Update(func(copies *grid.Copies) {
+		if c := &copies[p]; current(c) {
+			for _, t := range expired {
+				Index(c).Remove(t.Document, t.ID)
+			}
+			Index(c).Shrink()
+			Runs(c).Sweep(over.run)
+		}
+	})
+}
