@@ -40,16 +40,6 @@ func getWork() *work { return workPool.Get().(*work) }
 
 func (w *work) release() { workPool.Put(w) }
 
-var jsonType = []string{"application/json; charset=utf-8"}
-
-// Send writes a finished JSON body.
-func Send(c *gin.Context, status int, body []byte) {
-	header := c.Writer.Header()
-	header["Content-Type"], header["Content-Length"] = jsonType, []string{strconv.Itoa(len(body))}
-	c.Writer.WriteHeader(status)
-	_, _ = c.Writer.Write(body) // the caller has gone
-}
-
 // query names the rides between two places on a date.
 type query struct {
 	From  string `json:"from"`

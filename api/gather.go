@@ -1,0 +1,77 @@
+package api
+
+import (
+	"context"
+	"net"
+	"strconv"
+
+	"github.com/gin-gonic/gin"
+)
+
+// net/http writes a reply through a 4 KB buffer, so a typical answer costs two system calls and two
+// packets. For replies between these sizes, copying is cheaper than the second.
+const gatherFrom, gatherUpTo = 3800, 64 << 10
+
+// Gathering wraps a listener so that Send writes a reply in one piece.
+func Gathering(listener net.Listener) net.Listener { return gatheringListener{listener} }
+
+type gatheringListener struct{ net.Listener }
+
+func (l gatheringListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		return &gatheringConn{TCPConn: tcp}, err
+	}
+	return conn, err
+}
+
+// gatheringConn holds writes back while it has a buffer. Only the handler's goroutine writes to a
+// plain HTTP/1 connection, so it needs no lock.
+type gatheringConn struct {
+	*net.TCPConn
+	held *work
+}
+
+func (c *gatheringConn) Write(p []byte) (int, error) {
+	if c.held == nil {
+		return c.TCPConn.Write(p)
+	}
+	c.held.body = append(c.held.body, p...)
+	return len(p), nil
+}
+
+type connKey struct{}
+
+// withConn leaves a TLS connection out: its reader may write too.
+func withConn(ctx context.Context, conn net.Conn) context.Context {
+	if conn, ok := conn.(*gatheringConn); ok {
+		return context.WithValue(ctx, connKey{}, conn)
+	}
+	return ctx
+}
+
+var jsonType = []string{"application/json; charset=utf-8"}
+
+// Send writes a finished JSON body. If that fails the caller has gone, and net/http will notice.
+func Send(c *gin.Context, status int, body []byte) {
+	header := c.Writer.Header()
+	header["Content-Type"], header["Content-Length"] = jsonType, []string{strconv.Itoa(len(body))}
+	c.Writer.WriteHeader(status)
+	var conn *gatheringConn
+	if gatherFrom < len(body) && len(body) < gatherUpTo {
+		conn, _ = c.Request.Context().Value(connKey{}).(*gatheringConn)
+	}
+	if conn == nil {
+		_, _ = c.Writer.Write(body)
+		return
+	}
+	w := getWork()
+	defer w.release()
+	w.body, conn.held = w.body[:0], w
+	_, _ = c.Writer.Write(body)
+	c.Writer.Flush()
+	conn.held = nil
+	if _, err := conn.Write(w.body); err != nil {
+		conn.Close() // net/http believes the reply was sent, and must not send another after half of it
+	}
+}
