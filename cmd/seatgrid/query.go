@@ -1,3 +1,81 @@
 package main
 
-type queryCommand struct{}
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/seatgrid/seatgrid/client"
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+type queryCommand struct {
+	From       string `arg:"" help:"A city, or a station's id, code, name or pinyin."`
+	To         string `arg:"" help:"Likewise."`
+	Date       string `arg:"" optional:"" help:"The day of boarding (default today)."`
+	Class      string `help:"Show only this class."`
+	Train      string `help:"Show only this train."`
+	Consistent bool   `help:"Wait for everything committed so far."`
+	remote     `embed:""`
+	format     `embed:""`
+}
+
+func (c *queryCommand) Run(ctx context.Context) error {
+	node, err := c.client()
+	if err != nil {
+		return err
+	}
+	query := client.Query{From: c.From, To: c.To, Date: c.Date, Class: c.Class, Train: c.Train}
+	answer, err := node.Availability(ctx, query, client.Freshness{Consistent: c.Consistent})
+	switch {
+	case err != nil:
+		return err
+	case c.JSON:
+		return printJSON(answer)
+	case len(answer.Trains) == 0:
+		fmt.Println("No direct train matches on that day, or all have left.")
+	default:
+		printTable(availabilityTable(answer))
+	}
+	return nil
+}
+
+func availabilityTable(answer client.Availability) [][]string {
+	seen := map[string]int{}
+	for _, row := range answer.Trains {
+		maps.Copy(seen, row.Remaining)
+	}
+	classes := slices.Sorted(maps.Keys(seen))
+	table := [][]string{append([]string{"TRAIN", "FROM", "TO", "DEPARTS", "ARRIVES", "TAKES"}, classes...)}
+	for _, row := range answer.Trains {
+		minutes := int(row.Arrives.Sub(row.Departs) / time.Minute)
+		cells := []string{
+			row.Train, answer.Stations[row.From], answer.Stations[row.To],
+			row.Departs.Format("01-02 15:04"), arrival(row.Ride), fmt.Sprintf("%dh%02d", minutes/60, minutes%60),
+		}
+		for _, class := range classes {
+			cell := "-"
+			if n, ok := row.Remaining[class]; ok {
+				cell = strconv.Itoa(n)
+			}
+			cells = append(cells, cell)
+		}
+		if !row.OnSaleAt.IsZero() {
+			cells = append(cells, "on sale from "+row.OnSaleAt.Format("01-02 15:04"))
+		}
+		table = append(table, cells)
+	}
+	return table
+}
+
+// arrival marks a later day as timetables do, 07:15+1.
+func arrival(ride client.Ride) string {
+	text := ride.Arrives.Format("15:04")
+	if days := timetable.DateOf(ride.Arrives) - timetable.DateOf(ride.Departs); days != 0 {
+		text += fmt.Sprintf("%+d", int(days))
+	}
+	return text
+}

@@ -1,3 +1,66 @@
 package main
 
-type verifyCommand struct{}
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/seatgrid/seatgrid/client"
+)
+
+type verifyCommand struct {
+	Repair bool `help:"Replace the copies that differ."`
+	remote `embed:""`
+	format `embed:""`
+}
+
+func (c *verifyCommand) Run(ctx context.Context) error {
+	node, err := c.client()
+	if err != nil {
+		return err
+	}
+	bar := progress{label: "verifying"}
+	report, err := node.Verify(ctx, c.Repair, func(done, total int) { bar.set(int64(done), int64(total)) })
+	if bar.close(); err != nil {
+		return inFlags(err)
+	}
+	if err := printAudit(report, c.format); err != nil || report.Differing == 0 || report.Mended {
+		return err
+	}
+	return errors.New("the grid differs from Postgres; `seatgrid verify --repair` mends it")
+}
+
+func printAudit(report client.Audit, f format) error {
+	if f.JSON {
+		return printJSON(report)
+	}
+	for _, c := range report.Checkpoints {
+		fmt.Printf("source %d: from the checkpoint of %s\n", c.Source, c.AsOf.Format(time.RFC3339))
+	}
+	if report.Differing == 0 {
+		fmt.Printf("%d copies compared: no differences\n", report.Copies)
+		return nil
+	}
+	table := [][]string{{"NODE", "SOURCE", "PARTITION", "TRIP", "DATE", "TICKET", "DIFFERENCE"}}
+	for _, d := range report.Differences {
+		ticket := "-"
+		if d.Ticket != 0 {
+			ticket = fmt.Sprint(d.Ticket)
+		}
+		table = append(table, []string{
+			cmp.Or(d.Node, "-"), strconv.Itoa(d.Source), strconv.Itoa(d.Partition), cmp.Or(d.TripID, "-"), cmp.Or(d.ServiceDate, "-"), ticket, d.What,
+		})
+	}
+	if printTable(table); report.Differing > len(report.Differences) {
+		fmt.Printf("and %d more\n", report.Differing-len(report.Differences))
+	}
+	outcome := "not mended"
+	if report.Mended {
+		outcome = "mended"
+	}
+	fmt.Printf("%d copies compared: %d differing, %s\n", report.Copies, report.Differing, outcome)
+	return nil
+}
