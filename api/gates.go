@@ -88,6 +88,9 @@ func (s *Server) gateCheck(c *gin.Context) error {
 		b := strconv.AppendBool(append(w.body[:0], `{"admit":`...), reason == index.Admitted)
 		b = append(append(append(append(b, `,"reason":"`...), reason...), `","message":"`...), gateMessages[reason]...)
 		switch {
+		case reason == index.Admitted:
+			t := &pass.tickets[chosen]
+			b = s.appendWritten(ctx, append(r.appendTicket(append(b, `","ticket":`...), t), '}'), t.Ride.Source)
 		case chosen >= 0:
 			b = append(r.appendTicket(append(b, `","ticket":`...), &pass.tickets[chosen]), '}')
 		case body.document().Mistyped():
@@ -111,11 +114,13 @@ func (p *passage) findCancelled(ctx context.Context, w *work) error {
 	if len(w.rides) == 0 {
 		return nil
 	}
-	err := p.server.count(ctx, p.reading, w, w.rides)
+	if err := p.server.count(ctx, p.reading, w, w.rides); err != nil {
+		return err
+	}
 	for i, ride := range w.rides {
 		p.cancelled[ride.Run] = w.count.Remaining(i).Cancelled()
 	}
-	return err
+	return nil
 }
 
 // decide refuses from memory, and admits only by a write to the ticket's source. Where the source

@@ -172,6 +172,10 @@ type auditLine struct {
 }
 
 func (s *Server) streamAudit(c *gin.Context, run func(progress func(done, total int)) (Audit, error)) error {
+	// The first step alone may outlast the server's write timeout.
+	if err := http.NewResponseController(c.Writer).SetWriteDeadline(time.Time{}); err != nil {
+		return err
+	}
 	send := func(line auditLine) {
 		c.Header("Content-Type", "application/x-ndjson")
 		_ = flush(c, append(mustJSON(line), '\n'), slowClient) // a caller that has gone cancels the audit

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/gin-gonic/gin"
 
@@ -83,6 +84,9 @@ func mustJSON[T any](value T) []byte {
 	return text
 }
 
+// byteOrderMark opens a file that some editors save.
+const byteOrderMark = "\uFEFF"
+
 // readJSON decodes a request's body, of up to limit bytes. Its errors name a field, never a value.
 func readJSON[T any](c *gin.Context, limit int64, into *T) error {
 	w := getWork()
@@ -98,10 +102,13 @@ func readJSON[T any](c *gin.Context, limit int64, into *T) error {
 		return problem(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("the body is larger than the limit of %d bytes", limit))
 	case err != nil:
 		return badRequest("the body did not arrive whole, or not in time")
+	case body.Len() == 0:
+		return nil // each call names the fields that it lacks
 	}
-	err = json.Unmarshal(body.Bytes(), into)
+	err = json.Unmarshal(bytes.TrimPrefix(body.Bytes(), []byte(byteOrderMark)), into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		return badRequest(fmt.Sprintf("%s has the wrong type or is out of range; it takes %s", wrong.Field, wrong.Type.Kind()))
+		field := strings.TrimPrefix(wrong.Field, "passenger.") // the path names embedded structs too
+		return badRequest(fmt.Sprintf("%s has the wrong type or is out of range; it takes %s", field, wrong.Type.Kind()))
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return badRequest(fmt.Sprintf("the body is not JSON from byte %d on", syntax.Offset))

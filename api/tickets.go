@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -31,7 +32,7 @@ type passenger struct {
 
 // document takes a resident ID unless the request says otherwise.
 func (p passenger) document() timetable.Document {
-	return timetable.Document{Type: cmp.Or(p.Type, timetable.Resident), Number: p.Number}
+	return timetable.Document{Type: cmp.Or(strings.TrimSpace(p.Type), timetable.Resident), Number: p.Number}
 }
 
 // find looks a passenger up into w.lookup.
@@ -108,6 +109,16 @@ func (s *Server) advance(ctx context.Context, step store.Step, t *index.Ticket, 
 	return s.config.Cluster.Sources[t.Ride.Source].Advance(ctx, step, t.Ticket, &s.documentKey, request)
 }
 
+// appendWritten adds the position from which reads show a write. The write stands without one.
+func (s *Server) appendWritten(ctx context.Context, b []byte, source timetable.Source) []byte {
+	position, err := s.barriers[source].Position(ctx)
+	if err != nil {
+		return b
+	}
+	b = append(b, `,"position":"`...)
+	return append(store.AppendToken(b, len(b), source, position), '"')
+}
+
 func (s *Server) collect(c *gin.Context) error {
 	var (
 		p   parameters
@@ -153,7 +164,8 @@ func (s *Server) collect(c *gin.Context) error {
 			return problem(http.StatusConflict, string(index.AlreadyUsed), "the ticket is already "+t.Status.String())
 		}
 		b := r.appendFare(r.appendTicket(w.body[:0], &t), &t.Ride, t.Trip.Consist.Locate(t.Seat).Class)
-		w.body = append(append(append(b, `,"name":`...), mustJSON(row.Name)...), '}')
+		b = append(append(b, `,"name":`...), mustJSON(row.Name)...)
+		w.body = append(s.appendWritten(ctx, b, t.Ride.Source), '}')
 		Send(c, http.StatusOK, w.body)
 		return nil
 	})

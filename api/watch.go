@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/gin-gonic/gin"
+
+	"github.com/seatgrid/seatgrid/grid"
 )
 
 const (
@@ -24,6 +27,8 @@ type stream struct {
 	p       parameters
 	watcher *watcher
 	shown   uint64
+	// floor is how far the answers have come, by source. No later one may come from an older copy.
+	floor []grid.Position
 }
 
 func (s *Server) watch(c *gin.Context) error {
@@ -36,6 +41,8 @@ func (s *Server) watch(c *gin.Context) error {
 			return err
 		}
 	}
+	st.floor = make([]grid.Position, len(s.barriers))
+	copy(st.floor, st.p.after)
 	if st.watcher = s.watchers.add(s.config.MaxWatchers); st.watcher == nil {
 		return problem(http.StatusTooManyRequests, "too_many_watchers", fmt.Sprintf("this node has its limit of %d watchers; try another", s.config.MaxWatchers))
 	}
@@ -44,6 +51,7 @@ func (s *Server) watch(c *gin.Context) error {
 	defer recheck.Stop()
 	for {
 		wait := recheckEvery
+		st.startFromFloor()
 		if err := st.update(ctx); err != nil {
 			if !c.Writer.Written() {
 				return err
@@ -64,8 +72,20 @@ func (s *Server) watch(c *gin.Context) error {
 		case <-recheck.C:
 		case <-st.watcher.wake:
 		}
-		s.watchers.catchUp(&st.p, len(s.barriers), false)
 	}
+}
+
+// startFromFloor sets what the next answer waits for. A floor that is older than any answer may be
+// is left out: it adds nothing, and a restored database would never reach it.
+func (st *stream) startFromFloor() {
+	oldest := time.Now().Add(-st.p.maxStaleness).UnixMicro()
+	st.p.after = st.p.after[:0]
+	for source, floor := range st.floor {
+		if floor.Time >= oldest {
+			st.p.waitFor(source, floor)
+		}
+	}
+	st.server.watchers.catchUp(&st.p, len(st.floor), false)
 }
 
 // update sends the answer if it has changed, and otherwise a comment that says how fresh it is.
@@ -82,8 +102,8 @@ func (st *stream) update(ctx context.Context) error {
 		return err
 	}
 	st.p.consistent = false
-	for source := range s.barriers { // no later answer may come from an older copy
-		st.p.waitFor(source, w.count.Positions[source])
+	for source := range st.floor {
+		st.floor[source] = cmp.Or(w.count.Positions[source], st.floor[source])
 	}
 	b := event.body[:0]
 	if hash := xxhash.Sum64(w.body[stampEnd:]); hash != st.shown {

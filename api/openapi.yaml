@@ -1,0 +1,643 @@
+openapi: 3.0.3
+info:
+  title: seatgrid
+  version: "1"
+  description: |
+    Exact remaining seats for a railway, with journeys, gates and orders. Any node answers any call.
+
+    A call with `x-roles` needs an API key of one of those roles; an `ops` key may call everything.
+    A read either reflects every commit up to its `as_of`, or fails with 503 and `Retry-After`.
+tags:
+  - {name: availability, description: Seats and journeys.}
+  - {name: timetable, description: "Stations, runs and the open window."}
+  - {name: gates, description: "Lookup, gate checks and pickup."}
+  - {name: selling, description: "Orders, refunds and changes."}
+  - {name: operations, description: Health and audits.}
+
+paths:
+  /v1/availability:
+    get:
+      operationId: availability
+      tags: [availability]
+      summary: The seats left on every direct ride between two places on a day
+      parameters: &queryParameters
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/date"
+        - $ref: "#/components/parameters/class"
+        - $ref: "#/components/parameters/train"
+        - $ref: "#/components/parameters/consistent"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/max_staleness"
+      responses:
+        "200":
+          description: The rides that have not left and are not cancelled, in order of departure.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Availability"}}}
+        default: &problem {$ref: "#/components/responses/Problem"}
+
+  /v1/availability/batch:
+    post:
+      operationId: batch
+      tags: [availability]
+      summary: Counts for many queries, in a compact form
+      parameters: &freshness
+        - $ref: "#/components/parameters/consistent"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/max_staleness"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [queries]
+              properties:
+                queries:
+                  type: array
+                  minItems: 1
+                  maxItems: 5000
+                  items:
+                    type: object
+                    required: [from, to]
+                    properties: {from: {type: string}, to: {type: string}, date: {type: string}, class: {type: string}, train: {type: string}}
+      responses:
+        "200":
+          description: One result for each query, in order.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Batch"}}}
+        default: *problem
+
+  /v1/availability/watch:
+    get:
+      operationId: watch
+      tags: [availability]
+      summary: The answer to a query, and again whenever it changes
+      description: Send the last event's id as the `Last-Event-ID` header to resume on any node.
+      parameters: *queryParameters
+      responses:
+        "200":
+          description: >-
+            Server-sent events. An unnamed event's data is an Availability, and its id that answer's position.
+            An event named `problem` carries a Problem, and says that the last counts can no longer be vouched for.
+          content: {text/event-stream: {schema: {type: string}}}
+        default: *problem
+
+  /v1/journeys:
+    get:
+      operationId: journeys
+      tags: [availability]
+      summary: The best journeys of a day, with up to two changes
+      parameters:
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/date"
+        - $ref: "#/components/parameters/class"
+        - name: seats
+          in: query
+          description: Keep to journeys with this many seats on every leg. The default is 1 with `class`, and else 0.
+          schema: {type: integer, minimum: 0}
+        - {name: changes, in: query, description: The most changes of train., schema: {type: integer, minimum: 0, maximum: 2, default: 2}}
+        - $ref: "#/components/parameters/consistent"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/max_staleness"
+      responses:
+        "200":
+          description: Journeys, and other ways onto the direct trains that are sold out.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Journeys"}}}
+        default: *problem
+
+  /v1/stations:
+    get:
+      operationId: stations
+      tags: [timetable]
+      summary: Stations and cities by the start of their name, code, pinyin or initials
+      parameters:
+        - {name: q, in: query, schema: {type: string}, example: bjn}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 10}}
+      responses:
+        "200":
+          description: The matches, best first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [stations]
+                properties: {stations: {type: array, items: {$ref: "#/components/schemas/Place"}}}
+        default: *problem
+
+  /v1/timetable:
+    get:
+      operationId: timetable
+      tags: [timetable]
+      summary: The open window, the classes and the railway's clock
+      responses:
+        "200":
+          description: The timetable in force.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Timetable"}}}
+        default: *problem
+
+  /v1/runs/{trip_id}/{service_date}:
+    get:
+      operationId: run
+      tags: [timetable]
+      summary: A run's stops, and its counts and fares for every pair of them
+      parameters:
+        - {name: trip_id, in: path, required: true, schema: {type: string}, example: G5}
+        - {name: service_date, in: path, required: true, schema: {$ref: "#/components/schemas/Date"}}
+        - $ref: "#/components/parameters/consistent"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/max_staleness"
+      responses:
+        "200":
+          description: The run.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
+        default: *problem
+
+  /v1/tickets/lookup:
+    post:
+      operationId: lookup
+      tags: [gates]
+      summary: A passenger's live tickets in every source
+      security: &key [{key: []}]
+      x-roles: [gate, sales]
+      parameters: *freshness
+      requestBody: &document
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Document"}}}
+      responses:
+        "200":
+          description: The tickets, in order of departure.
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - $ref: "#/components/schemas/Stamp"
+                  - type: object
+                    required: [tickets]
+                    properties:
+                      tickets: {type: array, items: {$ref: "#/components/schemas/Ticket"}}
+                      hint: {$ref: "#/components/schemas/Hint"}
+        default: *problem
+
+  /v1/gates/check:
+    post:
+      operationId: checkGate
+      tags: [gates]
+      summary: Admit a passenger, once, or say why not
+      security: *key
+      x-roles: [gate]
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/consistent"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/max_staleness"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - $ref: "#/components/schemas/Document"
+                - type: object
+                  required: [station, direction]
+                  properties:
+                    station: {type: string, description: "A station's id, code or name."}
+                    direction: {type: string, enum: [entry, exit]}
+      responses:
+        "200":
+          description: The verdict, whether it admits or refuses.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Verdict"}}}
+        default: *problem
+
+  /v1/tickets/{id}/collect:
+    post:
+      operationId: collect
+      tags: [gates]
+      summary: Mark a paid ticket as picked up, once
+      security: *key
+      x-roles: [gate]
+      parameters:
+        - $ref: "#/components/parameters/ticket"
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/consistent"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/max_staleness"
+      requestBody: *document
+      responses:
+        "200":
+          description: The ticket, to print.
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - $ref: "#/components/schemas/Ticket"
+                  - type: object
+                    required: [name]
+                    properties:
+                      name: {type: string}
+                      position: {$ref: "#/components/schemas/Position"}
+        default: *problem
+
+  /v1/nodes:
+    get:
+      operationId: nodes
+      tags: [operations]
+      summary: The addresses of the nodes that answer and mean to stay
+      responses:
+        "200":
+          description: The nodes. A scratch grid lists none.
+          content:
+            application/json:
+              schema: {type: object, required: [nodes], properties: {nodes: {type: array, items: {type: string}}}}
+        default: *problem
+
+  /healthz:
+    get:
+      operationId: alive
+      tags: [operations]
+      summary: Whether the node is running
+      responses:
+        "200":
+          description: It is.
+          content: {application/json: {schema: {type: object, required: [alive], properties: {alive: {type: boolean}}}}}
+        default: *problem
+
+  /readyz:
+    get:
+      operationId: ready
+      tags: [operations]
+      summary: Whether the node can answer for every partition
+      responses:
+        "200":
+          description: It can.
+          content: {application/json: {schema: {type: object, required: [ready], properties: {ready: {type: boolean}}}}}
+        default: *problem
+
+  /metrics:
+    get:
+      operationId: metrics
+      tags: [operations]
+      summary: This node's metrics
+      security: *key
+      x-roles: [ops]
+      responses:
+        "200":
+          description: Prometheus text.
+          content: {text/plain: {schema: {type: string}}}
+        default: *problem
+
+  /v1/status:
+    get:
+      operationId: status
+      tags: [operations]
+      summary: The cluster's state, as this node sees it
+      security: *key
+      x-roles: [ops]
+      responses:
+        "200":
+          description: The state, healthy or not.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
+        default: *problem
+
+  /v1/verify:
+    post:
+      operationId: verify
+      tags: [operations]
+      summary: Compare every copy with Postgres
+      security: *key
+      x-roles: [ops]
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {repair: {type: boolean, description: Replace the copies that differ.}}}
+      responses: &audit
+        "200":
+          description: JSON Lines. Each line reports progress, and the last holds the report or the problem.
+          content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/AuditLine"}}}
+        default: *problem
+
+  /v1/replay:
+    post:
+      operationId: replay
+      tags: [operations]
+      summary: Rebuild every copy from the journal
+      security: *key
+      x-roles: [ops]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [from]
+              properties:
+                from: {type: string, description: "A position, or an RFC 3339 time."}
+                dry_run: {type: boolean, description: "Compare, and replace nothing."}
+      responses: *audit
+
+  /openapi.yaml:
+    get:
+      operationId: openAPI
+      tags: [operations]
+      summary: This file
+      responses:
+        "200":
+          description: This file.
+          content: {application/yaml: {schema: {type: string}}}
+        default: *problem
+
+components:
+  securitySchemes:
+    key: {type: http, scheme: bearer, description: A key from `seatgrid keys add`.}
+
+  parameters:
+    from: {name: from, in: query, required: true, description: "A city, stop id, stop code, name or translation.", schema: {type: string}, example: 北京}
+    to: {name: to, in: query, required: true, description: Likewise., schema: {type: string}, example: shanghai}
+    date: {name: date, in: query, description: The day at the boarding station. The default is today., schema: {$ref: "#/components/schemas/Date"}}
+    class: {name: class, in: query, description: Keep to this class., schema: {type: string}}
+    train: {name: train, in: query, description: Keep to this train number., schema: {type: string}}
+    consistent: {name: consistent, in: query, description: Wait for everything committed before the request., schema: {type: boolean}}
+    after: {name: after, in: query, description: Wait for this position., schema: {$ref: "#/components/schemas/Position"}}
+    max_staleness: {name: max_staleness, in: query, description: Fail rather than answer from older data., schema: {type: string, default: 15s}}
+    ticket: {name: id, in: path, required: true, schema: {type: integer, format: int64}}
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: Unique to one attempt by one passenger. A repeat gets the same answer.
+      schema: {type: string, maxLength: 200}
+
+  responses:
+    Problem:
+      description: A refusal or a failure. A 429 or 503 is worth trying again.
+      headers:
+        Retry-After: {description: Seconds to wait., schema: {type: integer}}
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+
+  schemas:
+    Problem:
+      type: object
+      required: [title, status, code, detail]
+      properties:
+        title: {type: string}
+        status: {type: integer}
+        code: {type: string, description: "Stable, for programs.", example: unknown_place}
+        detail: {type: string, description: "The cause and the next step, for people."}
+        candidates: {type: array, items: {type: string}, description: What a place or class may have meant.}
+    Date: {type: string, format: date, example: "2027-01-10"}
+    LocalTime: {type: string, format: date-time, description: In the station's own UTC offset.}
+    Position: {type: string, description: A point in the change stream. Several joined by a dot stand for the later of each.}
+    Stop: {type: integer, minimum: 1, maximum: 255, description: "A position along the trip, from 1."}
+    Counts: {type: object, description: By class., additionalProperties: {type: integer, minimum: 0}}
+    Fare: {type: number, description: In the timetable's currency. Left out where the plan has none.}
+    StationNames: {type: object, description: By station id., additionalProperties: {type: string}}
+    Hint: {type: string, description: Set when nothing was found and a resident ID fails its check digit.}
+    Stamp:
+      type: object
+      required: [as_of, position]
+      properties:
+        as_of: {type: string, format: date-time, description: The answer reflects every commit up to this moment.}
+        position: {$ref: "#/components/schemas/Position"}
+    Ride:
+      type: object
+      required: [trip_id, train, service_date, from, to, from_stop, to_stop, departs, arrives]
+      properties:
+        trip_id: {type: string}
+        train: {type: string}
+        service_date: {$ref: "#/components/schemas/Date"}
+        from: {type: string}
+        to: {type: string}
+        from_stop: {$ref: "#/components/schemas/Stop"}
+        to_stop: {$ref: "#/components/schemas/Stop"}
+        departs: {$ref: "#/components/schemas/LocalTime"}
+        arrives: {$ref: "#/components/schemas/LocalTime"}
+    Row:
+      allOf:
+        - $ref: "#/components/schemas/Ride"
+        - type: object
+          required: [remaining]
+          properties:
+            remaining: {$ref: "#/components/schemas/Counts"}
+            waitlist: {type: array, items: {type: string}, description: The sold-out classes whose waitlist is open.}
+            on_sale_at: {type: string, format: date-time, description: Set while the run's sale has yet to open.}
+    Availability:
+      allOf:
+        - $ref: "#/components/schemas/Stamp"
+        - type: object
+          required: [stations, trains]
+          properties:
+            stations: {$ref: "#/components/schemas/StationNames"}
+            trains: {type: array, items: {$ref: "#/components/schemas/Row"}}
+    Batch:
+      allOf:
+        - $ref: "#/components/schemas/Stamp"
+        - type: object
+          required: [results, classes]
+          properties:
+            classes: {type: array, description: Lists of class names., items: {type: array, items: {type: string}}}
+            results:
+              type: array
+              items:
+                type: object
+                properties:
+                  error: {$ref: "#/components/schemas/Problem"}
+                  trains:
+                    type: array
+                    items:
+                      type: array
+                      minItems: 6
+                      description: >-
+                        trip_id; how many days the service date lies before the query's date; from_stop; to_stop;
+                        an index into `classes`; then a count for each class of that list.
+                      items: {oneOf: [{type: string}, {type: integer}]}
+    Legs:
+      type: array
+      description: They can be handed to an order as they are.
+      items:
+        allOf:
+          - $ref: "#/components/schemas/Row"
+          - type: object
+            required: [class]
+            properties:
+              class: {type: string, description: "The class asked for, or else the one with most seats left."}
+              fare: {$ref: "#/components/schemas/Fare"}
+    Journeys:
+      allOf:
+        - $ref: "#/components/schemas/Stamp"
+        - type: object
+          required: [stations, journeys, alternatives]
+          properties:
+            stations: {$ref: "#/components/schemas/StationNames"}
+            journeys:
+              type: array
+              items:
+                type: object
+                required: [legs, changes]
+                properties:
+                  legs: {$ref: "#/components/schemas/Legs"}
+                  changes: {type: integer}
+            alternatives:
+              type: array
+              items:
+                type: object
+                required: [kind, ride, legs]
+                properties:
+                  kind: {type: string, enum: [seat_change, longer_ticket]}
+                  ride: {$ref: "#/components/schemas/Ride"}
+                  legs: {$ref: "#/components/schemas/Legs"}
+    Place:
+      type: object
+      required: [id, name, kind]
+      properties:
+        id: {type: string, description: Names this very place as `from` or `to`.}
+        code: {type: string}
+        name: {type: string}
+        kind: {type: string, enum: [station, city]}
+        city: {type: string}
+        pinyin: {type: string}
+    Timetable:
+      type: object
+      required: [version, now, zone, first_day, last_day, classes, currency]
+      properties:
+        version: {type: integer}
+        now: {type: string, format: date-time, description: The railway's clock.}
+        zone: {type: string}
+        first_day: {$ref: "#/components/schemas/Date"}
+        last_day: {$ref: "#/components/schemas/Date"}
+        classes: {type: array, items: {type: string}}
+        currency: {type: string}
+    Run:
+      allOf:
+        - $ref: "#/components/schemas/Stamp"
+        - type: object
+          required: [trip_id, train, service_date, status, currency, seats, stops, rides]
+          properties:
+            trip_id: {type: string}
+            train: {type: string}
+            service_date: {$ref: "#/components/schemas/Date"}
+            status: {type: string, enum: [open, cancelled]}
+            currency: {type: string}
+            seats: {$ref: "#/components/schemas/Counts"}
+            stops:
+              type: array
+              items:
+                type: object
+                required: [stop, station, name, arrives, departs, board, alight]
+                properties:
+                  stop: {$ref: "#/components/schemas/Stop"}
+                  station: {type: string}
+                  name: {type: string}
+                  arrives: {$ref: "#/components/schemas/LocalTime"}
+                  departs: {$ref: "#/components/schemas/LocalTime"}
+                  board: {type: boolean}
+                  alight: {type: boolean}
+            rides:
+              type: array
+              items:
+                type: object
+                required: [from_stop, to_stop, remaining, fares]
+                properties:
+                  from_stop: {$ref: "#/components/schemas/Stop"}
+                  to_stop: {$ref: "#/components/schemas/Stop"}
+                  remaining: {$ref: "#/components/schemas/Counts"}
+                  fares: {type: object, additionalProperties: {$ref: "#/components/schemas/Fare"}}
+    Document:
+      type: object
+      required: [id_number]
+      properties:
+        id_type: {type: string, default: resident, example: passport}
+        id_number: {type: string, description: "Spaces, letter case and full-width characters make no difference."}
+    Ticket:
+      allOf:
+        - $ref: "#/components/schemas/Ride"
+        - type: object
+          required: [id, status, from_name, to_name, class, coach, seat, label]
+          properties:
+            id: {type: integer, format: int64}
+            status: {type: string, enum: [held, paid, collected, entered, exited, cancelled, expired, refunded, changed]}
+            from_name: {type: string}
+            to_name: {type: string}
+            class: {type: string}
+            coach: {type: integer}
+            seat: {type: integer, description: From 1 within the coach and class.}
+            label: {type: string, description: The seat as it is printed.}
+            fare: {$ref: "#/components/schemas/Fare"}
+    Verdict:
+      type: object
+      required: [admit, reason, message, ticket]
+      properties:
+        admit: {type: boolean}
+        reason: {type: string, enum: [ok, no_ticket, unpaid, wrong_station, too_early, train_left, train_cancelled, already_used, not_entered]}
+        message: {type: string}
+        ticket:
+          description: The ticket that admits, or that best explains the refusal.
+          nullable: true
+          allOf: [{$ref: "#/components/schemas/Ticket"}]
+        hint: {$ref: "#/components/schemas/Hint"}
+        position: {$ref: "#/components/schemas/Position"}
+    Status:
+      type: object
+      required: [healthy, verdict, partitions, nodes, sources]
+      properties:
+        healthy: {type: boolean}
+        verdict: {type: string}
+        partitions: {type: integer}
+        nodes:
+          type: array
+          items:
+            type: object
+            required: [address, http, state, partitions, copies]
+            properties:
+              address: {type: string}
+              http: {type: string}
+              state: {type: string, enum: [serving, loading, draining, unreachable]}
+              partitions: {type: integer}
+              copies: {type: integer, description: Counts a partition once for each source.}
+        sources:
+          type: array
+          items:
+            type: object
+            required: [source, database, leader, epoch, position, lag_seconds, lag_bytes, retained_wal_bytes, missing_partitions, short_partitions]
+            properties:
+              source: {type: integer}
+              database: {type: string}
+              leader: {type: string, description: The node that is this source's listener.}
+              epoch: {type: integer, format: int64}
+              position: {$ref: "#/components/schemas/Position"}
+              lag_seconds: {type: number}
+              lag_bytes: {type: integer, format: int64}
+              retained_wal_bytes: {type: integer, format: int64}
+              missing_partitions: {type: integer, description: Partitions with no copy.}
+              short_partitions: {type: integer, description: Partitions with fewer copies than they should have.}
+              fault: {type: string}
+    AuditLine:
+      type: object
+      properties:
+        done: {type: integer}
+        total: {type: integer}
+        problem: {$ref: "#/components/schemas/Problem"}
+        report:
+          type: object
+          required: [checkpoints, copies, differing, differences, mended]
+          properties:
+            checkpoints:
+              type: array
+              items:
+                allOf:
+                  - $ref: "#/components/schemas/Stamp"
+                  - {type: object, required: [source], properties: {source: {type: integer}}}
+            copies: {type: integer}
+            differing: {type: integer}
+            mended: {type: boolean}
+            differences:
+              type: array
+              maxItems: 100
+              items:
+                type: object
+                required: [source, partition, what]
+                properties:
+                  node: {type: string}
+                  source: {type: integer}
+                  partition: {type: integer}
+                  trip_id: {type: string}
+                  service_date: {$ref: "#/components/schemas/Date"}
+                  ticket: {type: integer, format: int64}
+                  what: {type: string}
