@@ -127,16 +127,12 @@ func (c *Cluster) Query(run timetable.RunID, from, to timetable.Stop) workload.Q
 	return workload.Query{From: stations[ride.FromStation].ID, To: stations[ride.ToStation].ID, Date: c.Timetable.Today(ride.FromStation, ride.Departs).String()}
 }
 
-// RequireAnswers requires every node's consistent answer to each query to equal SQL. Nobody may be writing.
+// RequireAnswers requires every node's consistent answer to each query to equal SQL.
 func (c *Cluster) RequireAnswers(t testing.TB, queries ...workload.Query) {
 	t.Helper()
 	for _, q := range queries {
-		want, err := workload.Expect(t.Context(), c.Store, c.Timetable, q, timetable.InstantOf(c.Now()))
-		require.NoError(t, err)
 		for _, n := range c.Nodes {
-			answer, err := workload.Ask(t.Context(), n.URL+q.Path()+"&consistent=true")
-			require.NoError(t, err, q)
-			require.NoError(t, workload.Compare(answer, want), q)
+			require.NoError(t, workload.Check(t.Context(), c.Store, c.Timetable, n.URL, q, timetable.InstantOf(c.Now())))
 		}
 	}
 }

@@ -5,17 +5,14 @@ package workload
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"time"
 
 	"github.com/seatgrid/seatgrid/internal/oracle"
-	"github.com/seatgrid/seatgrid/store"
 	"github.com/seatgrid/seatgrid/timetable"
 )
 
@@ -103,42 +100,4 @@ func Ask(ctx context.Context, address string) (answer Answer, err error) {
 		err = json.Unmarshal(body, &answer)
 	}
 	return answer, err
-}
-
-// Expect returns the counts that Postgres now gives for a query: one for each ride of the timetable
-// that has not left and whose run is open. It knows nothing of quotas.
-func Expect(ctx context.Context, cluster *store.Cluster, tt *timetable.Timetable, q Query, now timetable.Instant) (map[oracle.Ride]map[string]int, error) {
-	from, fromErr := tt.Place(q.From)
-	to, toErr := tt.Place(q.To)
-	date, dateErr := timetable.ParseDate(q.Date)
-	if err := errors.Join(fromErr, toErr, dateErr); err != nil {
-		return nil, err
-	}
-	var rides []oracle.Ride
-	for _, ride := range tt.Rides(nil, from, to, date) {
-		if ride.Departs >= now {
-			rides = append(rides, oracle.Ride{TripID: tt.Trips[ride.Trip].ID, Day: ride.Run.Date(), From: ride.From, To: ride.To})
-		}
-	}
-	counts, err := oracle.RemainingAnywhere(ctx, cluster, rides)
-	want := map[oracle.Ride]map[string]int{}
-	for i, count := range counts {
-		if count.Open {
-			want[rides[i]] = count.Remaining
-		}
-	}
-	return want, err
-}
-
-// Compare names the first way in which an answer differs from what Expect returned.
-func Compare(answer Answer, want map[oracle.Ride]map[string]int) error {
-	for _, row := range answer.Trains {
-		if counts, ok := want[row.Ride()]; !ok || !maps.Equal(counts, row.Remaining) {
-			return fmt.Errorf("%+v: the answer has %v and SQL has %v", row.Ride(), row.Remaining, counts)
-		}
-	}
-	if len(answer.Trains) != len(want) {
-		return fmt.Errorf("the answer has %d rows and SQL has %d", len(answer.Trains), len(want))
-	}
-	return nil
 }

@@ -1,0 +1,148 @@
+package main
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/jackc/pglogrepl"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/internal/replica"
+	"github.com/seatgrid/seatgrid/store"
+)
+
+// discarder reads pgoutput and throws it away: the most that any listener could do.
+type discarder struct {
+	*railway
+	conn *pgconn.PgConn
+	slot string
+}
+
+func (r *railway) discarder() *discarder {
+	d := &discarder{railway: r, conn: must(r.store.First().Replication(r.ctx)), slot: fmt.Sprint("bench_", time.Now().UnixNano())}
+	must(pglogrepl.CreateReplicationSlot(r.ctx, d.conn, d.slot, "pgoutput", pglogrepl.CreateReplicationSlotOptions{Temporary: true}))
+	return d
+}
+
+// read passes each commit's end and time to f until it returns false, and hangs up.
+func (d *discarder) read(f func(lsn uint64, committed time.Time) bool) {
+	defer store.Hangup(d.conn)
+	check(pglogrepl.StartReplication(d.ctx, d.conn, d.slot, 0, pglogrepl.StartReplicationOptions{
+		PluginArgs: []string{"proto_version '1'", "publication_names 'seatgrid'", "binary 'true'", "messages 'true'"},
+	}))
+	const header, postgresEpoch = 25, 946_684_800_000_000
+	for ctx := context.Background(); d.ctx.Err() == nil; {
+		data, ok := must(d.conn.ReceiveMessage(ctx)).(*pgproto3.CopyData)
+		if ok && data.Data[0] == pglogrepl.XLogDataByteID && data.Data[header] == 'C' {
+			commit := data.Data[header+10:]
+			if !f(binary.BigEndian.Uint64(commit), time.UnixMicro(int64(binary.BigEndian.Uint64(commit[8:]))+postgresEpoch)) {
+				return
+			}
+		}
+	}
+	check(d.ctx.Err())
+}
+
+// mark returns a position after everything committed so far.
+func (r *railway) mark() store.Position {
+	return must((&store.Barrier{Source: r.store.First()}).Position(r.ctx))
+}
+
+// reach waits until every node answers from at or after a position.
+func (c *cluster) reach(at store.Position, wide []byte) {
+	together(len(c.members), func(i int) {
+		c.await(time.Millisecond, func() error {
+			path := "/v1/availability/batch?max_staleness=1h&after=" + at.Token(0)
+			_, err := request{path: path, body: wide}.send(c.ctx, c.members[i].URL, http.StatusOK)
+			return err
+		})
+	})
+}
+
+// backlog refunds some tickets, a number to each transaction, and sells the same seats again.
+func (r *railway) backlog(changes, perTransaction int) {
+	r.exec(fmt.Sprintf(`
+		DO $$ DECLARE ids bigint[] := ARRAY(SELECT id FROM seatgrid.tickets TABLESAMPLE SYSTEM (50) WHERE status = 'paid' LIMIT %d);
+		BEGIN
+			FOR i IN 1 .. cardinality(ids) BY %[2]d LOOP
+				UPDATE seatgrid.tickets SET status = 'refunded' WHERE id = ANY (ids[i : i + %[2]d - 1]);
+				COMMIT;
+				INSERT INTO seatgrid.tickets (trip_id, service_date, class, coach, seat, from_stop, to_stop, id_type, id_number, name)
+				SELECT trip_id, service_date, class, coach, seat, from_stop, to_stop, id_type, id_number, name
+				FROM seatgrid.tickets WHERE id = ANY (ids[i : i + %[2]d - 1]);
+				COMMIT;
+			END LOOP;
+		END $$`, changes/2, perTransaction))
+}
+
+// catchUp times the nodes and the discarder over the same backlogs, and returns the discarder's rates.
+func (c *cluster) catchUp(name string, changes, perTransaction int) series {
+	wide := batches(c.queries(10))[0].body
+	var plain float64
+	return alternate(fmt.Sprintf("catch-up, %d node(s), %s: changes/s", len(c.members), name), min(c.Rounds, 3),
+		contender{"seatgrid", func() float64 {
+			var first, last store.Position
+			c.settled().paused(func() {
+				d := c.discarder()
+				first = c.mark()
+				c.backlog(changes, perTransaction)
+				last = c.mark()
+				var began time.Time
+				d.read(func(lsn uint64, _ time.Time) bool {
+					if began.IsZero() && lsn > first.LSN {
+						began = time.Now()
+					}
+					return lsn <= last.LSN
+				})
+				plain = float64(changes) / time.Since(began).Seconds()
+				// The nodes' walsender has decoded ahead while they stood still; it must start over.
+				c.exec(`SELECT pg_terminate_backend(active_pid, 5000) FROM pg_replication_slots WHERE database = current_database() AND active`)
+			})
+			c.reach(first, wide)
+			return float64(changes) / seconds(func() { c.reach(last, wide) })
+		}},
+		contender{"a reader that discards pgoutput", func() float64 { return plain }},
+	)[1]
+}
+
+func (b *bench) cdc() {
+	r := b.railway(1, b.Tickets)
+	c, large := r.serve(1).settled(), min(b.Tickets/2, 200_000)
+	from := r.mark()
+	for _, nodes := range []int{1, 3} {
+		for len(c.members) < nodes {
+			c.add()
+		}
+		c.catchUp("one row a transaction", large/3, 1)
+		plain := c.catchUp(fmt.Sprintf("%d rows a transaction", large/2), large, large/2)
+		if nodes == 1 {
+			c.replay(from, min(b.Rounds, 3)*(large/3+large), plain.quantile(0.5))
+		}
+	}
+	c.visible()
+	r.checkAnswers(c.settled().bases()[0], checked)
+}
+
+// replay times a scratch grid at the end of the journal, less one at its start.
+func (c *cluster) replay(from store.Position, changes int, plain float64) {
+	to := c.mark()
+	load := func(at store.Position) float64 {
+		return seconds(func() { must(replica.LoadScratch(c.ctx, c.store.First(), &grid.Shelf{}, at)) })
+	}
+	load(to) // waits for the journal
+	var rates series
+	for range c.Rounds {
+		rates = append(rates, float64(changes)/(load(to)-load(from)))
+	}
+	fmt.Println("\nreplay")
+	report("changes/s", rates...)
+	report("÷ the reader that discards pgoutput", rates.quantile(0.5)/plain)
+	var stored float64
+	check(c.store.First().Pool.QueryRow(c.ctx, `SELECT pg_total_relation_size('seatgrid.journal')`).Scan(&stored))
+	report("journal bytes a change, on disk with its index", stored/float64(changes))
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/seatgrid/seatgrid/internal/workload"
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+// probe is a ticket whose refund shows in one query.
+type probe struct {
+	*cluster
+	id   timetable.TicketID
+	path string
+}
+
+// probe picks a ticket on a train that the simulated sales are unlikely to touch meanwhile.
+func (c *cluster) probe() *probe {
+	p := &probe{cluster: c}
+	var t timetable.Ticket
+	check(c.store.First().Pool.QueryRow(c.ctx, `
+		SELECT id, run_id, from_stop, to_stop FROM seatgrid.tickets WHERE status = 'paid' AND service_date = $1 LIMIT 1`, (firstDay+1).UTC(),
+	).Scan(&p.id, &t.Run, &t.From, &t.To))
+	ride := must(c.tt.Ride(t.Run, t.From, t.To))
+	p.path = workload.Query{
+		From: c.tt.Stations[ride.FromStation].ID, To: c.tt.Stations[ride.ToStation].ID, Date: c.tt.Today(ride.FromStation, ride.Departs).String(),
+	}.Path() + "&train=" + url.QueryEscape(c.tt.Trips[ride.Trip].Train)
+	return p
+}
+
+// delay refunds the ticket or takes that back, and returns how long a node's count takes to move.
+func (p *probe) delay(base string) time.Duration {
+	before := fmt.Sprint(must(workload.Ask(p.ctx, base+p.path)).Trains)
+	var committed time.Time
+	check(p.store.First().Pool.QueryRow(p.ctx, `
+		UPDATE seatgrid.tickets SET status = CASE status WHEN 'paid' THEN 'refunded' ELSE 'paid' END WHERE id = $1 RETURNING clock_timestamp()`, p.id,
+	).Scan(&committed))
+	p.await(500*time.Microsecond, func() error {
+		answer, err := workload.Ask(p.ctx, base+p.path)
+		// Another sale on the train can move the count, or cancel this change out; as_of tells.
+		if err == nil && (answer.AsOf.Before(committed.Truncate(time.Millisecond)) || fmt.Sprint(answer.Trains) == before && answer.AsOf.Sub(committed) < time.Second) {
+			err = errors.New("the change does not show")
+		}
+		return err
+	})
+	return time.Since(committed)
+}
+
+func (c *cluster) visible() {
+	p := c.settled().probe()
+	c.withWrites(func() {
+		alternate("commit to visible, 3 nodes, with writes: p99 in ms", c.Rounds,
+			contender{"seatgrid", func() float64 {
+				var delays series
+				for began := time.Now(); time.Since(began) < c.Round; time.Sleep(time.Duration(5000+c.random.IntN(4000)) * time.Microsecond) {
+					delays = append(delays, milliseconds(p.delay(c.members[len(delays)%len(c.members)].URL)))
+				}
+				return delays.quantile(0.99)
+			}},
+			contender{"a reader that discards pgoutput", func() float64 {
+				var delays series
+				d, began := c.discarder(), time.Now()
+				d.read(func(_ uint64, committed time.Time) bool {
+					if committed.Sub(began) > c.Round/10 { // past its own start-up
+						delays = append(delays, milliseconds(time.Since(committed)))
+					}
+					return time.Since(began) < c.Round
+				})
+				return delays.quantile(0.99)
+			}},
+		)
+	})
+}
