@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -46,7 +48,7 @@ func Walk(ctx context.Context, source *store.Source, after store.Position, f fun
 			return after, err
 		}
 		if after.Before(batch.Prev) {
-			return after, GapBefore(ctx, source, batch.Prev)
+			return after, GapBefore(ctx, []*store.Source{source}, batch.Prev)
 		}
 		err = batch.Each(func(at store.Position, changes Changes) error {
 			if after.Before(at) {
@@ -74,6 +76,12 @@ func Follow(ctx context.Context, source *store.Source, after store.Position, f f
 	return err
 }
 
+// anyLSN makes a position of a time: it follows every commit up to that time.
+const anyLSN = math.MaxInt64
+
+// At returns the position that stands for a time.
+func At(micros int64) store.Position { return store.Position{Time: micros, LSN: anyLSN} }
+
 // ParseMoment reads a position token or an RFC 3339 time as a position in each source. A source
 // that a token does not name is taken at the token's time.
 func ParseMoment(text string, sources int) ([]store.Position, error) {
@@ -91,66 +99,90 @@ func ParseMoment(text string, sources int) ([]store.Position, error) {
 	}
 	for i := range positions {
 		if positions[i].Time == 0 {
-			positions[i] = store.Position{Time: latest, LSN: math.MaxInt64}
+			positions[i] = At(latest)
 		}
 	}
 	return positions, nil
 }
 
-// SpanAt returns the unbroken stretch of the journal that holds a position, or an error that lists
-// the stretches that exist.
-func SpanAt(ctx context.Context, source *store.Source, at store.Position) (store.Span, error) {
-	// While nothing is sold the journal trails the clock, and "now" deserves an answer.
-	for patience := at.AsOf().Add(2 * idleJournalEvery); ; sleep(ctx, journalEvery) {
+// patience is how far a journal that a listener is writing may trail the clock.
+const patience = 5 * idleJournalEvery
+
+// growing reports whether a journal that ends at a position is worth waiting for.
+func growing(end store.Position) bool { return time.Since(end.AsOf()) < patience }
+
+// holds reports whether a source's journal holds a position. It waits for one that is about to come.
+func holds(ctx context.Context, source *store.Source, at store.Position) (bool, error) {
+	for {
 		spans, err := source.JournalSpans(ctx)
-		if err != nil {
-			return store.Span{}, err
+		if err != nil || len(spans) == 0 {
+			return false, err
 		}
-		for _, span := range spans {
-			if span.From.Time <= at.Time && at.Time <= span.To.Time {
-				return span, nil
+		if end := spans[len(spans)-1].To; at.Time <= end.Time || !growing(end) || time.Until(at.AsOf()) > patience {
+			return slices.ContainsFunc(spans, func(s store.Span) bool { return !at.Before(s.From) && at.Time <= s.To.Time }), nil
+		}
+		sleep(ctx, journalEvery)
+	}
+}
+
+// lastUpTo returns the index of the last checkpoint at or before a position, or -1.
+func lastUpTo(checkpoints []store.Checkpoint, at store.Position) int {
+	return sort.Search(len(checkpoints), func(i int) bool { return at.Before(checkpoints[i].Position) }) - 1
+}
+
+// checkpointsFrom returns the last checkpoint at or before a position and all later ones, or none
+// if the journal does not hold the position.
+func checkpointsFrom(ctx context.Context, source *store.Source, at store.Position) ([]store.Checkpoint, error) {
+	if held, err := holds(ctx, source, at); !held {
+		return nil, err
+	}
+	checkpoints, err := source.Checkpoints(ctx)
+	if i := lastUpTo(checkpoints, at); i >= 0 {
+		return checkpoints[i:], err
+	}
+	return nil, err
+}
+
+// CheckpointsAt returns, for each source, the checkpoint from which the journal leads to a position.
+func CheckpointsAt(ctx context.Context, sources []*store.Source, at []store.Position) (found []store.Checkpoint, err error) {
+	for i, source := range sources {
+		checkpoints, err := checkpointsFrom(ctx, source, at[i])
+		if err != nil {
+			return nil, err
+		}
+		if len(checkpoints) == 0 {
+			return nil, withRanges(ctx, sources, outOfRange(at[i]))
+		}
+		found = append(found, checkpoints[0])
+	}
+	return found, nil
+}
+
+// ReplayStarts returns, for each source, the checkpoint that a replay from a position up to now begins with.
+func ReplayStarts(ctx context.Context, sources []*store.Source, from []store.Position) (starts []store.Checkpoint, err error) {
+	refuse := func(cause error) error {
+		spans, err := commonSpans(ctx, sources)
+		return rangeError(cause, "a replay can start from", spans[max(len(spans)-1, 0):], err)
+	}
+	for i, source := range sources {
+		checkpoints, err := checkpointsFrom(ctx, source, from[i])
+		if err != nil {
+			return nil, err
+		}
+		if len(checkpoints) == 0 {
+			return nil, refuse(outOfRange(from[i]))
+		}
+		starts = append(starts, checkpoints[0])
+		for _, later := range checkpoints[1:] {
+			if later.Base {
+				return nil, refuse(gapBefore(later.Position))
+			}
+			if later.Diverged { // starting before it would bring back what verify found
+				starts[i] = later
 			}
 		}
-		if left := time.Until(patience); left < 0 || left > 3*idleJournalEvery {
-			return store.Span{}, outOfRange(ctx, source, fmt.Errorf("%s is out of range", stamp(at)))
-		}
 	}
-}
-
-// CheckpointAt returns the last checkpoint at or before a position that the journal holds.
-func CheckpointAt(ctx context.Context, source *store.Source, at store.Position) (found store.Checkpoint, err error) {
-	if _, err := SpanAt(ctx, source, at); err != nil {
-		return found, err
-	}
-	checkpoints, err := source.Checkpoints(ctx)
-	for _, c := range checkpoints {
-		if !at.Before(c.Position) {
-			found = c
-		}
-	}
-	if err == nil && found.ID == 0 {
-		err = outOfRange(ctx, source, fmt.Errorf("%s is out of range", stamp(at)))
-	}
-	return found, err
-}
-
-// ReplayStart returns the checkpoint that a replay from a position up to now begins with.
-func ReplayStart(ctx context.Context, source *store.Source, from store.Position) (store.Checkpoint, error) {
-	start, err := CheckpointAt(ctx, source, from)
-	if err != nil {
-		return start, err
-	}
-	checkpoints, err := source.Checkpoints(ctx)
-	for _, later := range checkpoints {
-		switch {
-		case !start.Position.Before(later.Position):
-		case later.Base:
-			return start, GapBefore(ctx, source, later.Position)
-		case later.Diverged: // starting before it would bring back what verify found
-			start = later
-		}
-	}
-	return start, err
+	return starts, nil
 }
 
 // RangeError is a request for a part of the journal that does not exist.
@@ -158,25 +190,56 @@ type RangeError struct{ error }
 
 func (e RangeError) Unwrap() error { return e.error }
 
-// outOfRange adds the ranges that exist to an error.
-func outOfRange(ctx context.Context, source *store.Source, cause error) error {
-	spans, err := source.JournalSpans(ctx)
-	if err != nil {
-		return errors.Join(cause, err)
+// commonSpans returns the stretches of time that every source's journal holds, so that their ends
+// are good for the whole cluster.
+func commonSpans(ctx context.Context, sources []*store.Source) ([]store.Span, error) {
+	common := []store.Span{{To: At(math.MaxInt64)}}
+	for _, source := range sources {
+		spans, err := source.JournalSpans(ctx)
+		if err != nil {
+			return nil, err
+		}
+		var next []store.Span
+		for _, a := range common {
+			for _, b := range spans {
+				if from, to := max(a.From.Time, b.From.Time), min(a.To.Time, b.To.Time); from <= to {
+					next = append(next, store.Span{From: At(from), To: At(to)})
+				}
+			}
+		}
+		common = next
+	}
+	return common, nil
+}
+
+// rangeError adds to a cause the spans that would do, unless reading them failed.
+func rangeError(cause error, lead string, spans []store.Span, failed error) error {
+	if failed != nil {
+		return errors.Join(cause, failed)
+	}
+	if len(spans) == 0 {
+		return RangeError{fmt.Errorf("%w; the journal holds nothing yet, and begins when `seatgrid serve` first runs", cause)}
 	}
 	ranges := make([]string, len(spans))
 	for i, span := range spans {
-		ranges[i] = fmt.Sprintf("%s to %s", stamp(span.From), stamp(span.To))
+		ranges[i] = Stamp(span.From) + " to " + Stamp(span.To)
 	}
-	if len(spans) == 0 {
-		ranges = []string{"nothing yet; it begins when `seatgrid serve` first runs"}
-	}
-	return RangeError{fmt.Errorf("%w; the journal of source %d holds %s", cause, source.Number+1, strings.Join(ranges, ", and "))}
+	return RangeError{fmt.Errorf("%w; %s %s", cause, lead, strings.Join(ranges, " and "))}
 }
 
-func stamp(p store.Position) string { return p.AsOf().Format("2006-01-02T15:04:05.000000Z") }
+func withRanges(ctx context.Context, sources []*store.Source, cause error) error {
+	spans, err := commonSpans(ctx, sources)
+	return rangeError(cause, "the journal holds", spans, err)
+}
 
-// GapBefore is the error for a replay that would have to cross the gap that ends at a position.
-func GapBefore(ctx context.Context, source *store.Source, end store.Position) error {
-	return outOfRange(ctx, source, fmt.Errorf("%w before %s", ErrGap, stamp(end)))
+// Stamp spells a position's time in full, so that ParseMoment reads it back.
+func Stamp(p store.Position) string { return p.AsOf().Format("2006-01-02T15:04:05.000000Z") }
+
+func outOfRange(at store.Position) error { return fmt.Errorf("%s is out of range", Stamp(at)) }
+
+func gapBefore(end store.Position) error { return fmt.Errorf("%w before %s", ErrGap, Stamp(end)) }
+
+// GapBefore is the error for a reader that would have to cross the gap that ends at a position.
+func GapBefore(ctx context.Context, sources []*store.Source, end store.Position) error {
+	return withRanges(ctx, sources, gapBefore(end))
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/seatgrid/seatgrid/timetable"
 )
 
 // ReadJournal returns the batches that end after a position, in order: at least one if there is
@@ -60,4 +62,19 @@ func (s *Source) TrimJournal(ctx context.Context, before Position) error {
 			return err
 		}
 	}
+}
+
+// VersionFor returns the last timetable version, up to a given one, whose window had a day in it.
+// If there is none, it returns the given one.
+func (c *Cluster) VersionFor(ctx context.Context, day timetable.Date, upTo timetable.Version) (v timetable.Version, err error) {
+	err = c.First().Pool.QueryRow(ctx, `
+		SELECT coalesce(max(version), $2) FROM seatgrid.timetables WHERE version <= $2 AND $1 BETWEEN first_day AND last_day`,
+		day.UTC(), upTo).Scan(&v)
+	return v, c.First().wrap(err)
+}
+
+// Edition returns the timetable version and last day that the source's runs now follow.
+func (s *Source) Edition(ctx context.Context) (e timetable.Edition, err error) {
+	err = s.Pool.QueryRow(ctx, `SELECT version, last_day - 'epoch'::date FROM seatgrid.edition`).Scan(&e.Version, &e.LastDay)
+	return e, s.wrap(err)
 }

@@ -1,11 +1,16 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"time"
 
+	"github.com/seatgrid/seatgrid/internal/sample"
 	"github.com/seatgrid/seatgrid/store"
 	"github.com/seatgrid/seatgrid/timetable"
 )
@@ -32,6 +37,7 @@ type importCommand struct {
 	Plan      string `placeholder:"FILE" help:"The sales plan. Without one, a built-in consist serves every train."`
 	From      string `placeholder:"DATE" help:"The first day on sale (default today)."`
 	Days      int    `default:"15" help:"How many days are on sale."`
+	IfEmpty   bool   `help:"Do nothing if there is a timetable already, for set-up that runs at every start."`
 	format    `embed:""`
 }
 
@@ -108,6 +114,18 @@ func (c *importCommand) read(sources int) (_ *timetable.Timetable, err error) {
 
 func (c *importCommand) Run(ctx context.Context) error {
 	return c.with(ctx, func(cluster *store.Cluster) error {
+		if c.IfEmpty {
+			if catalog, err := cluster.Catalog(ctx, nil); err == nil {
+				summary := summarize(&store.Published{Version: catalog.Version, Window: catalog.Window})
+				if c.JSON {
+					return printJSON(summary)
+				}
+				fmt.Printf("Timetable version %d stays, on sale from %s to %s.\n", summary.Version, summary.FirstDay, summary.LastDay)
+				return nil
+			} else if !errors.Is(err, store.ErrNoTimetable) {
+				return err
+			}
+		}
 		tt, err := c.read(len(cluster.Sources))
 		if err != nil {
 			return errors.Join(err, errors.New("nothing was changed"))
@@ -158,4 +176,27 @@ func (c *planCommand) Run(ctx context.Context) error {
 		}
 		return summarize(published).print(c.format)
 	})
+}
+
+type sampleCommand struct {
+	Dir string `arg:"" help:"A folder that is new, empty, or holds the sample already."`
+}
+
+func (c *sampleCommand) Run() error {
+	// Its files have the names that every feed's have.
+	names, _ := fs.Glob(sample.Files(), "*")
+	for _, name := range append(names, "plan.yaml") {
+		ours, err := fs.ReadFile(sample.Files(), name)
+		if err != nil {
+			ours = sample.Plan()
+		}
+		if theirs, err := os.ReadFile(filepath.Join(c.Dir, name)); err == nil && !bytes.Equal(theirs, ours) {
+			return fmt.Errorf("%s holds another %s; choose a new folder", c.Dir, name)
+		}
+	}
+	if err := sample.Write(c.Dir); err != nil {
+		return err
+	}
+	fmt.Printf("Load it with: seatgrid import %s --plan %s\n", c.Dir, filepath.Join(c.Dir, "plan.yaml"))
+	return nil
 }

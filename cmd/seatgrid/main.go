@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -22,18 +23,31 @@ type commands struct {
 	Query    queryCommand    `cmd:"" help:"Show the seats left between two places."`
 	Lookup   lookupCommand   `cmd:"" help:"Show a passenger's live tickets."`
 	Status   statusCommand   `cmd:"" help:"Show the cluster's health."`
+	Ready    readyCommand    `cmd:"" help:"Exit 0 if a node can answer for every partition, for health checks."`
 	Verify   verifyCommand   `cmd:"" help:"Compare every copy in the grid with Postgres."`
 	Report   reportCommand   `cmd:"" help:"Show what each run has sold."`
 	CDC      cdcCommand      `cmd:"" name:"cdc" help:"Read, replay and reset the change stream."`
 	Simulate simulateCommand `cmd:"" help:"Sell, refund and change tickets by SQL."`
+	Sample   sampleCommand   `cmd:"" help:"Write the sample network's GTFS feed and plan into a folder."`
+}
+
+// forgetEmptyVariables treats SEATGRID_X= as unset, which is what a template with no value leaves behind.
+func forgetEmptyVariables() {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, "SEATGRID_") {
+			os.Unsetenv(name)
+		}
+	}
 }
 
 func main() {
+	forgetEmptyVariables()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	var cli commands
 	err := kong.Parse(&cli, kong.Name("seatgrid"), kong.DefaultEnvars("SEATGRID"), kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Description("Exact remaining seats for a railway, at memory speed."), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.ExplicitGroups(replayGroups),
 	).Run()
 	if err != nil {
 		if ctx.Err() != nil && errors.Is(err, context.Canceled) {

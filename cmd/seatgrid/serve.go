@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/seatgrid/seatgrid/internal/node"
 )
@@ -29,5 +30,21 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	<-ctx.Done()
 	c.Log.Info("draining")
 	n.Drain()
+	return nil
+}
+
+type readyCommand struct {
+	remote `embed:""`
+}
+
+func (c *readyCommand) Run(ctx context.Context) error {
+	node, err := c.client()
+	if err != nil {
+		return err
+	}
+	if err := node.Ready(ctx); err != nil {
+		return err
+	}
+	fmt.Println("ready")
 	return nil
 }

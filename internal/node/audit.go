@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/seatgrid/seatgrid/api"
@@ -12,26 +13,23 @@ import (
 
 // Verify compares every copy with Postgres.
 func (n *Node) Verify(ctx context.Context, repair bool, progress func(done, total int)) (api.Audit, error) {
-	return n.audit(n.Replicas, repair, progress, func(r *replica.Replica, report *api.Audit, step func()) error {
+	return n.audit(ctx, n.Replicas, repair, progress, func(r *replica.Replica, report *api.Audit, step func()) error {
 		return r.Verify(ctx, repair, report, step)
 	})
 }
 
 // Replay rebuilds every copy from the journal.
 func (n *Node) Replay(ctx context.Context, from []store.Position, dryRun bool, progress func(done, total int)) (api.Audit, error) {
-	starts := make([]store.Checkpoint, len(from))
-	for i, source := range n.Cluster.Sources { // a bad start in any source stops it before it begins
-		var err error
-		if starts[i], err = cdc.ReplayStart(ctx, source, from[i]); err != nil {
-			return api.Audit{}, err
-		}
+	starts, err := cdc.ReplayStarts(ctx, n.Cluster.Sources, from)
+	if err != nil {
+		return api.Audit{}, err
 	}
-	return n.audit(n.Replicas, !dryRun, progress, func(r *replica.Replica, report *api.Audit, step func()) error {
+	return n.audit(ctx, n.Replicas, !dryRun, progress, func(r *replica.Replica, report *api.Audit, step func()) error {
 		return r.Replay(ctx, starts[r.Source.Number], !dryRun, report, step)
 	})
 }
 
-func (n *Node) audit(replicas replica.Set, mend bool, progress func(done, total int), each func(*replica.Replica, *api.Audit, func()) error) (api.Audit, error) {
+func (n *Node) audit(ctx context.Context, replicas replica.Set, mend bool, progress func(done, total int), each func(*replica.Replica, *api.Audit, func()) error) (api.Audit, error) {
 	report, done := api.Audit{Differences: []api.Difference{}}, 0
 	for _, r := range replicas {
 		before := report.Differing
@@ -39,7 +37,8 @@ func (n *Node) audit(replicas replica.Set, mend bool, progress func(done, total 
 			done++
 			progress(done, len(replicas)*replica.Steps)
 		})
-		n.audits.note(r.Source.Number, report.Differing-before, err)
+		interrupted := errors.Is(ctx.Err(), context.Canceled) // by its caller, which is no cause for an alert
+		n.audits.note(r.Source.Number, report.Differing-before, err != nil && !interrupted)
 		if err != nil {
 			return report, err
 		}
@@ -72,7 +71,7 @@ func (n *Node) caretaker(r *replica.Replica) func(context.Context) error {
 		if time.Now().Before(due) {
 			return nil
 		}
-		_, err := n.audit(replica.Set{r}, true, func(int, int) {}, func(r *replica.Replica, report *api.Audit, step func()) error {
+		_, err := n.audit(ctx, replica.Set{r}, true, func(int, int) {}, func(r *replica.Replica, report *api.Audit, step func()) error {
 			return r.Verify(ctx, true, report, step)
 		})
 		if due = time.Now().Add(n.config.VerifyEvery); err != nil {

@@ -23,14 +23,14 @@ func newAuditMetrics(registry prometheus.Registerer, sources int) *auditMetrics 
 		counter("seatgrid_verify_failures_total", "Verifies and replays that could not finish."),
 	}
 	for source := range timetable.Source(sources) { // an alert on increase() must see the zero
-		m.note(source, 0, nil)
+		m.note(source, 0, false)
 	}
 	return m
 }
 
-func (m *auditMetrics) note(source timetable.Source, differences int, err error) {
+func (m *auditMetrics) note(source timetable.Source, differences int, failed bool) {
 	m.differences.WithLabelValues(sourceLabel(source)).Add(float64(differences))
-	m.failures.WithLabelValues(sourceLabel(source)).Add(flag(err != nil))
+	m.failures.WithLabelValues(sourceLabel(source)).Add(flag(failed))
 }
 
 func flag(set bool) float64 {

@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"math"
 	"sync/atomic"
 	"time"
 
@@ -44,12 +43,16 @@ func StartScratch(ctx context.Context, urls []string, address, moment string, fr
 	if err != nil {
 		return nil, err
 	}
+	checkpoints, err := cdc.CheckpointsAt(ctx, s.Cluster.Sources, at)
+	if err != nil {
+		return nil, err
+	}
 	s.sources = make([]*replica.Scratch, len(at))
 	group, loading := errgroup.WithContext(ctx)
-	for i, source := range s.Cluster.Sources {
+	for i := range s.Cluster.Sources {
 		s.micros.Store(max(s.micros.Load(), at[i].Time))
 		group.Go(func() (err error) {
-			s.sources[i], err = replica.LoadScratch(loading, source, s.Grid.Shelf(grid.Source(i)), at[i])
+			s.sources[i], err = replica.LoadScratch(loading, s.Cluster, timetable.Source(i), s.Grid.Shelf(grid.Source(i)), checkpoints[i], at[i])
 			return err
 		})
 	}
@@ -96,7 +99,7 @@ func (s *Scratch) Play(ctx context.Context, speed float64) error {
 		target := int64(min(float64(from)+speed*float64(time.Since(began).Microseconds()), float64(time.Now().UnixMicro())))
 		for i, source := range s.sources {
 			applied := func(batch cdc.Batch) { s.API.Applied(timetable.Source(i), batch) }
-			if err := source.PlayTo(ctx, store.Position{Time: target, LSN: math.MaxInt64}, applied); err != nil {
+			if err := source.PlayTo(ctx, cdc.At(target), applied); err != nil {
 				return err
 			}
 		}

@@ -3,6 +3,7 @@ package replica
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/seatgrid/seatgrid/cdc"
@@ -16,30 +17,48 @@ type Scratch struct {
 	// ClockOffset is how far the railway's clock then stood from the real one.
 	ClockOffset time.Duration
 
-	source *store.Source
-	shelf  *grid.Shelf
-	batch  cdc.Batch // the last one read, which playing takes in many small steps
+	cluster *store.Cluster
+	source  *store.Source
+	shelf   *grid.Shelf
+	batch   cdc.Batch // the last one read, which playing takes in many small steps
+	// diverged is the checkpoints after loaded that the journal does not lead to.
+	loaded   store.Position
+	diverged []store.Checkpoint
 }
 
-// LoadScratch fills a shelf with the source as it stood at a position.
-func LoadScratch(ctx context.Context, source *store.Source, shelf *grid.Shelf, at store.Position) (*Scratch, error) {
-	checkpoint, err := cdc.CheckpointAt(ctx, source, at)
-	if err != nil {
-		return nil, err
-	}
-	copies, err := loadCheckpoint(ctx, source, checkpoint, grid.Everything())
-	if err != nil {
-		return nil, err
-	}
-	if err := catchUp(ctx, copies, at, journalOf(source)); err != nil {
-		return nil, err
-	}
-	shelf.Update(func(serving *grid.Copies) { *serving = *copies })
-	s := &Scratch{source: source, shelf: shelf}
+// LoadScratch fills a shelf with a source as it stood at a position, starting from a checkpoint before it.
+func LoadScratch(ctx context.Context, cluster *store.Cluster, source timetable.Source, shelf *grid.Shelf, checkpoint store.Checkpoint, at store.Position) (*Scratch, error) {
+	s := &Scratch{cluster: cluster, source: cluster.Sources[source], shelf: shelf}
 	if offset := checkpoint.Horizon.Add(keptFor).Time().Sub(checkpoint.Position.AsOf()); offset.Abs() > clockMargin {
 		s.ClockOffset = offset
 	}
+	if err := s.load(ctx, checkpoint, at); err != nil {
+		return nil, err
+	}
 	return s, s.PlayTo(ctx, at, func(cdc.Batch) {})
+}
+
+func (s *Scratch) load(ctx context.Context, checkpoint store.Checkpoint, until store.Position) error {
+	copies, err := loadCheckpoint(ctx, s.source, checkpoint, grid.Everything())
+	if err != nil {
+		return err
+	}
+	if err := catchUp(ctx, copies, until, journalOf(s.source)); err != nil {
+		return err
+	}
+	s.shelf.Update(func(serving *grid.Copies) { *serving = *copies })
+	s.loaded, s.batch, s.diverged = checkpoint.Position, cdc.Batch{}, nil
+	return nil
+}
+
+// read takes the journal's next batch, which is empty at its end.
+func (s *Scratch) read(ctx context.Context, at store.Position) (err error) {
+	if s.batch, err = cdc.ReadJournal(ctx, s.source, at); err != nil || s.batch.End == at {
+		return err
+	}
+	checkpoints, err := s.source.Checkpoints(ctx)
+	s.diverged = slices.DeleteFunc(checkpoints, func(c store.Checkpoint) bool { return !c.Diverged || !s.loaded.Before(c.Position) })
+	return err
 }
 
 // Edition returns the timetable version and window that the copies have reached.
@@ -51,21 +70,28 @@ func (s *Scratch) Edition() (e timetable.Edition) {
 }
 
 // PlayTo advances the copies to a position, or to the end of the journal. It finishes a
-// transaction that it has begun, and tells applied of what it plays.
-func (s *Scratch) PlayTo(ctx context.Context, until store.Position, applied func(cdc.Batch)) (err error) {
+// transaction that it has begun, and tells applied of what it plays. Where the cluster was mended
+// from the tables, it takes the same checkpoint.
+func (s *Scratch) PlayTo(ctx context.Context, until store.Position, applied func(cdc.Batch)) error {
 	for {
 		var at store.Position
 		s.shelf.View(func(copies *grid.Copies) { at = store.Position(copies[0].Position) })
 		if !at.Before(s.batch.End) {
-			if s.batch, err = cdc.ReadJournal(ctx, s.source, at); err != nil || s.batch.End == at {
+			if err := s.read(ctx, at); err != nil || s.batch.End == at {
 				return err
 			}
+		}
+		if len(s.diverged) > 0 && !at.Before(s.diverged[0].Position) {
+			if err := s.load(ctx, s.diverged[0], at); err != nil {
+				return err
+			}
+			continue
 		}
 		if at.Before(s.batch.Prev) {
 			if until.Before(s.batch.Prev) {
 				return nil
 			}
-			return cdc.GapBefore(ctx, s.source, s.batch.Prev)
+			return cdc.GapBefore(ctx, s.cluster.Sources, s.batch.Prev)
 		}
 		played := cdc.Batch{Prev: at, End: at}
 		err := s.batch.Each(func(next store.Position, changes cdc.Changes) error {

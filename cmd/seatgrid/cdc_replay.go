@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/seatgrid/seatgrid/internal/node"
+)
+
+const (
+	liveForm    = "live"
+	replayForms = "give --from T (with --server and --key) to rebuild the live grid, or --to T (with --db) to serve a scratch grid"
+)
+
+var replayGroups = []kong.Group{
+	{Key: liveForm, Title: "Rebuild the live grid:"},
+	{Key: "scratch", Title: "Serve a scratch grid:"},
+}
+
+type replayCommand struct {
+	Live    liveReplay    `embed:"" group:"live"`
+	Scratch scratchReplay `embed:"" group:"scratch"`
+}
+
+// Run lets the typed flags choose the form. Variables may be set for the other form, or for another command.
+func (c *replayCommand) Run(ctx context.Context, parsed *kong.Context) error {
+	var live, scratch []string
+	for _, typed := range parsed.Path {
+		switch {
+		case typed.Flag == nil || typed.Flag.Group == nil:
+		case typed.Flag.Group.Key == liveForm:
+			live = append(live, typed.Flag.Name)
+		default:
+			scratch = append(scratch, typed.Flag.Name)
+		}
+	}
+	switch {
+	case live != nil && scratch != nil:
+		return fmt.Errorf("--%s and --%s do not go together; %s", slices.Min(live), slices.Max(scratch), replayForms)
+	case c.Live.From != "" && scratch == nil && (live != nil || c.Scratch.To == ""):
+		return c.Live.run(ctx)
+	case c.Scratch.To != "" && live == nil && (scratch != nil || c.Live.From == ""):
+		return c.Scratch.run(ctx)
+	}
+	return errors.New(replayForms)
+}
+
+type liveReplay struct {
+	From   string `placeholder:"T" help:"Start from the last checkpoint before this position or RFC 3339 time."`
+	DryRun bool   `help:"Say what differs, and replace nothing."`
+	remote `embed:""`
+	format `embed:""`
+}
+
+func (c *liveReplay) run(ctx context.Context) error {
+	node, err := c.client()
+	if err != nil {
+		return err
+	}
+	bar := progress{label: "replaying"}
+	report, err := node.Replay(ctx, c.From, c.DryRun, func(done, total int) { bar.set(int64(done), int64(total)) })
+	if bar.close(); err != nil {
+		return inFlags(err)
+	}
+	return printAudit(report, c.format)
+}
+
+type scratchReplay struct {
+	To         string `placeholder:"T" help:"Stand at this position or RFC 3339 time."`
+	databases  `embed:""`
+	HTTP       string  `default:"127.0.0.1:8090" placeholder:"ADDR" help:"Where to serve HTTP (default ${default})."`
+	Speed      float64 `placeholder:"N" help:"Then play on at N times real time."`
+	node.Front `embed:""`
+	logging    `embed:""`
+}
+
+func (c *scratchReplay) run(ctx context.Context) error {
+	if !(c.Speed >= 0) || math.IsInf(c.Speed, 0) {
+		return errors.New("--speed takes a number above zero, such as 10; leave it out to stand still")
+	}
+	urls, err := c.urls()
+	if err != nil {
+		return err
+	}
+	c.Log = c.logger()
+	grid, err := node.StartScratch(ctx, urls, c.HTTP, c.To, c.Front)
+	if err != nil {
+		return err
+	}
+	defer grid.Close()
+	c.Log.Info("serving a scratch grid", "url", grid.URL, "moment", grid.Moment().UTC())
+	if c.Speed > 0 {
+		if err := grid.Play(ctx, c.Speed); ctx.Err() == nil {
+			return err
+		}
+	}
+	<-ctx.Done()
+	return nil
+}
