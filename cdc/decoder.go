@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/seatgrid/seatgrid/store"
 	"github.com/seatgrid/seatgrid/timetable"
@@ -16,19 +17,23 @@ const partChanges = 500_000
 
 const postgresEpochMicros = 946_684_800_000_000
 
-var errTruncated = errors.New("a replication message is cut short")
+var (
+	errTruncated = errors.New("a replication message is cut short or malformed")
+	errDisorder  = errors.New("a replication message is missing or out of order")
+	errAltered   = errors.New("the publication or a published table was altered")
+)
 
 // decoder turns pgoutput's messages (protocol 1, binary) into transactions. It does no I/O.
 // pglogrepl's parser is not used, because it panics on short input and allocates for every value.
 type decoder struct {
-	key timetable.DocumentKey
-	// capture is the state that heartbeats must show.
-	capture string
+	key     timetable.DocumentKey
+	capture store.Capture
 	// commit takes each transaction, or part of one, that follows head. The changes are borrowed.
 	commit func(at store.Position, changes Changes, count int) error
 	head   store.Position
 
 	relations map[uint32]*relation
+	open      bool           // between a Begin and its Commit
 	at        store.Position // of the open transaction's latest part
 	changes   Changes
 	count     int
@@ -45,14 +50,20 @@ type relation struct {
 func (d *decoder) decode(message []byte) error {
 	in := &cursor{rest: message}
 	var err error
-	switch kind := in.byte(); kind {
+	kind := in.byte()
+	if kind == 'B' && d.open || strings.IndexByte("CIUDT", kind) >= 0 && !d.open {
+		return errDisorder
+	}
+	switch kind {
 	case 'B':
 		b := in.fixed(16)
 		d.at = store.Position{LSN: be.Uint64(b), Time: max(d.head.Time, int64(be.Uint64(b[8:]))+postgresEpochMicros)}
-		d.changes, d.count = d.changes[:0], 0
+		d.open = true
 	case 'C':
-		in.fixed(9)
-		if end := be.Uint64(in.fixed(16)); !in.failed {
+		start, end := be.Uint64(in.fixed(9)[1:]), be.Uint64(in.fixed(16))
+		if d.open = false; start != d.at.LSN || end <= start {
+			err = errDisorder
+		} else if !in.failed {
 			err = d.emit(store.Position{Time: d.at.Time, LSN: end})
 		}
 	case 'R':
@@ -64,8 +75,8 @@ func (d *decoder) decode(message []byte) error {
 	case 'M':
 		in.fixed(9)
 		prefix, content := in.text(), in.sized(uint64(be.Uint32(in.fixed(4))))
-		if string(prefix) == store.MarkPrefix && string(content) != d.capture {
-			err = errors.New("the publication or a published table was altered")
+		if string(prefix) == store.CapturePrefix && string(content) != d.capture.State {
+			err = errAltered
 		}
 	case 'O', 'Y':
 	case 'A': // Postgres can send a Stream Abort though it was asked to stream nothing
@@ -105,15 +116,21 @@ func (c *cursor) text() []byte {
 	return text
 }
 
+// relation knows a table by its OID, because a name can change and change back between two heartbeats.
+// A partition is described too, though its changes come in the name of its root.
 func (d *decoder) relation(in *cursor) error {
-	id, schema, name, identity := be.Uint32(in.fixed(4)), in.text(), in.text(), in.byte()
+	id, _, _, identity := be.Uint32(in.fixed(4)), in.text(), in.text(), in.byte()
+	name, known := d.capture.Tables[id]
+	if !known {
+		return errAltered
+	}
 	r := &relation{}
 	if d.relations == nil {
 		d.relations = map[uint32]*relation{}
 	}
 	d.relations[id] = r
-	i := slices.IndexFunc(tables, func(t *table) bool { return t.name == string(name) })
-	if i < 0 || string(schema) != "seatgrid" {
+	i := slices.IndexFunc(tables, func(t *table) bool { return t.name == name })
+	if i < 0 {
 		return nil
 	}
 	r.table = tables[i]
@@ -144,6 +161,9 @@ func (d *decoder) lookUp(in *cursor) (*relation, error) {
 func (r *relation) tuple(in *cursor, values, old *[maxColumns][]byte) {
 	in.failed = in.failed || int(be.Uint16(in.fixed(2))) != len(r.wanted)
 	for _, column := range r.wanted {
+		if in.failed {
+			return
+		}
 		var value []byte
 		switch kind := in.byte(); {
 		case kind == 'b', kind == 't' && column < 0:

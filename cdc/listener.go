@@ -18,6 +18,8 @@ const (
 	// HeartbeatEvery is how far as_of trails the clock while nothing is sold.
 	HeartbeatEvery   = 200 * time.Millisecond
 	heartbeatTimeout = 5 * time.Second
+	// checkTimeout bounds the queries before a stream starts: one connection can die while the lease lives.
+	checkTimeout = 20 * time.Second
 	// maxClockSkew is how far a source's clock may differ from ours: staleness compares the two.
 	maxClockSkew = 5 * time.Second
 )
@@ -131,10 +133,12 @@ func Check(ctx context.Context, source *store.Source) error {
 
 func (l *Listener) follow(ctx context.Context, lease *store.Lease) error {
 	source := l.Snapshots.Source
-	if err := source.CheckServer(ctx); err != nil {
+	checking, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	if err := source.CheckServer(checking); err != nil {
 		return err
 	}
-	capture, err := source.CheckCapture(ctx)
+	capture, err := source.CheckCapture(checking)
 	if err != nil {
 		return err
 	}
@@ -168,19 +172,21 @@ func (l *Listener) follow(ctx context.Context, lease *store.Lease) error {
 // resume returns where the stream continues, after a new snapshot if the journal cannot.
 func (l *Listener) resume(ctx context.Context, s *stream) (slotName string, head store.Position, err error) {
 	source := l.Snapshots.Source
-	system, err := pglogrepl.IdentifySystem(ctx, s.conn)
+	checking, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	system, err := pglogrepl.IdentifySystem(checking, s.conn)
 	if err != nil {
 		return "", head, err
 	}
-	lineage := fmt.Sprintf("system %s, timeline %d, capture %s", system.SystemID, system.Timeline, s.decoder.capture)
-	slot, err := source.Slot(ctx)
+	lineage := fmt.Sprintf("system %s, timeline %d, capture %s", system.SystemID, system.Timeline, s.decoder.capture.State)
+	slot, err := source.Slot(checking)
 	if err != nil {
 		return "", head, err
 	}
-	if head, err = source.JournalHead(ctx); err != nil {
+	if head, err = source.JournalHead(checking); err != nil {
 		return "", head, err
 	}
-	checkpoints, err := source.Checkpoints(ctx)
+	checkpoints, err := source.Checkpoints(checking)
 	if err != nil {
 		return "", head, err
 	}
@@ -202,29 +208,39 @@ func (l *Listener) resume(ctx context.Context, s *stream) (slotName string, head
 		return slot.Name, head, nil
 	}
 	l.Log.Info("taking a snapshot", "reason", reason)
-	head, err = l.rebase(ctx, s, slot.Name, head, lineage)
+	if head, err = l.rebase(ctx, s, slot.Name, head, lineage); err != nil && ctx.Err() == nil {
+		err = errors.Join(err, s.lease.SetFault(ctx, err.Error()))
+	}
 	return slot.Name, head, err
 }
 
 // rebase makes a new slot, and stores the tables as they stand where its stream begins.
 func (l *Listener) rebase(ctx context.Context, s *stream, slot string, head store.Position, lineage string) (store.Position, error) {
 	source := l.Snapshots.Source
-	if err := s.lease.SetLineage(ctx, ""); err != nil {
+	if err := s.lease.ClearLineage(ctx); err != nil {
 		return head, err
 	}
-	if _, err := source.DropSlot(ctx); err != nil {
+	checking, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	if _, err := source.DropSlot(checking); err != nil {
 		return head, err
 	}
-	now, err := source.Now(ctx)
+	now, err := source.Now(checking)
 	if err != nil {
 		return head, err
 	}
-	checkpoint, err := l.Snapshots.take(ctx, s.conn, slot, false, func(blocked string) error {
-		l.Log.Warn(blocked)
-		return s.lease.SetFault(ctx, blocked)
+	var checkpoint store.Checkpoint
+	group, reading := errgroup.WithContext(ctx)
+	group.Go(func() error { return source.CheckPlaces(reading) })
+	group.Go(func() (err error) {
+		checkpoint, err = l.Snapshots.take(reading, s.conn, slot, false, func(blocked string) error {
+			l.Log.Warn(blocked)
+			return s.lease.SetFault(ctx, blocked)
+		})
+		return err
 	})
-	if err != nil {
-		return head, err
+	if err := group.Wait(); err != nil {
+		return head, errors.Join(err, source.DeleteCheckpoints(ctx, checkpoint.ID))
 	}
 	checkpoint.Position.Time, checkpoint.Base = max(now, head.Time+1), true
 	head = checkpoint.Position

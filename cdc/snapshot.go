@@ -130,7 +130,7 @@ func (s *Snapshots) createSlot(ctx context.Context, conn *pgconn.PgConn, slot st
 	group.Go(func() error {
 		for sleep(waiting, 2*time.Second) {
 			if who, _ := s.Source.Blockers(waiting, conn.PID()); who != "" {
-				if err := blocked("the snapshot waits for the open transaction of " + who + "; commit it, or end it with pg_terminate_backend"); err != nil {
+				if err := blocked("the snapshot waits for " + who); err != nil {
 					return err
 				}
 			}

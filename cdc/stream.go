@@ -21,11 +21,10 @@ import (
 const (
 	journalEvery     = 100 * time.Millisecond
 	idleJournalEvery = time.Second
-	journalTimeout   = 30 * time.Second
 	// acknowledgeEvery is well under the shortest wal_sender_timeout that anyone sets.
 	acknowledgeEvery = 400 * time.Millisecond
 	// streamSilence ends a connection that ignores our requests for a reply.
-	streamSilence = 15 * time.Second
+	streamSilence = store.SenderSilence + 5*time.Second
 	// gatherFor lets rows pile up in the socket. Postgres sends each on its own, and waking up for
 	// each costs both ends more than decoding it.
 	gatherFor  = time.Millisecond
@@ -151,9 +150,7 @@ func (s *stream) journal(ctx context.Context) error {
 			if n == 0 {
 				break
 			}
-			write, cancel := context.WithTimeout(ctx, journalTimeout)
-			err := s.lease.Append(write, batch.End, batch.Encode())
-			if cancel(); err != nil {
+			if err := s.lease.Append(ctx, batch.End, batch.Encode()); err != nil {
 				return fmt.Errorf("write the journal: %w", err)
 			}
 			s.journalled.Store(batch.End.LSN)

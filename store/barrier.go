@@ -9,18 +9,25 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// MarkPrefix names our messages in the change stream.
-const MarkPrefix = "seatgrid"
+// CapturePrefix names the messages in the change stream that carry the capture state.
+const CapturePrefix = "seatgrid capture"
 
 // markSQL commits a message. Any commit that finished before it is earlier in the stream, so its
 // arrival proves the stream complete up to now. The commit waits for no standby.
+//
+// The capture state goes ahead, outside the transaction: any other commit may be the first to pass
+// the mark's position, and by then the listener must have checked the state.
 const markSQL = `
 	SELECT (extract(epoch FROM clock_timestamp()) * 1e6)::bigint,
-	       (pg_logical_emit_message(true, '` + MarkPrefix + `', seatgrid.capture_state()) - '0/0')::bigint,
-	       set_config('synchronous_commit', 'local', true)`
+	       (pg_logical_emit_message(false, '` + CapturePrefix + `', seatgrid.capture_state()) - '0/0')::bigint,
+	       pg_logical_emit_message(true, 'seatgrid mark', ''), ` + commitLocally
+
+// commitLocally keeps a transaction from waiting for a synchronous standby, which may be down.
+// What it wrote is not missed after a failover, because a new timeline takes a new snapshot.
+const commitLocally = `set_config('synchronous_commit', 'local', true)`
 
 func scanMark(row pgx.Row) (p Position, err error) {
-	err = row.Scan(&p.Time, &p.LSN, nil)
+	err = row.Scan(&p.Time, &p.LSN, nil, nil)
 	return p, err
 }
 

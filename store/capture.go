@@ -1,8 +1,8 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -57,32 +57,73 @@ func (s *Source) CheckServer(ctx context.Context) error {
 	return nil
 }
 
-// CheckCapture names the first thing that would hide a change from the stream. If there is none,
-// it returns the state that heartbeats must keep showing.
-func (s *Source) CheckCapture(ctx context.Context) (state string, err error) {
-	var problem *string
+// Capture is how a source's tables are published.
+type Capture struct {
+	// State is what heartbeats must keep showing.
+	State string
+	// Tables has each table that the stream may describe, by its OID: the name of the table of ours
+	// that it is or is a partition of, or "" for one that somebody else added to the publication.
+	Tables map[uint32]string
+}
+
+// captureProblems lists what would hide a change from the stream, and its fix where `seatgrid migrate` is none.
+const captureProblems = `
+	SELECT format('table seatgrid.%s is missing', name), 'restore it, then run ` + "`seatgrid migrate`" + `'
+	FROM unnest('{tickets,runs,edition}'::name[]) name WHERE name NOT IN (SELECT root FROM seatgrid.captured)
+	UNION ALL
+	SELECT format('table %s inherits from seatgrid.%s', oid::regclass, root), 'drop it, or use declarative partitions'
+	FROM seatgrid.captured WHERE NOT top AND NOT relispartition
+	UNION ALL
+	SELECT format('table %s is unlogged', oid::regclass), format('run ALTER TABLE %s SET LOGGED', oid::regclass)
+	FROM seatgrid.captured WHERE relpersistence <> 'p'
+	UNION ALL
+	SELECT 'publication seatgrid is missing, leaves out some operations or takes in whole schemas', NULL WHERE NOT EXISTS (
+		SELECT FROM pg_publication p
+		WHERE pubname = 'seatgrid' AND pubinsert AND pubupdate AND pubdelete AND pubtruncate AND pubviaroot
+		  AND NOT EXISTS (SELECT FROM pg_publication_namespace WHERE pnpubid = p.oid))
+	UNION ALL
+	SELECT format('table %s is not in publication seatgrid, whole and unfiltered', t.oid::regclass), NULL FROM seatgrid.captured t
+	WHERE top AND NOT EXISTS (
+		SELECT FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid
+		WHERE p.pubname = 'seatgrid' AND r.prrelid = t.oid AND r.prqual IS NULL AND r.prattrs IS NULL)
+	UNION ALL
+	SELECT format('table %s lacks REPLICA IDENTITY FULL', oid::regclass), NULL FROM seatgrid.captured WHERE relreplident <> 'f'
+	UNION ALL
+	SELECT format('trigger place_ticket of table %s is missing, or not ENABLE ALWAYS', t.oid::regclass), NULL FROM seatgrid.captured t
+	WHERE root = 'tickets' AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = t.oid AND tgname = 'place_ticket' AND tgenabled = 'A')`
+
+// CheckCapture names the first thing that would hide a change from the stream, if there is any.
+func (s *Source) CheckCapture(ctx context.Context) (c Capture, err error) {
+	var problem, fix string
 	err = s.Pool.QueryRow(ctx, `
-		SELECT seatgrid.capture_state(), (
-			SELECT format('table seatgrid.%s is missing', name) FROM unnest('{tickets,runs,edition}'::name[]) name
-			WHERE name NOT IN (SELECT root FROM seatgrid.captured)
-			UNION ALL
-			SELECT 'publication seatgrid is missing, or leaves out some operations' WHERE NOT EXISTS (
-				SELECT FROM pg_publication
-				WHERE pubname = 'seatgrid' AND pubinsert AND pubupdate AND pubdelete AND pubtruncate AND pubviaroot)
-			UNION ALL
-			SELECT format('table %s is not in publication seatgrid, whole and unfiltered', t.oid::regclass) FROM seatgrid.captured t
-			WHERE top AND NOT EXISTS (
+		SELECT seatgrid.capture_state(), coalesce(problem, ''), coalesce(fix, ''), (
+			SELECT json_object_agg(c.oid, coalesce(t.root, '')) FROM pg_class c LEFT JOIN seatgrid.captured t USING (oid)
+			WHERE c.relkind IN ('r', 'p') AND EXISTS (
 				SELECT FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid
-				WHERE p.pubname = 'seatgrid' AND r.prrelid = t.oid AND r.prqual IS NULL AND r.prattrs IS NULL)
-			UNION ALL
-			SELECT format('table %s lacks REPLICA IDENTITY FULL', oid::regclass) FROM seatgrid.captured WHERE relreplident <> 'f'
-			UNION ALL
-			SELECT format('table %s must be SET LOGGED', oid::regclass) FROM seatgrid.captured WHERE relpersistence <> 'p'
-			LIMIT 1)`).Scan(&state, &problem)
-	if err == nil && problem != nil {
-		err = &SetupError{*problem + " on " + s.Name, "run `seatgrid migrate`, and the grid reloads by itself"}
+				WHERE p.pubname = 'seatgrid' AND (r.prrelid = c.oid OR r.prrelid IN (SELECT pg_partition_ancestors(c.oid)))))
+		FROM (SELECT) one LEFT JOIN (`+captureProblems+` LIMIT 1) first (problem, fix) ON true`).Scan(&c.State, &problem, &fix, &c.Tables)
+	if err == nil && problem != "" {
+		err = &SetupError{problem + " on " + s.Name, cmp.Or(fix, "run `seatgrid migrate`") + ", and the grid reloads by itself"}
 	}
-	return state, err
+	return c, err
+}
+
+// CheckPlaces fails if the seat_index of a ticket is wrong, which a snapshot would take on trust.
+// It puts right what it can, so that the next check passes.
+func (s *Source) CheckPlaces(ctx context.Context) error {
+	conn, err := s.connect(ctx, listenerName, nil)
+	if err != nil {
+		return err
+	}
+	defer Hangup(conn.PgConn())
+	var misplaced int64
+	if err := conn.QueryRow(ctx, `SELECT count(*) FROM (`+misplacedTickets+`) misplaced`).Scan(&misplaced); err != nil || misplaced == 0 {
+		return err
+	}
+	if _, err := s.Misplaced(ctx, true); err != nil {
+		return err
+	}
+	return fmt.Errorf("%d tickets on %s had a run_id or seat_index that their other columns contradict, and have been put right", misplaced, s.Name)
 }
 
 // Slot is the state of a source's replication slot.
@@ -118,7 +159,7 @@ func (s *Source) DropSlot(ctx context.Context) (existed bool, err error) {
 		tag, err = s.Pool.Exec(ctx, `
 			SELECT pg_terminate_backend(active_pid, 5000), pg_drop_replication_slot(slot_name)
 			FROM pg_replication_slots WHERE slot_name = `+slotName)
-		if pgErr := (*pgconn.PgError)(nil); !errors.As(err, &pgErr) || pgErr.Code != objectInUse {
+		if sqlState(err) != objectInUse {
 			return tag.RowsAffected() > 0, err
 		}
 		time.Sleep(20 * time.Millisecond)
@@ -126,13 +167,15 @@ func (s *Source) DropSlot(ctx context.Context) (existed bool, err error) {
 	return true, err
 }
 
-// Blockers describes the backends whose open transactions keep another waiting, or returns "".
+// Blockers describes the open transactions that keep a backend waiting, and how to end them, or returns "".
 func (s *Source) Blockers(ctx context.Context, pid uint32) (string, error) {
 	rows, _ := s.Pool.Query(ctx, `
-		SELECT format('backend %s (user %s, application "%s")', pid, usename, application_name)
-		FROM pg_stat_activity WHERE pid = ANY (pg_blocking_pids($1))`, int32(pid))
+		SELECT CASE WHEN pid = 0 THEN 'a prepared transaction (see pg_prepared_xacts); commit it or roll it back'
+		ELSE format('the open transaction of backend %s (user %s, application "%s"); commit it, or end it with pg_terminate_backend',
+		            pid, usename, application_name) END
+		FROM unnest(pg_blocking_pids($1)) pid LEFT JOIN pg_stat_activity USING (pid)`, int32(pid))
 	blockers, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	return strings.Join(blockers, ", "), err
+	return strings.Join(blockers, "; and for "), err
 }
 
 // Replication opens a replication connection for a snapshot.
@@ -140,12 +183,15 @@ func (s *Source) Replication(ctx context.Context) (*pgconn.PgConn, error) {
 	return s.replication(ctx, "seatgrid checkpoint", func(*pgconn.Config) {})
 }
 
+// SenderSilence is the longest that a busy walsender leaves a request for a reply unanswered, as it
+// does while it passes over a huge transaction of other tables: half its wal_sender_timeout.
+const SenderSilence = 10 * time.Second
+
 func (s *Source) replication(ctx context.Context, name string, tune func(*pgconn.Config)) (*pgconn.PgConn, error) {
-	config := s.Pool.Config().ConnConfig.Config
-	config.RuntimeParams = map[string]string{
-		"replication": "database", "application_name": name, "client_encoding": "UTF8",
-		"statement_timeout": "0", "lock_timeout": "0", "idle_in_transaction_session_timeout": "0", "idle_session_timeout": "0",
-	}
+	config := s.session(name, map[string]string{"replication": "database"}).Config
+	config.AfterConnect = setUpSession(liftTransactionTimeout + fmt.Sprintf(`;
+		SELECT set_config(name, '%[1]d', false) FROM pg_settings
+		WHERE name = 'wal_sender_timeout' AND setting::int NOT BETWEEN 1 AND %[1]d`, 2*SenderSilence.Milliseconds()))
 	tune(&config)
 	return pgconn.ConnectConfig(ctx, &config)
 }

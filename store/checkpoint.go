@@ -42,7 +42,7 @@ func (s *Source) FinishCheckpoint(ctx context.Context, c Checkpoint) error {
 }
 
 func finishCheckpoint(ctx context.Context, tx pgx.Tx, c Checkpoint) error {
-	tag, err := tx.Exec(ctx, `UPDATE seatgrid.checkpoints SET micros = $2, lsn = $3, base = $4, diverged = $5 WHERE id = $1`,
+	tag, err := tx.Exec(ctx, `UPDATE seatgrid.checkpoints SET micros = $2, lsn = $3, base = $4, diverged = $5 WHERE id = $1 RETURNING `+commitLocally,
 		c.ID, c.Position.Time, c.Position.LSN, c.Base, c.Diverged)
 	if err == nil && tag.RowsAffected() == 0 {
 		return fmt.Errorf("checkpoint %d has been deleted", c.ID)
@@ -53,7 +53,8 @@ func finishCheckpoint(ctx context.Context, tx pgx.Tx, c Checkpoint) error {
 // DeleteCheckpoints deletes the given ones, and any that were abandoned half written.
 func (s *Source) DeleteCheckpoints(ctx context.Context, ids ...CheckpointID) error {
 	_, err := s.Pool.Exec(ctx, `
-		DELETE FROM seatgrid.checkpoints WHERE id = ANY ($1) OR micros IS NULL AND started_at < now() - interval '2 hours'`, ids)
+		DELETE FROM seatgrid.checkpoints WHERE id = ANY ($1) OR micros IS NULL AND started_at < now() - interval '2 hours'
+		RETURNING `+commitLocally, ids)
 	return err
 }
 
@@ -133,8 +134,7 @@ func (s *Source) ReadSnapshot(ctx context.Context, snapshot string, queries []Sn
 		return err
 	}
 	err = conn.QueryRow(ctx, `
-		SELECT bool_or(c.relfilenode <> 0 AND c.relfilenode IS DISTINCT FROM pg_relation_filenode(c.oid))
-		FROM seatgrid.captured JOIN pg_class c USING (oid)`).Scan(&rewritten)
+		SELECT bool_or(relfilenode <> 0 AND relfilenode IS DISTINCT FROM pg_relation_filenode(oid)) FROM seatgrid.captured`).Scan(&rewritten)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -16,6 +17,7 @@ const (
 	listenerName = "seatgrid listener"
 	// LeaseSilence is how long a listener may be silent before Postgres takes its lock away.
 	LeaseSilence = 2 * time.Second
+	writeTimeout = 30 * time.Second
 )
 
 // ErrFenced means that another listener has taken over.
@@ -39,25 +41,39 @@ func (s *Source) Leader(ctx context.Context) (l Leader, err error) {
 // methods; those are for one goroutine at a time.
 type Lease struct {
 	Epoch int64
-	// Lineage is what SetLineage last stored.
+	// Lineage is what the journal's head belongs to, or "" if that is in doubt.
 	Lineage string
 
 	source       *Source
 	lock, writer *pgx.Conn
 }
 
-func (s *Source) connect(ctx context.Context, name string, settings map[string]string) (*pgx.Conn, error) {
+// session configures a connection that is free of the database's own limits, which are meant for
+// its ticket windows.
+func (s *Source) session(name string, settings map[string]string) *pgx.ConnConfig {
 	config := s.Pool.Config().ConnConfig
-	// A database's own limits are meant for its ticket windows.
 	for _, limit := range []string{"statement_timeout", "lock_timeout", "idle_session_timeout", "idle_in_transaction_session_timeout"} {
 		config.RuntimeParams[limit] = "0"
 	}
-	config.RuntimeParams["application_name"], config.RuntimeParams["client_encoding"] = name, "UTF8"
-	config.RuntimeParams["default_transaction_isolation"] = "read committed"
-	for name, value := range settings {
-		config.RuntimeParams[name] = value
+	config.RuntimeParams["application_name"] = name
+	maps.Copy(config.RuntimeParams, settings)
+	config.AfterConnect = setUpSession(liftTransactionTimeout)
+	return config
+}
+
+// liftTransactionTimeout cannot be a start-up parameter, because Postgres before 17 would refuse it.
+const liftTransactionTimeout = `SELECT set_config('transaction_timeout', '0', false) WHERE current_setting('transaction_timeout', true) <> '0'`
+
+func setUpSession(sql string) pgconn.AfterConnectFunc {
+	return func(ctx context.Context, conn *pgconn.PgConn) error {
+		ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+		defer cancel()
+		return conn.Exec(ctx, sql).Close()
 	}
-	return pgx.ConnectConfig(ctx, config)
+}
+
+func (s *Source) connect(ctx context.Context, name string, settings map[string]string) (*pgx.Conn, error) {
+	return pgx.ConnectConfig(ctx, s.session(name, settings))
 }
 
 // Hangup closes a connection without waiting on a link that may be frozen.
@@ -105,11 +121,11 @@ func (l *Lease) takeOver(ctx context.Context, address string) error {
 	}
 	err = l.lock.QueryRow(ctx, `
 		UPDATE seatgrid.listener SET epoch = epoch + 1, address = $1
-		RETURNING epoch, lineage, set_config('synchronous_commit', 'local', true)`, address).Scan(&l.Epoch, &l.Lineage, nil)
+		RETURNING epoch, lineage, `+commitLocally, address).Scan(&l.Epoch, &l.Lineage, nil)
 	if err != nil {
 		return err
 	}
-	l.writer, err = l.source.connect(ctx, listenerName, map[string]string{"synchronous_commit": "local"})
+	l.writer, err = l.source.connect(ctx, listenerName, map[string]string{"synchronous_commit": "local", "lock_timeout": "2s"})
 	return err
 }
 
@@ -139,42 +155,68 @@ func fenced(tag pgconn.CommandTag, err error) error {
 	return err
 }
 
-// SetFault tells every node why the source cannot be followed. "" lifts it.
-func (l *Lease) SetFault(ctx context.Context, cause string) error {
-	return fenced(l.writer.Exec(ctx, `UPDATE seatgrid.listener SET fault = $2 WHERE epoch = $1`, l.Epoch, cause))
+// write runs a write for as long as a table lock holds it up. Each try ends in the server's
+// lock_timeout, which tells such a wait from a dead link.
+func write(ctx context.Context, try func(context.Context) error) error {
+	for {
+		bounded, cancel := context.WithTimeout(ctx, writeTimeout)
+		err := try(bounded)
+		if cancel(); sqlState(err) != lockNotAvailable {
+			return err
+		}
+	}
 }
 
-// SetLineage records what the journal's head belongs to. "" makes the next listener take a snapshot.
-func (l *Lease) SetLineage(ctx context.Context, lineage string) error {
-	l.Lineage = lineage
-	return fenced(l.writer.Exec(ctx, `UPDATE seatgrid.listener SET lineage = $2 WHERE epoch = $1`, l.Epoch, lineage))
+func (l *Lease) exec(ctx context.Context, sql string, arguments ...any) error {
+	return write(ctx, func(ctx context.Context) error { return fenced(l.writer.Exec(ctx, sql, arguments...)) })
+}
+
+// SetFault tells every node why the source cannot be followed. "" lifts it.
+func (l *Lease) SetFault(ctx context.Context, cause string) error {
+	return l.exec(ctx, `UPDATE seatgrid.listener SET fault = $2 WHERE epoch = $1`, l.Epoch, cause)
+}
+
+const (
+	setLineageSQL = `UPDATE seatgrid.listener SET lineage = $2 WHERE epoch = $1`
+	appendSQL     = `
+		INSERT INTO seatgrid.journal (micros, lsn, part, data)
+		SELECT $2, $3, $4, $5 FROM seatgrid.listener WHERE epoch = $1 FOR SHARE`
+)
+
+// ClearLineage makes every listener take a snapshot, until one has called Rebase.
+func (l *Lease) ClearLineage(ctx context.Context) error {
+	l.Lineage = ""
+	return l.exec(ctx, setLineageSQL, l.Epoch, "")
 }
 
 // Append adds a batch to the journal, durably.
 func (l *Lease) Append(ctx context.Context, end Position, data []byte) error {
-	return fenced(l.writer.Exec(ctx, `
-		INSERT INTO seatgrid.journal (micros, lsn, part, data)
-		SELECT $2, $3, $4, $5 FROM seatgrid.listener WHERE epoch = $1 FOR SHARE`, l.Epoch, end.Time, end.LSN, end.Part, data))
+	return l.exec(ctx, appendSQL, l.Epoch, end.Time, end.LSN, end.Part, data)
 }
 
 // Rebase starts the journal afresh at a snapshot, with first as its opening batch.
 func (l *Lease) Rebase(ctx context.Context, c Checkpoint, first []byte, lineage string) error {
-	err := pgx.BeginFunc(ctx, l.writer, func(tx pgx.Tx) error {
-		if err := l.SetLineage(ctx, lineage); err != nil {
-			return err
-		}
-		if err := l.Append(ctx, c.Position, first); err != nil {
-			return err
-		}
-		return finishCheckpoint(ctx, tx, c)
+	err := write(ctx, func(ctx context.Context) error {
+		return pgx.BeginFunc(ctx, l.writer, func(tx pgx.Tx) error {
+			if err := fenced(tx.Exec(ctx, setLineageSQL, l.Epoch, lineage)); err != nil {
+				return err
+			}
+			if _, err := tx.Exec(ctx, appendSQL, l.Epoch, c.Position.Time, c.Position.LSN, c.Position.Part, first); err != nil {
+				return err
+			}
+			return finishCheckpoint(ctx, tx, c)
+		})
 	})
 	if err != nil {
 		return fmt.Errorf("record the snapshot: %w", err)
 	}
+	l.Lineage = lineage
 	return nil
 }
 
 // DoubtLineage makes the next listener take a snapshot, unless it has already taken over.
 func (s *Source) DoubtLineage(ctx context.Context, epoch int64, cause string) error {
-	return fenced(s.Pool.Exec(ctx, `UPDATE seatgrid.listener SET lineage = '', fault = $2 WHERE epoch = $1`, epoch, cause))
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	return fenced(s.Pool.Exec(ctx, `UPDATE seatgrid.listener SET lineage = '', fault = $2 WHERE epoch = $1 RETURNING `+commitLocally, epoch, cause))
 }

@@ -142,7 +142,8 @@ func (r *Replica) follow(ctx context.Context) {
 // journal. The batch is empty if there are none yet. A former listener needs no fence here, because
 // all that it can send is commits that Postgres sent it.
 func (r *Replica) fetch(ctx context.Context, after store.Position) (cdc.Batch, error) {
-	if leader := r.Leader().Address; leader != "" {
+	// Only Postgres can say that a fault has been lifted.
+	if leader := r.Leader().Address; leader != "" && r.shelf.Fault() == "" {
 		pull, cancel := context.WithTimeout(ctx, pullTimeout)
 		request, _ := binary.Append(nil, binary.LittleEndian, pullRequest{r.Source.Number, after}) // of fixed size, so it cannot fail
 		reply, err := r.config.Grid.Call(pull, grid.Address(leader), methodPull, request)

@@ -46,27 +46,38 @@ CREATE TABLE seatgrid.checkpoint_chunks (
 ALTER TABLE seatgrid.journal ALTER data SET STORAGE EXTERNAL;
 ALTER TABLE seatgrid.checkpoint_chunks ALTER data SET STORAGE EXTERNAL;
 
--- The published tables and their partitions.
+-- The published tables and their partitions. Reading it takes no lock on them.
 CREATE VIEW seatgrid.captured AS
 WITH RECURSIVE tree AS (
-    SELECT c.oid, c.relname AS root, true AS top
+    SELECT c.oid, c.relname AS root, true AS top, NULL::xid AS attached
     FROM pg_class c
     WHERE c.relnamespace = 'seatgrid'::regnamespace AND c.relname IN ('tickets', 'runs', 'edition')
     UNION ALL
-    SELECT i.inhrelid, tree.root, false FROM tree JOIN pg_inherits i ON i.inhparent = tree.oid
+    SELECT i.inhrelid, tree.root, false, i.xmin FROM tree JOIN pg_inherits i ON i.inhparent = tree.oid
 )
-SELECT tree.oid, tree.root, tree.top, c.relreplident, c.relpersistence
-FROM tree JOIN pg_class c USING (oid);
+SELECT tree.*, c.relreplident, c.relpersistence, c.relispartition, c.relfilenode
+FROM tree, LATERAL (SELECT * FROM pg_class WHERE oid = tree.oid OFFSET 0) c; -- by index, however large the catalog
 
--- Changes whenever DDL could have hidden a change from the stream, even if it was undone since.
+-- Changes whenever DDL could have hidden a change from the stream. A catalog row's xmin tells even
+-- of DDL that was undone since.
 -- +goose StatementBegin
-CREATE FUNCTION seatgrid.capture_state() RETURNS text LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION seatgrid.capture_state() RETURNS text LANGUAGE plpgsql STABLE SET jit = off AS $$
 BEGIN
     RETURN (
-        SELECT left(encode(sha256(convert_to(coalesce(string_agg(
-            concat_ws(' ', t.oid, t.relreplident, t.relpersistence, p.oid, p.xmin, r.oid), ',' ORDER BY t.oid), ''), 'UTF8')), 'hex'), 16)
+        SELECT left(encode(sha256(convert_to(coalesce(string_agg(concat_ws(' ',
+            t.oid, t.relreplident, t.relpersistence, p.oid, p.xmin,
+            (SELECT oid FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = t.oid),
+            -- Without the trigger, a ticket can move and keep its seat_index.
+            (SELECT xmin FROM pg_trigger WHERE tgrelid = t.oid AND tgname = 'place_ticket'),
+            CASE WHEN t.top THEN (
+                -- ALTER COLUMN ... USING rewrites values and streams nothing.
+                SELECT string_agg(attnum || ':' || xmin, ' ' ORDER BY attnum) FROM pg_attribute
+                WHERE attrelid = t.oid AND attname = ANY ('{id, run_id, seat_index, trip_id, service_date, class, coach, seat,
+                    from_stop, to_stop, status, id_type, id_number, stops, class_seats, version, last_day}'))
+            -- Nor is it streamed when one partition is attached or truncated, or while it is unlogged.
+            ELSE t.attached || ':' || t.relfilenode END
+        ), ',' ORDER BY t.oid), ''), 'UTF8')), 'hex'), 16)
         FROM seatgrid.captured t
-        LEFT JOIN pg_publication p ON p.pubname = 'seatgrid'
-        LEFT JOIN pg_publication_rel r ON r.prpubid = p.oid AND r.prrelid = t.oid);
+        LEFT JOIN pg_publication p ON p.pubname = 'seatgrid');
 END $$;
 -- +goose StatementEnd
