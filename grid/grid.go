@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -17,7 +18,9 @@ import (
 const (
 	placeEvery = 500 * time.Millisecond
 	// splitPatience gives gossip its chance to mend a split before a node rejoins.
-	splitPatience = 3 * time.Second
+	splitPatience = 2 * time.Second
+	// joinTries outlasts gossip's notice of a member that died during the first.
+	joinTries = 6
 )
 
 // Config describes one node of a grid.
@@ -91,23 +94,22 @@ func (g *Grid) Join(ctx context.Context, address Address, seeds []Address) (err 
 	}
 	listener, err := net.Listen("tcp", address.offset(callPort))
 	if err != nil {
-		return fmt.Errorf("%w; give each node its own cluster address, with ports at least five apart", err)
+		return portTaken(err)
 	}
 	g.tasks.Go(func() { g.accept(g.life, listener) })
 	g.Know(seeds)
-	g.setPeers(seeds)
-	m, err := g.join(ctx, seeds)
+	m, err := g.join(ctx)
+	for try := 1; errors.Is(err, errUnsettled) && try < joinTries && ctx.Err() == nil; try++ {
+		g.config.Log.Warn("cannot join yet", "error", err)
+		m, err = g.join(ctx)
+	}
 	if err != nil {
 		return err
 	}
 	g.member.Store(m)
 	g.observe(ctx, m)
 	// Knowing what the peers hold keeps a new node from loading it from Postgres.
-	for _, member := range g.placement.Load().members {
-		if member != address {
-			<-g.peer(member).polled
-		}
-	}
+	g.greet()
 	membership, cancel := context.WithCancel(g.life)
 	var keeping sync.WaitGroup
 	keeping.Go(func() { g.keepMembership(membership) })
@@ -124,30 +126,30 @@ func (g *Grid) observe(ctx context.Context, m *member) {
 	if old := g.placement.Swap(next); !slices.Equal(old.members, next.members) {
 		g.config.Log.Info("members changed", "members", next.members)
 	}
-	g.setPeers(slices.Concat(next.members, *g.known.Load()))
+	g.meetPeers()
 	m.anchor(ctx, g.address, next)
 }
 
 func (g *Grid) keepMembership(ctx context.Context) {
 	united := time.Now()
-	var seeds []Address
 	for sleep(ctx, placeEvery) {
 		m := g.member.Load()
+		if m != nil && time.Since(united) > splitPatience && g.outnumbered() {
+			g.config.Log.Warn("the cluster is split; rejoining")
+			g.member.Swap(nil).leave()
+			m = nil
+		}
 		if m == nil {
 			var err error
-			if m, err = g.join(ctx, seeds); err != nil {
+			if m, err = g.join(ctx); err != nil {
 				g.config.Log.Warn("cannot rejoin", "error", err)
 				continue
 			}
 			g.member.Store(m)
 			united = time.Now()
 		}
-		g.observe(ctx, m)
-		if seeds = g.otherHalf(); seeds == nil {
+		if g.observe(ctx, m); !g.outnumbered() {
 			united = time.Now()
-		} else if time.Since(united) > splitPatience {
-			g.config.Log.Warn("the cluster is split; rejoining", "through", seeds)
-			g.member.Swap(nil).leave()
 		}
 	}
 	if m := g.member.Swap(nil); m != nil {
@@ -155,23 +157,25 @@ func (g *Grid) keepMembership(ctx context.Context) {
 	}
 }
 
-// otherHalf returns the members of a separate Olric cluster that this node should join. Olric
-// never merges two, so the one with the lowest address stays and the others move.
-func (g *Grid) otherHalf() []Address {
+// outnumbered reports whether this node can reach a separate Olric cluster that it should join.
+// Gossip never looks for members that it has given up on, so the smaller cluster moves, or of two
+// equals the one with higher addresses.
+func (g *Grid) outnumbered() bool {
 	mine := g.placement.Load().members
 	for address, h := range g.Peers() {
-		if !h.Draining && len(h.Members) > 0 && len(mine) > 0 && !slices.Contains(mine, address) && h.Members[0] < mine[0] {
-			return h.Members
+		separate := !h.Draining && !slices.Contains(mine, address) && !slices.Contains(h.Members, g.address)
+		if separate && cmp.Or(cmp.Compare(len(mine), len(h.Members)), slices.Compare(h.Members, mine)) < 0 {
+			return true
 		}
 	}
-	return nil
+	return false
 }
 
 // Drain leaves Olric, and goes on answering until the nodes that stay hold what this one does.
 func (g *Grid) Drain(ctx context.Context) error {
 	g.draining.Store(true)
 	g.leave()
-	for !g.handedOver() {
+	for g.meetPeers(); !g.handedOver(); g.meetPeers() {
 		if !sleep(ctx, pollEvery/4) {
 			return fmt.Errorf("the other nodes have not taken over: %w", ctx.Err())
 		}

@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/netip"
 	"slices"
+	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/olric-data/olric"
@@ -26,6 +29,9 @@ const (
 	gossipPort = 1
 	callPort   = 2
 )
+
+// joinTimeout lets gossip notice a coordinator that has just died, and the next one take over.
+const joinTimeout = 15 * time.Second
 
 func (a Address) offset(ports uint16) string {
 	at, err := netip.ParseAddrPort(string(a))
@@ -50,7 +56,7 @@ type placement struct {
 	owned   PartitionSet
 }
 
-func (g *Grid) olricConfig(seeds []Address, m *member) *config.Config {
+func (g *Grid) olricConfig(m *member) *config.Config {
 	at := netip.MustParseAddrPort(string(g.address))
 	c := config.New("local")
 	c.BindAddr, c.BindPort = at.Addr().String(), int(at.Port())
@@ -60,13 +66,16 @@ func (g *Grid) olricConfig(seeds []Address, m *member) *config.Config {
 	c.Logger, c.LogOutput = log.New(io.Discard, "", 0), io.Discard
 	c.DMaps.Engine = &config.Engine{Implementation: &engine{grid: g, anchored: &m.anchored}}
 	c.DMaps.NumEvictionWorkers = 1
-	// The coordinator calls each owner of each partition in turn, so a dead one must fail fast.
+	// For each new table the coordinator calls each owner of each partition in turn, so one that is dead,
+	// silent or not yet bootstrapped must fail fast. Dials stop being retried once a pool's worth have failed.
 	c.Client.DialTimeout, c.Client.ReadTimeout, c.Client.WriteTimeout = time.Second, time.Second, time.Second
-	c.Client.MaxRetries, c.Client.Dialer = 1, nil
-	c.RoutingTablePushInterval, c.BootstrapTimeout = 5*time.Second, time.Second
+	c.Client.MaxRetries, c.Client.MinRetryBackoff, c.Client.MaxRetryBackoff = 1, time.Microsecond, time.Microsecond
+	c.Client.PoolSize, c.Client.Dialer = 2, g.dialMember
+	c.RoutingTablePushInterval, c.BootstrapTimeout = 3*time.Second, time.Microsecond
 	c.MaxJoinAttempts, c.JoinRetryInterval, c.LeaveTimeout = 1, time.Millisecond, time.Second
-	for _, seed := range seeds {
-		if seed != g.address {
+	// Olric tries its seeds in turn, and waits for each that is silent.
+	for seed, h := range g.Peers() {
+		if !h.Draining {
 			c.Peers = append(c.Peers, seed.offset(gossipPort))
 		}
 	}
@@ -75,33 +84,58 @@ func (g *Grid) olricConfig(seeds []Address, m *member) *config.Config {
 	gossip.AdvertiseAddr, gossip.AdvertisePort = gossip.BindAddr, gossip.BindPort
 	gossip.SecretKey = g.config.Key("gossip")
 	gossip.ProbeTimeout = 500 * time.Millisecond // a busy node is not a dead one
+	// A node that was frozen learns only from a full exchange that the others took it for dead.
+	gossip.PushPullInterval, gossip.RetransmitMult = 2*time.Second, 4
 	return c
 }
 
-// join starts an Olric member, and returns once it has a routing table.
-func (g *Grid) join(ctx context.Context, seeds []Address) (*member, error) {
+func (g *Grid) dialMember(ctx context.Context, network, address string) (net.Conn, error) {
+	if g.silent(Address(address)) {
+		return nil, errNotConnected
+	}
+	return (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, network, address)
+}
+
+func portTaken(err error) error {
+	return fmt.Errorf("%w; give each node its own cluster address, with ports at least five apart", err)
+}
+
+// errUnsettled is a failed join that is worth another try, as when a member dies during it.
+var errUnsettled = errors.New("the cluster's members are changing")
+
+// join starts an Olric member among the peers that answer, and returns once it has a routing table.
+func (g *Grid) join(ctx context.Context) (*member, error) {
+	g.greet()
 	m := &member{}
-	c := g.olricConfig(seeds, m)
+	c := g.olricConfig(m)
 	var err error
 	if m.db, err = olric.New(c); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, 30*time.Second, errors.New("the cluster's coordinator sent no routing table"))
+	// Shutting down a member that is still starting would leave its gossip running, so a caller that
+	// gives up still waits.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), joinTimeout)
 	defer cancel()
 	stopped := make(chan error, 1)
 	go func() { stopped <- m.db.Start() }()
 	// Olric's Started callback waits on counters that all members of a process share. A member
 	// answers a ping only once it is bootstrapped.
 	probe := redis.NewClient(&redis.Options{
-		Addr: string(g.address), Password: c.Authentication.Password, Protocol: 2, DisableIdentity: true, MaxRetries: -1,
+		Addr: string(g.address), Password: c.Authentication.Password, Protocol: 2, DisableIdentity: true,
+		MaxRetries: -1, DialerRetries: 1, ReadTimeout: time.Second,
 	})
 	defer probe.Close()
-	for err == nil && probe.Ping(ctx).Err() != nil {
+	for joined := false; err == nil && !joined; {
 		select {
-		case err = <-stopped:
+		case cause := <-stopped:
+			// memberlist keeps only the text of its errors.
+			if err = fmt.Errorf("%w: %w", errUnsettled, cause); strings.Contains(err.Error(), syscall.EADDRINUSE.Error()) {
+				err = portTaken(cause)
+			}
 		case <-ctx.Done():
-			err = context.Cause(ctx)
-		case <-time.After(5 * time.Millisecond):
+			err = fmt.Errorf("%w: the coordinator sent no routing table", errUnsettled)
+		case <-time.After(10 * time.Millisecond):
+			joined = probe.Ping(ctx).Err() == nil
 		}
 	}
 	if m.client = m.db.NewEmbeddedClient(); err == nil {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/json"
+	"errors"
+	"net"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,6 +38,8 @@ type peer struct {
 	holdings atomic.Pointer[Holdings]
 	// reachable follows the polls; suspect is also set by a failed or slow read.
 	reachable, suspect atomic.Bool
+	// silent tells a frozen or cut-off node from one whose port is closed.
+	silent atomic.Bool
 }
 
 type lane struct {
@@ -100,6 +104,8 @@ func (g *Grid) poll(ctx context.Context, p *peer) {
 		} else {
 			p.hangUp(err)
 		}
+		netErr, ok := errors.AsType[net.Error](err)
+		p.silent.Store(ok && netErr.Timeout())
 		p.reachable.Store(err == nil)
 		p.suspect.Store(err != nil)
 		g.refreshView()

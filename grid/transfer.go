@@ -73,6 +73,9 @@ func (c *Copy) UnmarshalBinary(b []byte) error {
 		}
 		b = rest
 	}
+	if len(b) > 0 {
+		return errTransfer
+	}
 	return nil
 }
 

@@ -60,8 +60,15 @@ func (g *Grid) refreshView() {
 	g.view.Store(v)
 }
 
-// setPeers polls the given nodes, and forgets the others once they stop answering.
-func (g *Grid) setPeers(addresses []Address) {
+// meetPeers polls every node that Olric, Know or a peer names, and forgets the others once they stop
+// answering. A node that is draining or joining has only its peers' word for who else there is.
+func (g *Grid) meetPeers() {
+	addresses := slices.Concat(g.placement.Load().members, *g.known.Load())
+	for _, h := range g.Peers() {
+		if !h.Draining {
+			addresses = append(addresses, h.Members...)
+		}
+	}
 	for _, address := range addresses {
 		if address != g.address {
 			g.peer(address)
@@ -76,6 +83,25 @@ func (g *Grid) setPeers(addresses []Address) {
 	}
 	g.mu.Unlock()
 	g.refreshView()
+}
+
+// greet returns once every peer has been polled.
+func (g *Grid) greet() {
+	g.meetPeers()
+	g.mu.Lock()
+	peers := slices.Collect(maps.Values(g.peers))
+	g.mu.Unlock()
+	for _, p := range peers {
+		<-p.polled
+	}
+}
+
+// silent reports whether a node let its last poll time out.
+func (g *Grid) silent(address Address) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	p := g.peers[address]
+	return p != nil && p.silent.Load()
 }
 
 func (g *Grid) peer(address Address) *peer {
