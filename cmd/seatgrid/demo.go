@@ -84,6 +84,9 @@ gate key    %[6]s
 sales key   %[7]s
 ops key     %[8]s
 
+The page's link carries the keys. Buy a ticket there, and take it to the gate desk:
+the demo's gates admit at any time before departure.
+
 Ctrl-C stops everything and removes the database.
 `, len(tt.Trips), demoTickets, demoRate, nodes[0].URL, today+1,
 		keys[store.RoleGate], keys[store.RoleSales], keys[store.RoleOps], nodes[1].URL, nodes[2].URL, db)
@@ -95,6 +98,8 @@ Ctrl-C stops everything and removes the database.
 func (c *demoCommand) startNodes(ctx context.Context, db string) (nodes []*node.Node, err error) {
 	config := node.Defaults()
 	config.HTTP, config.Log = c.HTTP, logging{LogLevel: slog.LevelError}.logger()
+	// Any ticket on sale can be tried at the gate desk at once.
+	config.EntryWindow = (demoDays + 1) * 24 * time.Hour
 	for range demoNodes {
 		if config.Cluster, err = node.FreeClusterAddress(); err != nil {
 			return nodes, err

@@ -1,0 +1,16 @@
+// Modal dialogs. The browser traps focus in one, closes it on Escape, and gives focus back.
+import { h, icon } from './dom.js';
+import { t } from './words.js';
+
+/** openDialog returns the body to fill, a signal that aborts when it closes, and close. */
+export function openDialog(classes, title) {
+  const closed = new AbortController(), body = h('div.body'), close = () => dialog.close();
+  const dialog = h(`dialog${classes}`, { 'aria-label': title, onclose: () => { dialog.remove(); closed.abort(); } },
+    h('header', h('h2', title), h('button.plain.close', { type: 'button', 'aria-label': t('close'), onclick: close }, icon('M6 6l12 12M18 6L6 18'))),
+    body);
+  document.body.append(dialog);
+  dialog.showModal();
+  return { body, signal: closed.signal, close };
+}
+
+export const closeDialogs = () => document.querySelectorAll('dialog').forEach(dialog => dialog.close());
