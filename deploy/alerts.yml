@@ -1,0 +1,65 @@
+# Prometheus alert rules. Each has an entry in docs/runbook.md.
+groups:
+  - name: seatgrid
+    rules:
+      - alert: SeatgridLagging
+        expr: max by (job, source) (seatgrid_lag_seconds) > 3
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "Answers from source {{ $labels.source }} are {{ $value | humanizeDuration }} old."
+          runbook: docs/runbook.md#seatgridlagging
+
+      - alert: SeatgridStreamStalled
+        expr: max by (job, source) (seatgrid_lag_seconds) > 15 or max by (job, source) (seatgrid_source_fault) == 1
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "Source {{ $labels.source }} is not being followed, and its queries get 503."
+          runbook: docs/runbook.md#seatgridstreamstalled
+
+      - alert: SeatgridRetainedWAL
+        expr: max by (job, source) (seatgrid_retained_wal_bytes) > 5 * 1024 ^ 3
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The slot of source {{ $labels.source }} keeps {{ $value | humanize1024 }}B of WAL."
+          runbook: docs/runbook.md#seatgridretainedwal
+
+      - alert: SeatgridPartitionsMissing
+        expr: max by (job, source) (seatgrid_missing_partitions) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} partitions of source {{ $labels.source }} have no copy."
+          runbook: docs/runbook.md#seatgridpartitionsmissing
+
+      - alert: SeatgridCopiesMissing
+        expr: max by (job, source) (seatgrid_short_partitions) > 0 or max by (job) (seatgrid_nodes) < 2
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Some partitions have only one copy."
+          runbook: docs/runbook.md#seatgridcopiesmissing
+
+      - alert: SeatgridVerifyMismatch
+        expr: sum by (job, source) (increase(seatgrid_verify_differences_total[1h])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "A copy of source {{ $labels.source }} differed from Postgres or the journal."
+          runbook: docs/runbook.md#seatgridverifymismatch
+
+      - alert: SeatgridVerifyFailing
+        expr: sum by (job, source) (increase(seatgrid_verify_failures_total[1h])) > 2
+        labels: {severity: warning}
+        annotations:
+          summary: "Source {{ $labels.source }} is not being verified or checkpointed."
+          runbook: docs/runbook.md#seatgridverifyfailing
+
+      - alert: SeatgridDown
+        expr: absent(seatgrid_healthy)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "No node reports, and the slots are keeping WAL."
+          runbook: docs/runbook.md#seatgriddown
