@@ -1,0 +1,162 @@
+package chaos
+
+import (
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/seatgrid/seatgrid/internal/proxy"
+	"github.com/seatgrid/seatgrid/internal/testcluster"
+)
+
+// noticed is long enough for gossip to declare a silent node dead.
+const noticed = 7 * time.Second
+
+// resource is what a fault needs to itself, besides its hosts.
+type resource uint8
+
+const (
+	network resource = 1 << iota
+	databases
+)
+
+// fault is one kind of trouble. It undoes itself, unless it changes the number of nodes.
+type fault struct {
+	name string
+	// victims is how many running nodes it takes; everyone takes all.
+	victims int
+	// grows is how it changes the number of nodes. One that adds a node takes an idle host.
+	grows int
+	needs resource
+	// slow faults show most once gossip has noticed them.
+	slow bool
+	do   func(*strike) error
+}
+
+const everyone = -1
+
+// strike is one fault with its victims.
+type strike struct {
+	fault
+	*round
+	hosts  []*host
+	source int
+	hold   time.Duration
+}
+
+// round is strikes that overlap.
+type round struct {
+	*cluster
+	strikes []*strike
+	needs   resource
+	// free and idle are the hosts that no strike has taken, with and without a node.
+	free, idle []*host
+	nodes      int
+}
+
+var faults = []fault{
+	{name: "kill -9", victims: 1, slow: true, do: func(s *strike) error { return s.restart((*host).kill, s.hold) }},
+	{name: "kill -9 and restart at once", victims: 1, do: func(s *strike) error { return s.restart((*host).kill, 0) }},
+	{name: "kill -9 two", victims: 2, do: func(s *strike) error { return s.restart((*host).kill, s.hold) }},
+	{name: "cold start", victims: everyone, do: func(s *strike) error { return s.restart((*host).kill, 0) }},
+	{name: "SIGTERM", victims: 1, do: func(s *strike) error { return s.restart((*host).terminate, 0) }},
+	{name: "SIGTERM two", victims: 2, do: func(s *strike) error { return s.restart((*host).terminate, 0) }},
+	{name: "SIGSTOP", victims: 1, slow: true, do: func(s *strike) error {
+		l := s.hosts[0].life.Load()
+		l.Pause()
+		time.Sleep(s.hold)
+		l.Resume()
+		return nil
+	}},
+	{name: "join", grows: 1, do: func(s *strike) error { return s.start(s.hosts[0]) }},
+	{name: "leave", victims: 1, grows: -1, do: func(s *strike) error { return s.hosts[0].terminate() }},
+	{name: "die for good", victims: 1, grows: -1, do: func(s *strike) error { return s.hosts[0].kill() }},
+	{name: "split one from the rest", victims: 1, needs: network, slow: true, do: (*strike).splitOff},
+	{name: "split two from the rest", victims: 2, needs: network, do: (*strike).splitOff},
+	{name: "split one from another", victims: 2, needs: network, do: func(s *strike) error { return s.split(s.hosts[:1], s.hosts[1:]) }},
+	{name: "cut from Postgres", victims: 1, do: func(s *strike) error { return s.unlink((*proxy.Proxy).Cut) }},
+	{name: "freeze the link to Postgres", victims: 1, slow: true, do: func(s *strike) error { return s.unlink((*proxy.Proxy).Freeze) }},
+	{name: "restart Postgres", needs: databases, do: func(s *strike) error { return s.servers[s.source].Restart() }},
+	{name: "crash Postgres", needs: databases, do: func(s *strike) error {
+		s.servers[s.source].Crash()
+		time.Sleep(s.hold)
+		return s.servers[s.source].Resume()
+	}},
+}
+
+func (s *strike) restart(stop func(*host) error, down time.Duration) error {
+	if err := together(s.hosts, stop); err != nil {
+		return err
+	}
+	time.Sleep(down)
+	return together(s.hosts, s.start)
+}
+
+// start tries again, as a supervisor would, only where Postgres may have been down.
+func (r *round) start(h *host) error {
+	for began := time.Now(); ; time.Sleep(200 * time.Millisecond) {
+		if err := h.start(); !errors.Is(err, errStartFailed) || r.needs&databases == 0 || time.Since(began) > testcluster.Patience {
+			return err
+		}
+	}
+}
+
+func (s *strike) splitOff() error {
+	return s.split(s.hosts, slices.DeleteFunc(slices.Clone(s.cluster.hosts), func(h *host) bool { return slices.Contains(s.hosts, h) }))
+}
+
+func (s *strike) split(these, those []*host) error {
+	ignore := func(deaf, ignored []*host) error {
+		var ips []string
+		for _, h := range ignored {
+			ips = append(ips, h.network.ip)
+		}
+		return together(deaf, func(h *host) error { return h.network.ignore(ips) })
+	}
+	err := errors.Join(ignore(these, those), ignore(those, these))
+	time.Sleep(s.hold)
+	return errors.Join(err, together(slices.Concat(these, those), func(h *host) error { return h.network.heal() }))
+}
+
+func (s *strike) unlink(how func(*proxy.Proxy)) error {
+	links := s.hosts[0].links[s.source:] // both sources, or the second alone
+	for _, link := range links {
+		how(link)
+	}
+	time.Sleep(s.hold)
+	for _, link := range links {
+		link.Heal()
+	}
+	return nil
+}
+
+func (c *cluster) newRound(random *rand.Rand) *round {
+	r := &round{cluster: c}
+	for _, i := range random.Perm(len(c.hosts)) {
+		if h := c.hosts[i]; h.life.Load() != nil {
+			r.free = append(r.free, h)
+		} else {
+			r.idle = append(r.idle, h)
+		}
+	}
+	r.nodes = len(r.free)
+	return r
+}
+
+// add reports whether the round has room for a fault. Two nodes always stay.
+func (r *round) add(f fault, source int, hold time.Duration) bool {
+	victims, from := f.victims, &r.free
+	switch {
+	case f.grows > 0:
+		victims, from = f.grows, &r.idle
+	case victims == everyone:
+		victims = len(r.running())
+	}
+	if victims > len(*from) || r.needs&f.needs != 0 || r.nodes+f.grows < 2 {
+		return false
+	}
+	r.strikes = append(r.strikes, &strike{fault: f, round: r, hosts: (*from)[:victims], source: source, hold: hold})
+	*from, r.needs, r.nodes = (*from)[victims:], r.needs|f.needs, r.nodes+f.grows
+	return true
+}

@@ -1,0 +1,126 @@
+package chaos
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/seatgrid/seatgrid/internal/pace"
+	"github.com/seatgrid/seatgrid/internal/testcluster"
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+const (
+	writeEvery = 40 * time.Millisecond
+	// A party travels together, so half of a transaction gives counts that no state had.
+	party      = 3
+	maxParties = 8
+)
+
+// writer alone changes some runs and some passengers, one transaction at a time.
+type writer struct {
+	*traffic
+	number     int
+	pool       *pgxpool.Pool
+	random     *rand.Rand
+	own        []timetable.RunID
+	passengers []int
+	// commits is also kept in Postgres, where it settles a commit whose reply was lost.
+	commits, inDoubt int
+}
+
+func (w *writer) run(ctx context.Context) {
+	for pace.Sleep(ctx, writeEvery) {
+		w.step()
+	}
+}
+
+// step sells to a party, takes a party's tickets back, or does both.
+func (w *writer) step() {
+	run, passenger := pick(w.random, w.own), pick(w.random, w.passengers)
+	live := w.runs[run].live()
+	var ended, sold []ticket
+	if len(live) >= party*maxParties || len(live) > 0 && w.random.IntN(2) == 0 {
+		first := w.random.IntN(len(live)/party) * party
+		ended = live[first : first+party]
+		passenger = ended[0].passenger
+	}
+	if ended == nil || w.random.IntN(3) == 0 {
+		sold = w.draw(run, passenger)
+	}
+	if sent, ok := w.commit(ended, sold); ok {
+		w.commits++
+		known := time.Now()
+		w.runs[run].record(ended, sold, sent, known)
+		w.people[passenger].record(ended, sold, sent, known)
+	}
+}
+
+func (w *writer) draw(run timetable.RunID, passenger int) (sold []ticket) {
+	trip, _ := w.Timetable.Run(run)
+	last := trip.Consist.Classes[len(trip.Consist.Classes)-1]
+	// Long rides, so that most queries see them.
+	from := timetable.Stop(1 + w.random.IntN(min(2, len(trip.Calls)-1)))
+	to := max(from+1, timetable.Stop(len(trip.Calls)-w.random.IntN(2)))
+	for len(sold) < party {
+		seat := timetable.Seat(w.random.IntN(int(last.First) + last.Seats))
+		if !slices.ContainsFunc(slices.Concat(w.runs[run].live(), sold), func(t ticket) bool { return t.seat == seat }) {
+			sold = append(sold, ticket{run: run, seat: seat, from: from, to: to, passenger: passenger})
+		}
+	}
+	return sold
+}
+
+// commit fills in the ids of what it sells, and reports whether the transaction took place.
+func (w *writer) commit(ended, sold []ticket) (sent time.Time, ok bool) {
+	ctx, cancel := context.WithTimeout(context.Background(), testcluster.Patience)
+	defer cancel()
+	tx, err := w.pool.Begin(ctx)
+	if err != nil {
+		return sent, false
+	}
+	defer tx.Rollback(ctx) //nolint:errcheck // it has committed, or its connection has gone
+	_, err = tx.Exec(ctx, `INSERT INTO public.writers VALUES ($1, $2) ON CONFLICT (number) DO UPDATE SET commits = $2`, w.number, w.commits+1)
+	if err == nil {
+		_, err = tx.Exec(ctx, pick(w.random, []string{
+			`UPDATE seatgrid.tickets SET status = 'refunded' WHERE id = ANY($1)`, `DELETE FROM seatgrid.tickets WHERE id = ANY($1)`,
+		}), ids(ended))
+	}
+	for i := 0; i < len(sold) && err == nil; i++ {
+		t := &sold[i]
+		sale := testcluster.Sale{Run: t.run, Seat: t.seat, From: t.from, To: t.to, Passenger: t.passenger}
+		err = tx.QueryRow(ctx, testcluster.InsertTicket, w.TicketArguments(sale)...).Scan(&t.id)
+	}
+	if err != nil {
+		return sent, false
+	}
+	// A crash seldom falls within a commit, so now and then the writer hangs up on one.
+	patience := testcluster.Patience
+	if w.random.IntN(100) == 0 {
+		patience = time.Duration(w.random.IntN(200)) * time.Microsecond
+	}
+	committing, hangUp := context.WithTimeout(ctx, patience)
+	defer hangUp()
+	sent = time.Now()
+	return sent, tx.Commit(committing) == nil || w.settle(ctx)
+}
+
+// settle learns the outcome of a commit. Its upsert waits for the transaction in doubt to end.
+func (w *writer) settle(ctx context.Context) (committed bool) {
+	w.inDoubt++
+	for alive := true; alive; alive = pace.Sleep(ctx, writeEvery) {
+		err := w.pool.QueryRow(ctx, `
+			INSERT INTO public.writers VALUES ($1, 0) ON CONFLICT (number) DO UPDATE SET number = $1
+			RETURNING commits > $2`, w.number, w.commits).Scan(&committed)
+		if err == nil {
+			return committed
+		}
+	}
+	w.t.Error("a commit stays in doubt")
+	return false
+}
+
+func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
