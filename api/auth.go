@@ -32,6 +32,8 @@ func (s *Server) authorize(c *gin.Context, roles []store.Role) error {
 			"send a live API key as `Authorization: Bearer KEY`; `seatgrid keys add` makes one")
 	case key.Role != store.RoleOps && !slices.Contains(roles, key.Role):
 		return problem(http.StatusForbidden, "forbidden", fmt.Sprintf("this call needs a key of role %s, and this one's is %s", roles[0], key.Role))
+	case key.Role != store.RoleOps:
+		return s.limitKey(&key)
 	}
 	return nil
 }

@@ -6,12 +6,14 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/gin-gonic/gin"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/seatgrid/seatgrid/booking"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/store"
@@ -33,6 +35,7 @@ type Settings struct {
 	CityChange     time.Duration `default:"2h" help:"Least time to change trains across a city."`
 	WaitlistCutoff time.Duration `default:"2h" help:"How long before departure the waitlist closes."`
 	MaxWatchers    int           `default:"50000" help:"Most open watch streams on this node."`
+	RateLimits     `embed:""`
 }
 
 // Config is what a server stands on.
@@ -48,12 +51,16 @@ type Config struct {
 	Key func(context.Context, store.KeyHash) (store.Key, bool)
 	// Operator is nil on a scratch grid, which stands in the past and writes nothing.
 	Operator Operator
-	Metrics  *prometheus.Registry
-	Log      *slog.Logger
+	// Office is nil on a scratch grid too.
+	Office  *booking.Office
+	Metrics *prometheus.Registry
+	Log     *slog.Logger
 }
 
 // Server is one node's HTTP interface.
 type Server struct {
+	Limiter *Limiter
+
 	config      Config
 	engine      *gin.Engine
 	edition     atomic.Pointer[edition]
@@ -106,13 +113,14 @@ func init() { gin.SetMode(gin.ReleaseMode) }
 // New returns a server that answers 503 until it is given a timetable.
 func New(c Config) *Server {
 	s := &Server{
-		config: c, engine: gin.New(), documentKey: c.Cluster.DocumentKey(),
+		Limiter: newLimiter(), config: c, engine: gin.New(), documentKey: c.Cluster.DocumentKey(),
 		barriers: make([]store.Barrier, len(c.Cluster.Sources)), watchers: newWatchers(), requests: newRequestMetrics(c.Metrics),
 	}
 	for i, source := range c.Cluster.Sources {
 		s.barriers[i].Source = source
 	}
 	s.registerGauges()
+	s.trustProxies()
 	s.engine.HandleMethodNotAllowed, s.engine.RedirectTrailingSlash = true, false
 	s.engine.NoRoute(func(c *gin.Context) {
 		s.fail(c, problem(http.StatusNotFound, "no_such_call", "there is no such call; /openapi.yaml lists them"))
@@ -120,7 +128,7 @@ func New(c Config) *Server {
 	s.engine.NoMethod(func(c *gin.Context) {
 		s.fail(c, problem(http.StatusMethodNotAllowed, "wrong_method", "this call takes "+c.Writer.Header().Get("Allow")))
 	})
-	for _, r := range slices.Concat(s.routes(), s.openAPIRoutes(), s.pageRoutes()) {
+	for _, r := range slices.Concat(s.routes(), s.orderRoutes(), s.openAPIRoutes(), s.pageRoutes()) {
 		s.engine.Handle(r.method, r.path, s.handler(r))
 	}
 	return s
@@ -128,9 +136,13 @@ func New(c Config) *Server {
 
 func (s *Server) handler(r route) gin.HandlerFunc {
 	observe := s.requests.observer(r.path)
+	byAddress := s.config.AddressLimit > 0 && r.roles == nil && strings.HasPrefix(r.path, "/v1/")
 	return func(c *gin.Context) {
 		began := time.Now()
 		err := s.authorize(c, r.roles)
+		if byAddress {
+			err = s.limitAddress(c)
+		}
 		if err == nil && r.live && s.scratch() {
 			err = problem(http.StatusConflict, "read_only", "this is a scratch grid from the journal; call a node of the cluster")
 		}

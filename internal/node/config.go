@@ -8,6 +8,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/booking"
 	"github.com/seatgrid/seatgrid/timetable"
 )
 
@@ -31,6 +32,8 @@ type Config struct {
 	Retention    time.Duration `default:"72h" help:"How far back the journal can be replayed."`
 	VerifyEvery  time.Duration `default:"1h" help:"How often a listener checkpoints its source, compares every copy with it and mends them."`
 	DrainTimeout time.Duration `default:"1m" help:"How long a stopping node waits for the others to take its partitions."`
+
+	Selling booking.Settings `embed:""`
 
 	// Clock, if set, is the railway's clock in place of Now.
 	Clock func() time.Time `kong:"-"`

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/booking"
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/pace"
@@ -32,6 +33,7 @@ const (
 type Node struct {
 	base
 	Replicas replica.Set
+	Office   *booking.Office
 
 	config  Config
 	self    store.Node
@@ -67,6 +69,9 @@ func Start(ctx context.Context, urls []string, config Config) (_ *Node, err erro
 		return nil, err
 	}
 	n.self = store.Node{Cluster: string(address), HTTP: cmp.Or(config.Advertise, n.publicURL(address))}
+	if err := n.openOffice(); err != nil {
+		return nil, err
+	}
 	n.wire(address)
 	if err := n.check(ctx); err != nil {
 		return nil, err
@@ -75,6 +80,7 @@ func Start(ctx context.Context, urls []string, config Config) (_ *Node, err erro
 		return nil, err
 	}
 	n.startChores()
+	n.startSelling()
 	n.serve()
 	return n, nil
 }
@@ -93,10 +99,10 @@ func (n *Node) publicURL(address grid.Address) string {
 func (n *Node) wire(address grid.Address) {
 	now := instants(n.clock)
 	config := n.apiConfig(now, n.refresh)
-	config.Operator = n
+	config.Operator, config.Office = n, n.Office
 	n.API = api.New(config)
 	n.Replicas = replica.NewSet(replica.Config{
-		Grid: n.Grid, Cluster: n.Cluster, Railway: n.railway.Load, Now: now, Applied: n.API.Applied, Log: n.config.Log,
+		Grid: n.Grid, Cluster: n.Cluster, Railway: n.railway.Load, Now: now, Applied: n.applied, Log: n.config.Log,
 	}, address)
 	n.audits = newAuditMetrics(n.metrics, len(n.Replicas))
 	n.metrics.MustRegister(collector{n})
@@ -203,6 +209,7 @@ func (n *Node) Drain() {
 	ctx, cancel := context.WithTimeout(context.Background(), n.config.DrainTimeout)
 	defer cancel()
 	n.duties.stop()
+	n.Office.Resign(ctx)
 	if err := n.Grid.Drain(ctx); err != nil {
 		n.config.Log.Warn("stopping all the same", "error", err)
 	}

@@ -1,0 +1,303 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/seatgrid/seatgrid/booking"
+	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+const (
+	maxWait = 30 * time.Second
+	// maxPassengerText is in bytes, for each of a passenger's fields.
+	maxPassengerText = 200
+)
+
+type orderLeg struct {
+	TripID      string         `json:"trip_id"`
+	ServiceDate string         `json:"service_date"`
+	From        timetable.Stop `json:"from_stop"`
+	To          timetable.Stop `json:"to_stop"`
+	Class       string         `json:"class"`
+}
+
+type orderPassenger struct {
+	Type   string     `json:"id_type"`
+	Number string     `json:"id_number"`
+	Name   string     `json:"name"`
+	Wish   store.Wish `json:"wish"`
+}
+
+func (p *orderPassenger) document() timetable.Document { return passenger{p.Type, p.Number}.document() }
+
+type orderBody struct {
+	Legs       []orderLeg       `json:"legs"`
+	Passengers []orderPassenger `json:"passengers"`
+	Waitlist   bool             `json:"waitlist"`
+}
+
+// intake is a request for seats on its way to a queue.
+type intake struct {
+	orderBody
+	parameters
+	// id has yet to be given a source.
+	id    store.OrderID
+	keyed bool
+	wait  time.Duration
+	// old is the ticket that a change replaces.
+	old *store.OwnedTicket
+}
+
+// waitParameter reads how long a reply may wait for the allocator.
+func waitParameter(c *gin.Context, fallback time.Duration) (time.Duration, error) {
+	if c.Request.URL.RawQuery == "" || c.Query("wait") == "" {
+		return fallback, nil
+	}
+	wait, err := time.ParseDuration(c.Query("wait"))
+	if err != nil || wait < 0 {
+		return 0, badRequest("wait takes a duration such as 5s")
+	}
+	return min(wait, maxWait), nil
+}
+
+func (s *Server) startIntake(c *gin.Context, in *intake, wait time.Duration) (err error) {
+	key, keyErr := idempotencyKey(c)
+	caller, _ := s.caller(c)
+	in.id, in.keyed = booking.IDFor(caller.Hash, key), key != ""
+	in.wait, err = waitParameter(c, wait)
+	return cmp.Or(keyErr, err, s.parse(c, &in.parameters))
+}
+
+// check refuses a body that no timetable could make right, and tidies the rest.
+func (b *orderBody) check() error {
+	switch {
+	case len(b.Legs) == 0 || len(b.Legs) > booking.MaxLegs:
+		return badRequest(fmt.Sprintf("legs takes from 1 ride up to the limit of %d", booking.MaxLegs))
+	case len(b.Passengers) == 0 || len(b.Passengers) > booking.MaxParty:
+		return badRequest(fmt.Sprintf("passengers takes from 1 person up to the limit of %d", booking.MaxParty))
+	case b.Waitlist && len(b.Legs) > 1:
+		return badRequest("only an order of one leg can join a waitlist; leave waitlist out, or order the legs one by one")
+	}
+	for i := range b.Passengers {
+		p := &b.Passengers[i]
+		p.Type, p.Number, p.Name = strings.TrimSpace(p.Type), strings.TrimSpace(p.Number), strings.TrimSpace(p.Name)
+		for _, text := range [...]string{p.Type, p.Number, p.Name} {
+			if len(text) > maxPassengerText || strings.ContainsFunc(text, unicode.IsControl) {
+				return badRequest(fmt.Sprintf("passengers[%d]: id_type, id_number and name take one line, up to the limit of %d bytes", i, maxPassengerText))
+			}
+		}
+		if err := tidyWish(&p.Wish); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func tidyWish(wish *store.Wish) error {
+	if *wish = store.Wish(strings.ToLower(strings.TrimSpace(string(*wish)))); *wish != "" && !slices.Contains(booking.Wishes[:], *wish) {
+		return badRequest(fmt.Sprintf("wish takes one of %v", booking.Wishes))
+	}
+	return nil
+}
+
+// documents hashes the party. A change keeps its ticket's passenger, even if that is nobody.
+func (s *Server) documents(in *intake) (store.Documents, error) {
+	var documents store.Documents
+	for i := range in.Passengers {
+		hash := s.documentKey.Hash(in.Passengers[i].document())
+		if hash == (timetable.DocumentHash{}) && in.old == nil {
+			return nil, badRequest(fmt.Sprintf("passengers[%d]: give id_number, and id_type unless it is resident", i))
+		}
+		for j := range i {
+			if documents.At(j) == hash {
+				return nil, badRequest(fmt.Sprintf("passengers[%d] has the same document as passengers[%d]", i, j))
+			}
+		}
+		documents = append(documents, hash[:]...)
+	}
+	return documents, nil
+}
+
+// fingerprint is the same for two bodies that ask for the same.
+func (in *intake) fingerprint(documents store.Documents) int64 {
+	text := make([]byte, 0, 256)
+	add := func(field string) { text = append(binary.AppendUvarint(text, uint64(len(field))), field...) }
+	for _, leg := range in.Legs {
+		day, _ := timetable.ParseDate(leg.ServiceDate)
+		text = binary.AppendVarint(append(text, 'L', byte(leg.From), byte(leg.To)), int64(day))
+		add(leg.TripID)
+		add(strings.ToLower(strings.TrimSpace(leg.Class)))
+	}
+	for i, p := range in.Passengers {
+		hash := documents.At(i)
+		text = append(append(text, 'P'), hash[:]...)
+		add(p.Name)
+		add(string(p.Wish))
+	}
+	if in.Waitlist {
+		text = append(text, 'W')
+	}
+	if in.old != nil {
+		text = binary.AppendVarint(append(text, 'R'), int64(in.old.ID))
+	}
+	sum := sha256.Sum256(text)
+	return int64(binary.LittleEndian.Uint64(sum[:]))
+}
+
+// refusal is a 409 whose code is the reason that an order would be rejected for.
+func refusal(reason store.Reason, detail string) *Problem {
+	return problem(http.StatusConflict, string(reason), detail)
+}
+
+// findRide places one leg of an order in the timetable.
+func (r *reading) findRide(i int, leg *orderLeg) (ride timetable.Ride, class timetable.Class, err error) {
+	if leg.TripID == "" {
+		return ride, 0, badRequest(fmt.Sprintf("legs[%d]: give trip_id, service_date, from_stop, to_stop and class", i))
+	}
+	run, trip, err := r.findRun(leg.TripID, leg.ServiceDate)
+	if err != nil {
+		return ride, 0, err
+	}
+	if ride, err = r.Ride(run, leg.From, leg.To); err != nil {
+		return ride, 0, badRequest(fmt.Sprintf("legs[%d]: %v", i, err))
+	}
+	class, ok := trip.Consist.Class(leg.Class)
+	if !ok {
+		p := badRequest("")
+		for _, class := range trip.Consist.Classes {
+			p.Candidates = append(p.Candidates, class.Name)
+		}
+		p.Detail = fmt.Sprintf("legs[%d]: the classes of train %s are %s", i, trip.Train, strings.Join(p.Candidates, ", "))
+		return ride, 0, p
+	}
+	if ride.Departs < r.now {
+		return ride, 0, refusal(store.Departed, fmt.Sprintf("train %s has left stop %d", trip.Train, leg.From))
+	}
+	if opens, timed := r.SaleOpens(trip, run.Date()); timed && r.now < opens {
+		return ride, 0, refusal(store.NotOnSale, fmt.Sprintf("train %s of %s goes on sale at %s", trip.Train, run.Date(), localTime(r.Local(ride.FromStation, opens))))
+	}
+	return ride, class, nil
+}
+
+// door returns an order's legs, and an error if the grid shows that it cannot succeed. A grid that
+// cannot answer refuses nobody: the allocator has the last word.
+func (s *Server) door(ctx context.Context, in *intake) (legs []store.Leg, err error) {
+	w := getWork()
+	defer w.release()
+	err = s.read(ctx, &in.parameters, func(r reading) error {
+		var classes [booking.MaxLegs]timetable.Class
+		w.rides, legs = w.rides[:0], legs[:0]
+		for i := range in.Legs {
+			ride, class, err := r.findRide(i, &in.Legs[i])
+			if err != nil {
+				return err
+			}
+			for j, other := range w.rides {
+				if ride.Departs < other.Arrives && other.Departs < ride.Arrives {
+					return badRequest(fmt.Sprintf("legs[%d] and legs[%d] overlap in time", j, i))
+				}
+			}
+			w.rides, classes[i], legs = append(w.rides, ride), class, append(legs, booking.NewLeg(r.Timetable, &ride, class))
+		}
+		if err := s.count(ctx, &r, w, w.rides); errors.Is(err, grid.ErrOutdated) {
+			return err
+		} else if err != nil {
+			return ctx.Err()
+		}
+		for i := range w.rides {
+			switch train, remaining := r.Trips[w.rides[i].Trip].Train, w.count.Remaining(i); {
+			case remaining.Cancelled():
+				return refusal(store.TrainCancelled, "train "+train+" is cancelled")
+			case remaining.Of(classes[i]) >= len(in.Passengers):
+			case !in.Waitlist:
+				return refusal(store.SoldOut, "train "+train+" has too few "+legs[i].Class+" seats left for this ride")
+			case w.rides[i].Departs <= r.now.Add(s.config.WaitlistCutoff):
+				return refusal(store.WaitlistClosed, "train "+train+" is sold out, and leaves too soon for the waitlist")
+			}
+		}
+		return nil
+	})
+	return legs, err
+}
+
+// enqueue returns the order of a request: the one it had before, or a new one. veto, if not nil,
+// refuses a new one.
+func (s *Server) enqueue(ctx context.Context, in *intake, veto error) (*store.Order, error) {
+	documents, err := s.documents(in)
+	if err != nil {
+		return nil, err
+	}
+	office := s.config.Office
+	same := func(order *store.Order) (*store.Order, error) {
+		if order.Fingerprint != in.fingerprint(documents) {
+			return nil, booking.ErrKeyReused
+		}
+		return order, nil
+	}
+	if in.keyed {
+		if earlier, err := office.Earlier(ctx, in.id); err != nil {
+			return nil, err
+		} else if earlier != nil {
+			return same(earlier)
+		}
+	}
+	legs, err := s.door(ctx, in)
+	var home timetable.Source
+	if in.old != nil {
+		home = in.old.Source // so that one commit ends the old ticket and completes the change
+	} else if len(legs) > 0 {
+		home = legs[0].Source
+	}
+	if err = cmp.Or(veto, err); err == nil {
+		err = s.limitPassengers(documents)
+	}
+	if err != nil {
+		if !in.keyed {
+			return nil, err
+		}
+		earlier, failure := office.Overlooked(ctx, in.id, home)
+		if earlier == nil {
+			return nil, cmp.Or(failure, err)
+		}
+		return same(earlier)
+	}
+	entry := &store.Entry{ID: in.id.In(home), Fingerprint: in.fingerprint(documents), Documents: documents}
+	entry.Legs, entry.Waitlist = legs, in.Waitlist
+	if in.old != nil {
+		entry.Replaces = &in.old.ID
+	}
+	wishes := slices.ContainsFunc(in.Passengers, func(p orderPassenger) bool { return p.Wish != "" })
+	for _, p := range in.Passengers {
+		document := p.document().Normal()
+		if entry.Passengers = append(entry.Passengers, document.Type, document.Number, p.Name); wishes {
+			entry.Wishes = append(entry.Wishes, p.Wish)
+		}
+	}
+	return office.Place(ctx, entry)
+}
+
+// decided is enqueue, and the wait that the caller asked for.
+func (s *Server) decided(ctx context.Context, in *intake, veto error) (*store.Order, error) {
+	order, err := s.enqueue(ctx, in, veto)
+	if err != nil || order.Status != store.OrderQueued || in.wait == 0 {
+		return order, err
+	}
+	if later, err := s.config.Office.Await(ctx, order.ID, in.wait); err == nil {
+		return later, nil
+	}
+	return order, nil // it is queued, whatever has failed since
+}

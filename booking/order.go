@@ -1,0 +1,152 @@
+package booking
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+// What a caller can ask for in vain.
+var (
+	ErrNoOrder  = errors.New("there is no order with that id")
+	ErrNoTicket = errors.New("there is no ticket with that id")
+)
+
+// read returns a row that the caller may change, because each call has its own.
+func (o *Office) read(ctx context.Context, id store.OrderID) (*store.Order, error) {
+	if int(id.Source()) >= len(o.sources) {
+		return nil, ErrNoOrder
+	}
+	order, err := o.sources[id.Source()].reads.call(ctx, id)
+	if err == nil && order == nil {
+		return nil, ErrNoOrder
+	}
+	return order, err
+}
+
+// Order returns an order with the tickets of all its legs.
+func (o *Office) Order(ctx context.Context, id store.OrderID) (*store.Order, error) {
+	if id.IsPart() {
+		return nil, ErrNoOrder
+	}
+	order, err := o.read(ctx, id)
+	if err != nil || !order.IsHead() || order.Status == store.OrderRejected {
+		return order, err
+	}
+	if order.Status == store.OrderQueued {
+		ctx, cancel := context.WithTimeout(ctx, sourcePatience)
+		defer cancel()
+		if first, err := o.read(ctx, partID(&order.Entry, 0)); err == nil {
+			order.Place = first.Place
+		}
+		return order, nil
+	}
+	if !order.Settled && order.Status != store.OrderHeld {
+		if err := o.follow(ctx, order); err != nil {
+			return nil, err
+		}
+	}
+	for leg := range order.Legs {
+		part, err := o.read(ctx, partID(&order.Entry, leg))
+		if err != nil {
+			return nil, err
+		}
+		order.Tickets = append(order.Tickets, part.Tickets...)
+	}
+	return order, nil
+}
+
+// Await is Order, once the order has left its queue or patience has run out.
+func (o *Office) Await(ctx context.Context, id store.OrderID, patience time.Duration) (*store.Order, error) {
+	decided, stop := o.waiters.watch(id)
+	defer stop()
+	for deadline := time.Now().Add(patience); ; {
+		order, err := o.Order(ctx, id)
+		if left := time.Until(deadline); err != nil || order.Status != store.OrderQueued || left <= 0 || !decided.await(ctx, min(left, pollEvery)) {
+			return order, err
+		}
+	}
+}
+
+// Pay pays for a held order. It returns the order as it then is, whatever its status.
+func (o *Office) Pay(ctx context.Context, id store.OrderID) (*store.Order, error) {
+	order, err := o.Order(ctx, id)
+	if err != nil || order.Status != store.OrderHeld {
+		return order, err
+	}
+	if why := spoiled(order.Tickets, len(order.Legs)*order.Documents.Len()); why != "" {
+		return o.conclude(ctx, id, store.OrderCancelled, why)
+	}
+	return o.conclude(ctx, id, store.OrderPaid, "")
+}
+
+// spoiled says why tickets that other programs may have touched are not worth paying for.
+func spoiled(tickets []store.SoldTicket, want int) store.Reason {
+	switch {
+	case slices.ContainsFunc(tickets, func(t store.SoldTicket) bool { return t.RunCancelled }):
+		return store.TrainCancelled
+	case len(tickets) < want || slices.ContainsFunc(tickets, func(t store.SoldTicket) bool { return !t.Ticket().Status.Live() }):
+		return store.TicketGone
+	}
+	return ""
+}
+
+// Cancel ends an unpaid order. It returns the order as it then is, whatever its status.
+func (o *Office) Cancel(ctx context.Context, id store.OrderID) (*store.Order, error) {
+	if id.IsPart() || int(id.Source()) >= len(o.sources) {
+		return nil, ErrNoOrder
+	}
+	return o.conclude(ctx, id, store.OrderCancelled, "")
+}
+
+func (o *Office) conclude(ctx context.Context, id store.OrderID, status store.OrderStatus, why store.Reason) (*store.Order, error) {
+	if err := o.move(ctx, id, status, why); err != nil {
+		return nil, err
+	}
+	return o.Order(ctx, id)
+}
+
+func (o *Office) move(ctx context.Context, id store.OrderID, status store.OrderStatus, why store.Reason) error {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	moved, err := o.sources[id.Source()].MoveOrder(ctx, id, status, why, o.terms)
+	if moved != "" && !id.IsPart() {
+		o.metrics.outcomes.WithLabelValues(string(moved)).Inc()
+		o.spread(0, id)
+	}
+	return err
+}
+
+// Ticket finds a ticket in any source. Its id only suggests one, because other programs choose their own.
+func (o *Office) Ticket(ctx context.Context, id timetable.TicketID) (*store.OwnedTicket, error) {
+	failure := ErrNoTicket
+	for i := range o.sources {
+		source := o.sources[(int(uint64(id)>>48)+i)%len(o.sources)]
+		query, cancel := context.WithTimeout(ctx, queryTimeout)
+		ticket, err := source.OwnedTicket(query, id)
+		if cancel(); ticket != nil {
+			return ticket, nil
+		} else if err != nil {
+			failure = err
+		}
+	}
+	return nil, failure
+}
+
+// Refund refunds a ticket. It returns the ticket as it then is, whatever its status.
+func (o *Office) Refund(ctx context.Context, id timetable.TicketID) (*store.OwnedTicket, error) {
+	ticket, err := o.Ticket(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	query, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	if err := o.sources[ticket.Source].Refund(query, id); err != nil {
+		return nil, err
+	}
+	return o.Ticket(ctx, id)
+}

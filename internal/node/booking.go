@@ -1,0 +1,116 @@
+package node
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+	"time"
+
+	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/booking"
+	"github.com/seatgrid/seatgrid/cdc"
+	"github.com/seatgrid/seatgrid/compute"
+	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/index"
+	"github.com/seatgrid/seatgrid/internal/pace"
+	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+const (
+	methodGossip = methodKeys + 1
+	// gossipPatience is what a frozen node adds to an order, until the grid drops it.
+	gossipPatience = 250 * time.Millisecond
+	// spentEvery is how far behind the other nodes' rate limits may be.
+	spentEvery = 50 * time.Millisecond
+)
+
+// gossip is what a node tells all the others.
+type gossip struct {
+	booking.News
+	Spent api.Spent `json:"spent,omitempty"`
+}
+
+func (n *Node) openOffice() (err error) {
+	barriers := make([]store.Barrier, len(n.Cluster.Sources))
+	for i, source := range n.Cluster.Sources {
+		barriers[i].Source = source
+	}
+	latest := func(ctx context.Context, source grid.Source) (grid.Position, error) {
+		position, err := barriers[source].Position(ctx)
+		return grid.Position(position), err
+	}
+	n.Office, err = booking.New(booking.Config{
+		Settings: n.config.Selling, WaitlistCutoff: n.config.WaitlistCutoff, Cluster: n.Cluster, Railway: n.railway.Load, Now: n.Now,
+		Tickets: func(ctx context.Context, railway *compute.Railway, source timetable.Source, documents []timetable.DocumentHash, wantLatest bool, visit func(timetable.Ticket)) error {
+			// Tickets do not depend on how far the window is open.
+			fresh := grid.Freshness{Edition: grid.Edition{Version: uint32(railway.Edition.Version)}}
+			if wantLatest {
+				fresh.Latest = latest
+			}
+			return index.FindMany(ctx, n.Grid, source, documents, fresh, visit)
+		},
+		Tell:    func(ctx context.Context, news booking.News) { n.tell(ctx, gossip{news, n.API.Limiter.Untold()}) },
+		Metrics: n.metrics, Log: n.config.Log,
+	})
+	n.Grid.Handle(methodGossip, func(_ context.Context, payload []byte) ([]byte, error) {
+		var g gossip
+		err := json.Unmarshal(payload, &g)
+		n.Office.Hear(g.News)
+		n.API.Limiter.Hear(g.Spent)
+		return nil, err
+	})
+	return err
+}
+
+func (n *Node) startSelling() {
+	n.work.start(n.Office.Run)
+	n.duties.start(n.Office.Allocate)
+	n.repeat(pace.Chore{Name: "share rate limits", Every: spentEvery, Timeout: gossipPatience, Do: func(ctx context.Context) error {
+		if spent := n.API.Limiter.Untold(); spent != nil {
+			n.tell(ctx, gossip{Spent: spent})
+		}
+		return nil
+	}})
+}
+
+// tell ignores failure: a node that misses news finds it in Postgres.
+func (n *Node) tell(ctx context.Context, g gossip) {
+	peers := n.Grid.Peers()
+	if delete(peers, n.Grid.Address()); len(peers) == 0 {
+		return
+	}
+	payload, _ := json.Marshal(g)
+	ctx, cancel := context.WithTimeout(ctx, gossipPatience)
+	defer cancel()
+	var calls sync.WaitGroup
+	for peer := range peers {
+		calls.Go(func() { _, _ = n.Grid.Call(ctx, peer, methodGossip, payload) })
+	}
+	calls.Wait()
+}
+
+// applied tells watchers and waitlists of a batch of changes.
+func (n *Node) applied(source timetable.Source, batch cdc.Batch) {
+	n.API.Applied(source, batch)
+	if !n.Office.HasWaitlist(source) {
+		return
+	}
+	var (
+		change cdc.Change
+		runs   []timetable.RunID
+		seen   = map[timetable.RunID]bool{0: true}
+	)
+	_ = batch.Each(func(_ store.Position, changes cdc.Changes) error { // the replica reports damage
+		return changes.Each(&change, func(c *cdc.Change) {
+			for _, run := range [...]timetable.RunID{c.Before.Run, c.After.Run, c.Run.ID} {
+				if !seen[run] {
+					seen[run], runs = true, append(runs, run)
+				}
+			}
+		})
+	})
+	if len(runs) > 0 {
+		n.Office.Touched(source, runs)
+	}
+}

@@ -1,0 +1,101 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+// SoldTicket is a row of seatgrid.tickets as a seller sees it.
+type SoldTicket struct {
+	ID         timetable.TicketID `json:"id"`
+	Run        timetable.RunID    `json:"run_id"`
+	SeatIndex  timetable.Seat     `json:"seat_index"`
+	TripID     string             `json:"trip_id"`
+	Class      string             `json:"class"`
+	Coach      int                `json:"coach"`
+	Seat       int                `json:"seat"`
+	From       timetable.Stop     `json:"from_stop"`
+	To         timetable.Stop     `json:"to_stop"`
+	Status     string             `json:"status"`
+	Hundredths *int64             `json:"fare_hundredths"`
+	// Passenger is an index into its order's party.
+	Passenger    int  `json:"passenger"`
+	RunCancelled bool `json:"run_cancelled"`
+	// Version is the timetable that its source follows.
+	Version timetable.Version `json:"version"`
+}
+
+const soldColumns = `t.id, t.run_id, seat_index, trip_id, class, coach, seat, from_stop, to_stop, t.status, fare_hundredths,
+	(SELECT status = 'cancelled' FROM seatgrid.runs WHERE id = t.run_id) AS run_cancelled, (SELECT version FROM seatgrid.edition)`
+
+// Ticket returns the row as the grid knows it, without its document.
+func (t *SoldTicket) Ticket() timetable.Ticket {
+	status, _ := timetable.ParseStatus(t.Status)
+	return timetable.Ticket{ID: t.ID, Run: t.Run, Seat: t.SeatIndex, From: t.From, To: t.To, Status: status}
+}
+
+// OwnedTicket is a ticket with its source and passenger.
+type OwnedTicket struct {
+	SoldTicket
+	Source   timetable.Source
+	Document timetable.Document
+	Name     string
+}
+
+// OwnedTicket reads a ticket, or gives nil if the source has none with that id.
+func (s *Source) OwnedTicket(ctx context.Context, id timetable.TicketID) (*OwnedTicket, error) {
+	t := &OwnedTicket{Source: s.Number}
+	err := s.Pool.QueryRow(ctx, `
+		SELECT (SELECT to_json(sold) FROM (SELECT `+soldColumns+`) sold), id_type, id_number, name FROM seatgrid.tickets t WHERE id = $1`, id).
+		Scan(&t.SoldTicket, &t.Document.Type, &t.Document.Number, &t.Name)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	} else if err != nil {
+		return nil, s.wrap(err)
+	}
+	return t, nil
+}
+
+// Refund frees a ticket's seat, if it is paid for and has passed no gate.
+func (s *Source) Refund(ctx context.Context, id timetable.TicketID) error {
+	_, err := s.Pool.Exec(ctx, `UPDATE seatgrid.tickets SET status = 'refunded' WHERE id = $1 AND status IN ('paid', 'collected')`, id)
+	return s.wrap(err)
+}
+
+// Sales is the live tickets of one run, class and ride.
+type Sales struct {
+	Class    string         `json:"class"`
+	From     timetable.Stop `json:"from_stop"`
+	To       timetable.Stop `json:"to_stop"`
+	Held     int            `json:"held"`
+	Sold     int            `json:"sold"`
+	Unpriced int            `json:"unpriced"` // sold, with no fare of their own
+	// Hundredths is the fares of the other sold ones.
+	Hundredths int64 `json:"hundredths"`
+}
+
+// RunSales is what one run has sold.
+type RunSales struct {
+	Run       timetable.RunID
+	Cancelled bool
+	Sales     []Sales
+}
+
+// Sales returns the runs of a service day.
+func (s *Source) Sales(ctx context.Context, day timetable.Date) ([]RunSales, error) {
+	rows, _ := s.Pool.Query(ctx, `
+		SELECT id, status = 'cancelled', (SELECT json_agg(sales) FROM (
+			SELECT class, from_stop, to_stop, count(*) FILTER (WHERE status = 'held') AS held, count(*) FILTER (WHERE status <> 'held') AS sold,
+			       count(*) FILTER (WHERE status <> 'held' AND fare_hundredths IS NULL) AS unpriced,
+			       sum(fare_hundredths) FILTER (WHERE status <> 'held') AS hundredths
+			FROM seatgrid.tickets WHERE run_id = r.id AND `+isLive+` GROUP BY 1, 2, 3) sales)
+		FROM seatgrid.runs r WHERE service_date = $1`, day.UTC())
+	runs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[RunSales])
+	return runs, s.wrap(err)
+}
+
+const isLive = `status IN ('held', 'paid', 'collected', 'entered', 'exited')`
