@@ -10,9 +10,9 @@ import { known, t } from './words.js';
 
 let arriving = null;
 
-/** takeToGate opens the desk with a passenger's document already filled in. */
-export function takeToGate(passenger) {
-  arriving = passenger;
+/** takeToGate opens the desk where a ticket boards, with its passenger's document filled in. */
+export function takeToGate(passenger, ticket) {
+  arriving = { passenger, ticket };
   go({ view: 'gate' });
 }
 
@@ -50,7 +50,6 @@ export function gateView(main) {
     const stations = new Map(reply.tickets.flatMap(ticket => [[ticket.from, ticket.from_name], [ticket.to, ticket.to_name]]));
     put(nearby, stations.size > 0 && h('small', t('gate.nearby')),
       [...stations].map(([id, name]) => h('button.chip', { type: 'button', 'data-station': id, onclick: () => station.set(id, name) }, name)));
-    if (!station.value && stations.size) station.set(...[...stations][0]);
   }
 
   async function collect(who, ticket) {
@@ -75,7 +74,8 @@ export function gateView(main) {
         h('div.halves', ['entry', 'exit'].map(id => h('button', { id }, t(`gate.${id}`)))))),
     h('div.stack', notice, verdict, h('section.card.padded.stack', found, tickets))));
   if (arriving) {
-    passenger.set(arriving);
+    passenger.set(arriving.passenger);
+    station.set(arriving.ticket.from, arriving.ticket.from_name);
     arriving = null;
     act(lookUp);
     found.focus();

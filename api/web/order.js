@@ -64,14 +64,14 @@ export function orderPanel(first, signal, passengers = []) {
     setText(headline, t(`order.${status}`));
     put(tickets, order.tickets.map(ticket => {
       const passenger = passengers[ticket.passenger];
-      return ticketCard({ ...ticket, name: passenger?.name }, status === 'paid' && passenger && button('.to-gate', () => takeToGate(passenger), t('order.toGate')));
+      return ticketCard({ ...ticket, name: passenger?.name }, status === 'paid' && passenger && button('.to-gate', () => takeToGate(passenger, ticket), t('order.toGate')));
     }));
     put(actions, isOpen(order) && step('cancel', '', t('order.cancel')), status === 'held' && step('pay', '.primary', `${t('order.pay')} ${money(order.total)}`));
     if (focused) panel.focus();
     if (!isOpen(order)) ended.abort();
   }
 
-  const live = new Live(panel, AbortSignal.any([signal, ended.signal]), show);
+  const live = new Live(panel, AbortSignal.any([signal, ended.signal]), show, problem => { if (problem.status === 404) remember({ id: first.id }); });
   put(panel, live.notice, verdict, tickets, notice, actions, h('small', t('order.number'), ' ', h('code', first.id)));
   if (first.status) show(first);
   live.poll(path, everyMs, 'sales');

@@ -1,0 +1,2 @@
+// Package browsertest drives the web page in Chromium, against a real node on a real Postgres.
+package browsertest
