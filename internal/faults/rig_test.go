@@ -6,9 +6,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"net/http"
 	"net/url"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -32,7 +34,13 @@ import (
 	"github.com/seatgrid/seatgrid/timetable"
 )
 
-func TestMain(m *testing.M) { pgtest.Main(m) }
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so more can run than there are cores. The command line still wins.
+	if err := flag.Set("test.parallel", fmt.Sprint(max(4, runtime.GOMAXPROCS(0)))); err != nil {
+		panic(err)
+	}
+	pgtest.Main(m)
+}
 
 // passengers is how many people the rig sells to, and looks up.
 const passengers = 3

@@ -96,7 +96,7 @@ func TestASynchronousStandbyThatIsDown(t *testing.T) {
 		_, err := window.Exec(context.WithoutCancel(t.Context()), testcluster.InsertTicket, arguments...)
 		committed <- err
 	}()
-	r.await(`SELECT count(*) = 1 FROM pg_stat_activity WHERE wait_event = 'SyncRep'`)
+	r.await(`SELECT wait_event IS NOT DISTINCT FROM 'SyncRep' FROM pg_stat_activity WHERE pid = $1`, window.PgConn().PID())
 	transactions, err := r.journal()
 	require.NoError(t, err)
 	require.Len(t, transactions, 1)
@@ -105,7 +105,14 @@ func TestASynchronousStandbyThatIsDown(t *testing.T) {
 	t.Log("a new snapshot, whose stream begins after that commit, waits for it")
 	r.on(hasty, `ALTER PUBLICATION seatgrid SET (publish_via_partition_root = true)`)
 	r.await(`SELECT fault LIKE '%the snapshot waits for%' FROM seatgrid.listener`)
-	r.exec(`SELECT pg_cancel_backend($1)`, window.PgConn().PID())
+	// As an operator would, let go of each commit that holds a snapshot up. The allocator's do too.
+	r.repeat(func() {
+		_, err := r.source.Pool.Exec(context.WithoutCancel(t.Context()), `
+			SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep' AND pid IN (
+				SELECT unnest(pg_blocking_pids(pid)) FROM pg_stat_activity WHERE backend_type = 'walsender')`)
+		assert.NoError(t, err)
+		time.Sleep(50 * time.Millisecond)
+	})
 	require.NoError(t, <-committed)
 	r.sellOn(hasty)
 	r.settles()
