@@ -88,15 +88,15 @@ func (s *Server) gateCheck(c *gin.Context) error {
 		b := strconv.AppendBool(append(w.body[:0], `{"admit":`...), reason == index.Admitted)
 		b = append(append(append(append(b, `,"reason":"`...), reason...), `","message":"`...), gateMessages[reason]...)
 		switch {
-		case reason == index.Admitted:
-			t := &pass.tickets[chosen]
-			b = s.appendWritten(ctx, append(r.appendTicket(append(b, `","ticket":`...), t), '}'), t.Ride.Source)
 		case chosen >= 0:
 			b = append(r.appendTicket(append(b, `","ticket":`...), &pass.tickets[chosen]), '}')
 		case body.document().Mistyped():
 			b = append(b, `","ticket":null,"hint":"`+mistypedHint+`"`...)
 		default:
 			b = append(b, `","ticket":null`...)
+		}
+		if reason == index.Admitted {
+			b = s.appendPosition(ctx, b, r, nil, false, pass.tickets[chosen].Ride.Source)
 		}
 		w.body = append(b, '}')
 		Send(c, http.StatusOK, w.body)

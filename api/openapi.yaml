@@ -237,6 +237,143 @@ paths:
                       position: {$ref: "#/components/schemas/Position"}
         default: *problem
 
+  /v1/orders:
+    post:
+      operationId: placeOrder
+      tags: [selling]
+      summary: Queue an order for seats
+      security: *key
+      x-roles: [sales]
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/consistent"
+        - $ref: "#/components/parameters/after"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [legs, passengers]
+              properties:
+                legs:
+                  type: array
+                  minItems: 1
+                  maxItems: 3
+                  items:
+                    allOf: [{$ref: "#/components/schemas/OrderLeg"}]
+                    required: [trip_id, service_date, from_stop, to_stop, class]
+                passengers:
+                  type: array
+                  minItems: 1
+                  maxItems: 9
+                  items:
+                    allOf:
+                      - $ref: "#/components/schemas/Document"
+                      - type: object
+                        required: [name]
+                        properties: {name: {type: string}, wish: {$ref: "#/components/schemas/Wish"}}
+                waitlist: {type: boolean, description: Wait for seats if there are none. Only for an order of one leg.}
+      responses:
+        "200": &order
+          description: The order.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Order"}}}
+        "202": &queued
+          description: The order, which is still queued.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Order"}}}
+        default: *problem
+
+  /v1/orders/{id}:
+    get:
+      operationId: order
+      tags: [selling]
+      summary: An order as it now stands
+      security: *key
+      x-roles: [sales]
+      parameters:
+        - $ref: "#/components/parameters/order"
+        - $ref: "#/components/parameters/wait"
+      responses: {"200": *order, default: *problem}
+
+  /v1/orders/{id}/pay:
+    post:
+      operationId: pay
+      tags: [selling]
+      summary: Turn a held order into a paid one; safe to repeat
+      security: *key
+      x-roles: [sales]
+      parameters: [{$ref: "#/components/parameters/order"}]
+      responses: {"200": *order, default: *problem}
+
+  /v1/orders/{id}/cancel:
+    post:
+      operationId: cancel
+      tags: [selling]
+      summary: End an order that is not paid for; safe to repeat
+      security: *key
+      x-roles: [sales]
+      parameters: [{$ref: "#/components/parameters/order"}]
+      responses: {"200": *order, default: *problem}
+
+  /v1/tickets/{id}/refund:
+    post:
+      operationId: refund
+      tags: [selling]
+      summary: End a paid ticket and free its seat; safe to repeat
+      security: *key
+      x-roles: [sales]
+      parameters: [{$ref: "#/components/parameters/ticket"}]
+      responses:
+        "200":
+          description: The refunded ticket.
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - $ref: "#/components/schemas/Ticket"
+                  - {type: object, properties: {position: {$ref: "#/components/schemas/Position"}}}
+        default: *problem
+
+  /v1/tickets/{id}/change:
+    post:
+      operationId: change
+      tags: [selling]
+      summary: Swap a paid ticket for one on another ride
+      security: *key
+      x-roles: [sales]
+      parameters:
+        - $ref: "#/components/parameters/ticket"
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/consistent"
+        - $ref: "#/components/parameters/after"
+      requestBody:
+        required: true
+        description: A field that is left out stays as on the old ticket.
+        content:
+          application/json:
+            schema:
+              allOf:
+                - $ref: "#/components/schemas/OrderLeg"
+                - {type: object, properties: {wish: {$ref: "#/components/schemas/Wish"}}}
+      responses:
+        "200":
+          description: The new ticket.
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - $ref: "#/components/schemas/Ticket"
+                  - type: object
+                    required: [order_id, replaces]
+                    properties:
+                      order_id: {type: string}
+                      replaces: {type: integer, format: int64}
+                      position: {$ref: "#/components/schemas/Position"}
+        "202": *queued
+        default: *problem
+
   /v1/nodes:
     get:
       operationId: nodes
@@ -359,10 +496,16 @@ components:
     after: {name: after, in: query, description: Wait for this position., schema: {$ref: "#/components/schemas/Position"}}
     max_staleness: {name: max_staleness, in: query, description: Fail rather than answer from older data., schema: {type: string, default: 15s}}
     ticket: {name: id, in: path, required: true, schema: {type: integer, format: int64}}
+    order: {name: id, in: path, required: true, schema: {type: string}}
+    wait:
+      name: wait
+      in: query
+      description: Hold the reply this long, up to 30s, while the order is queued. The default is 0, and 10s for a change.
+      schema: {type: string, example: 5s}
     IdempotencyKey:
       name: Idempotency-Key
       in: header
-      description: Unique to one attempt by one passenger. A repeat gets the same answer.
+      description: Unique to one gate check, pickup, order or change. A repeat gets the same answer.
       schema: {type: string, maxLength: 200}
 
   responses:
@@ -572,6 +715,38 @@ components:
           nullable: true
           allOf: [{$ref: "#/components/schemas/Ticket"}]
         hint: {$ref: "#/components/schemas/Hint"}
+        position: {$ref: "#/components/schemas/Position"}
+    Wish: {type: string, enum: [window, aisle, lower, middle, upper]}
+    OrderLeg:
+      type: object
+      properties:
+        trip_id: {type: string}
+        service_date: {$ref: "#/components/schemas/Date"}
+        from_stop: {$ref: "#/components/schemas/Stop"}
+        to_stop: {$ref: "#/components/schemas/Stop"}
+        class: {type: string}
+    Order:
+      type: object
+      required: [id, status, created_at, tickets]
+      properties:
+        id: {type: string}
+        status: {type: string, enum: [queued, held, waitlisted, rejected, paid, cancelled, expired]}
+        created_at: {type: string, format: date-time}
+        tickets:
+          type: array
+          description: By leg, then passenger. Empty until the order has seats.
+          items:
+            allOf:
+              - $ref: "#/components/schemas/Ticket"
+              - type: object
+                required: [passenger]
+                properties: {passenger: {type: integer, description: An index into the order's passengers.}}
+        place: {type: integer, description: "While queued, its place in the queue, from 1."}
+        expires_at: {type: string, format: date-time, description: When the hold ends.}
+        reason: {type: string, description: Why the railway ended the order., example: sold_out}
+        total: {$ref: "#/components/schemas/Fare"}
+        currency: {type: string}
+        replaces: {type: integer, format: int64, description: The old ticket of a change.}
         position: {$ref: "#/components/schemas/Position"}
     Status:
       type: object

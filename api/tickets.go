@@ -109,16 +109,6 @@ func (s *Server) advance(ctx context.Context, step store.Step, t *index.Ticket, 
 	return s.config.Cluster.Sources[t.Ride.Source].Advance(ctx, step, t.Ticket, &s.documentKey, request)
 }
 
-// appendWritten adds the position from which reads show a write. The write stands without one.
-func (s *Server) appendWritten(ctx context.Context, b []byte, source timetable.Source) []byte {
-	position, err := s.barriers[source].Position(ctx)
-	if err != nil {
-		return b
-	}
-	b = append(b, `,"position":"`...)
-	return append(store.AppendToken(b, len(b), source, position), '"')
-}
-
 func (s *Server) collect(c *gin.Context) error {
 	var (
 		p   parameters
@@ -165,7 +155,7 @@ func (s *Server) collect(c *gin.Context) error {
 		}
 		b := r.appendFare(r.appendTicket(w.body[:0], &t), &t.Ride, t.Trip.Consist.Locate(t.Seat).Class)
 		b = append(append(b, `,"name":`...), mustJSON(row.Name)...)
-		w.body = append(s.appendWritten(ctx, b, t.Ride.Source), '}')
+		w.body = append(s.appendPosition(ctx, b, r, nil, false, t.Ride.Source), '}')
 		Send(c, http.StatusOK, w.body)
 		return nil
 	})

@@ -30,7 +30,7 @@ func (p *Problem) Error() string { return p.Detail }
 // readProblem also speaks for a proxy, whose reply is no problem document.
 func readProblem(response *http.Response) *Problem {
 	var p Problem
-	if json.NewDecoder(io.LimitReader(response.Body, maxProblemBytes)).Decode(&p) != nil || p.Code == "" {
+	if json.NewDecoder(io.LimitReader(response.Body, maxProblemBytes)).Decode(&p) != nil || p.Detail == "" {
 		p = Problem{Detail: fmt.Sprintf("%s answered %s, and not as a seatgrid node would", response.Request.URL.Host, response.Status)}
 	}
 	seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31)
