@@ -49,8 +49,8 @@ func (n *Node) audit(ctx context.Context, replicas replica.Set, mend bool, progr
 	return report, nil
 }
 
-// caretaker is the listener's slow chore. Some DDL changes rows and emits nothing, so only reading
-// the tables can find it; the same read is the next checkpoint.
+// caretaker is the listener's slow chore. Only reading the tables can find a change that the stream
+// missed, or damaged memory; the same read is the next checkpoint.
 func (n *Node) caretaker(r *replica.Replica) func(context.Context) error {
 	var due time.Time
 	return func(ctx context.Context) error {

@@ -133,7 +133,11 @@ func askUntil(ctx context.Context, c *testcluster.Cluster, n *node.Node, queries
 
 func TestTheBackgroundPassMendsWhatTheStreamNeverSaw(t *testing.T) {
 	t.Parallel()
-	c := testcluster.Start(t, testcluster.Options{Days: 2, Configure: func(config *node.Config) { config.VerifyEvery = time.Second }})
+	c := testcluster.Prepare(t, testcluster.Options{Days: 2, Configure: func(config *node.Config) { config.VerifyEvery = time.Second }})
+	// Heartbeats would notice the DDL below. Blinded, they stand for a kind that they do not know.
+	c.Exec(0, `CREATE OR REPLACE FUNCTION seatgrid.capture_state() RETURNS text LANGUAGE sql AS $$ SELECT 'blind' $$`)
+	c.AddNode()
+	c.AwaitHealthy()
 	_, run := c.Run(0, 1)
 	q := c.Query(run, 1, 2)
 	c.Sell(testcluster.Sale{Run: run, From: 1, To: 2})
