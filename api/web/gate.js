@@ -27,7 +27,7 @@ function verdictNotice({ admit, reason, message, ticket, hint }, direction) {
 export function gateView(main) {
   const passenger = passengerFields({ named: false }), station = new PlaceField('station', t('gate.station'), { stationsOnly: true });
   const desk = h('div.desk'), notice = h('div'), verdict = h('div', { id: 'verdict', role: 'status' }), nearby = h('div.actions');
-  const found = h('h2', { role: 'status', tabindex: -1 }), tickets = h('ul.tickets', { id: 'tickets' });
+  const found = h('h2', { 'aria-live': 'polite', tabindex: -1 }), tickets = h('ul.tickets', { id: 'tickets' });
   // Only a collected ticket's reply has the name and fare that are printed on it.
   const printed = new Map();
   const act = action => passenger.valid() && attempt(desk, notice, () => { put(verdict); return action(passenger.get()); });

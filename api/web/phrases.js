@@ -54,7 +54,7 @@ export const phrases = {
   'trains.none': ['No direct train is still to leave on this day.', '当天没有尚未发车的直达车次。'],
   'trains.soldOut': [n => `${counted('train is', 'trains are')(n)} sold out.`, '{0}个车次已售完。'],
   'trains.otherWays': ['Find another way', '查看其他方案'],
-  'seat.left': ['{0} left', '余{0}张'],
+  'seat.left': ['{0} left', '{0} 张余票'],
   'seat.none': ['Sold out', '无票'],
   'seat.waitlist': ['Waitlist', '候补'],
   'seat.later': ['Not yet', '未起售'],
