@@ -44,7 +44,9 @@ func TestVerifyFindsAndRepairsDamage(t *testing.T) {
 	flipBit(damaged, run, 5)
 	document, _ := simulate.Passenger(7)
 	ticket := timetable.Ticket{ID: id, Run: run, Document: key.Hash(document), From: 1, To: 2, Status: timetable.Entered}
-	damaged.Grid.Shelf(0).Update(func(copies *grid.Copies) { replica.Index(&copies[index.Hash(ticket.Document).Partition()]).Put(&ticket) })
+	damaged.Grid.Shelf(0).Update(func(copies *grid.Copies) {
+		replica.Index(&copies[index.Hash(ticket.Document).Partition()]).Put(&ticket)
+	})
 
 	for _, repair := range []bool{false, true} {
 		report, err := c.Nodes[0].Verify(t.Context(), repair, func(int, int) {})
