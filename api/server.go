@@ -172,7 +172,7 @@ func (s *Server) Run(ctx context.Context) { s.watchers.run(ctx) }
 // HTTPServer wraps a handler in seatgrid's limits and timeouts.
 func HTTPServer(handler http.Handler, log *slog.Logger) *http.Server {
 	return &http.Server{
-		Handler: handler, MaxHeaderBytes: MaxHeaderBytes,
+		Handler: handler, MaxHeaderBytes: MaxHeaderBytes, ConnContext: withConn,
 		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 15 * time.Second, WriteTimeout: writeTimeout, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}

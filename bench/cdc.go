@@ -11,9 +11,11 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/replica"
 	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/timetable"
 )
 
 // discarder reads pgoutput and throws it away: the most that any listener could do.
@@ -128,11 +130,17 @@ func (b *bench) cdc() {
 	r.checkAnswers(c.settled().bases()[0], checked)
 }
 
+// scratch loads one source into a shelf as it stood at a position.
+func (r *railway) scratch(source timetable.Source, shelf *grid.Shelf, at store.Position) {
+	checkpoint := must(cdc.CheckpointsAt(r.ctx, r.store.Sources[source:source+1], []store.Position{at}))[0]
+	must(replica.LoadScratch(r.ctx, r.store, source, shelf, checkpoint, at))
+}
+
 // replay times a scratch grid at the end of the journal, less one at its start.
 func (c *cluster) replay(from store.Position, changes int, plain float64) {
 	to := c.mark()
 	load := func(at store.Position) float64 {
-		return seconds(func() { must(replica.LoadScratch(c.ctx, c.store.First(), &grid.Shelf{}, at)) })
+		return seconds(func() { c.scratch(0, &grid.Shelf{}, at) })
 	}
 	load(to) // waits for the journal
 	var rates series

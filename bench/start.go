@@ -10,6 +10,7 @@ import (
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
 	"github.com/seatgrid/seatgrid/internal/replica"
+	"github.com/seatgrid/seatgrid/timetable"
 )
 
 // sources is how many the start and lookup suites spread their tickets over.
@@ -86,7 +87,7 @@ func heapBytes() float64 {
 func (c *cluster) memory() {
 	shelves, empty := make([]grid.Shelf, sources), heapBytes()
 	for i, source := range c.store.Sources {
-		must(replica.LoadScratch(c.ctx, source, &shelves[i], must(source.JournalHead(c.ctx))))
+		c.scratch(timetable.Source(i), &shelves[i], must(source.JournalHead(c.ctx)))
 	}
 	whole, runs, tickets := heapBytes(), 0, 0
 	for i := range shelves {

@@ -259,6 +259,40 @@ func TestDrainHandsOverToANodeThatCameLater(t *testing.T) {
 	require.NoError(t, <-drained)
 }
 
+func TestAnOldCopyDoesNotStandInForACurrentOne(t *testing.T) {
+	t.Parallel()
+	grids, p := start(t, 3), keyHash.Partition()
+	former := grids[slices.IndexFunc(grids, func(g *grid.Grid) bool { return !g.Owned().Has(p) })]
+	owners := slices.DeleteFunc(slices.Clone(grids), func(g *grid.Grid) bool { return g == former })
+	now := grid.Position{Time: time.Hour.Microseconds()}
+	catchUp := func(g *grid.Grid) {
+		g.Shelf(0).Update(func(cs *grid.Copies) { cs[p].Position = now })
+		testcluster.Await(t, func(t *assert.CollectT) {
+			require.True(t, g == former || slices.Contains(former.Peers()[g.Address()].Oldest, now))
+		})
+	}
+	hold(t, former, "value")
+	hold(t, owners[0], "value", former)
+	hold(t, owners[1], "value", former)
+	catchUp(former)
+	catchUp(owners[0])
+
+	assert.False(t, former.Surplus(0).Has(p))
+	for range 20 {
+		c, err := former.FetchCopy(t.Context(), 0, p, grid.EmptyCopy)
+		require.NoError(t, err)
+		require.Equal(t, now, c.Position)
+	}
+	catchUp(owners[1])
+	testcluster.Await(t, func(t *assert.CollectT) { require.True(t, former.Surplus(0).Has(p)) })
+
+	hold(t, owners[1], "value")
+	testcluster.Await(t, func(t *assert.CollectT) { require.False(t, former.Surplus(0).Has(p)) })
+	over, cancel := context.WithCancel(t.Context())
+	cancel()
+	assert.ErrorContains(t, former.Drain(over), "have not taken over")
+}
+
 func TestAllNodesDrainAtOnce(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithTimeout(t.Context(), testcluster.Patience)

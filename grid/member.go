@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"net"
 	"net/netip"
 	"slices"
 	"strings"
@@ -66,12 +65,12 @@ func (g *Grid) olricConfig(m *member) *config.Config {
 	c.Logger, c.LogOutput = log.New(io.Discard, "", 0), io.Discard
 	c.DMaps.Engine = &config.Engine{Implementation: &engine{grid: g, anchored: &m.anchored}}
 	c.DMaps.NumEvictionWorkers = 1
-	// For each new table the coordinator calls each owner of each partition in turn, so one that is dead,
-	// silent or not yet bootstrapped must fail fast. Dials stop being retried once a pool's worth have failed.
+	// Each routing table waits for the last to reach every member, so one that is dead or not yet
+	// bootstrapped must fail fast. Dials stop being retried once a pool's worth have failed.
 	c.Client.DialTimeout, c.Client.ReadTimeout, c.Client.WriteTimeout = time.Second, time.Second, time.Second
 	c.Client.MaxRetries, c.Client.MinRetryBackoff, c.Client.MaxRetryBackoff = 1, time.Microsecond, time.Microsecond
 	c.Client.PoolSize, c.Client.Dialer = 2, g.dialMember
-	c.RoutingTablePushInterval, c.BootstrapTimeout = 3*time.Second, time.Microsecond
+	c.RoutingTablePushInterval, c.BootstrapTimeout = 2*time.Second, time.Microsecond
 	c.MaxJoinAttempts, c.JoinRetryInterval, c.LeaveTimeout = 1, time.Millisecond, time.Second
 	// Olric tries its seeds in turn, and waits for each that is silent.
 	for seed, h := range g.Peers() {
@@ -87,13 +86,6 @@ func (g *Grid) olricConfig(m *member) *config.Config {
 	// A node that was frozen learns only from a full exchange that the others took it for dead.
 	gossip.PushPullInterval, gossip.RetransmitMult = 2*time.Second, 4
 	return c
-}
-
-func (g *Grid) dialMember(ctx context.Context, network, address string) (net.Conn, error) {
-	if g.silent(Address(address)) {
-		return nil, errNotConnected
-	}
-	return (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, network, address)
 }
 
 func portTaken(err error) error {

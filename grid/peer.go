@@ -14,6 +14,8 @@ import (
 const (
 	pollEvery   = 200 * time.Millisecond
 	pollTimeout = 2 * time.Second
+	// maxLag is many polls, so that the age of a report is not taken for lag.
+	maxLag = 3 * time.Second
 )
 
 // Holdings is what a node says of itself.
@@ -26,6 +28,12 @@ type Holdings struct {
 	// Oldest is, by source, the position of the copy that is furthest behind.
 	Oldest   []Position
 	Draining bool
+}
+
+// keepsUp reports whether the node is about as far along a source as a position. One that was frozen or
+// cut off has warm copies too, but they cannot stand in for current ones until it has caught up.
+func (h *Holdings) keepsUp(source Source, with Position) bool {
+	return h.Oldest[source].Time >= with.Time-maxLag.Microseconds()
 }
 
 // peer is another node, with a connection for reads and one for everything that is slow or large.

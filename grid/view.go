@@ -26,13 +26,23 @@ func (v *view) trusted() (set peerSet) {
 	return set
 }
 
-// holderAddresses returns the reachable holders, shuffled to spread the work of a transfer.
+// holderAddresses returns the reachable holders that are furthest along, shuffled to spread the work
+// of a transfer. An old copy would hold back all the others of the node that loads it.
 func (v *view) holderAddresses(source Source, p Partition) (addresses []Address) {
 	if int(source) >= len(v.holders) {
 		return nil
 	}
+	var (
+		holders []*peer
+		newest  Position
+	)
 	for set := v.holders[source][p]; set != 0; set &= set - 1 {
 		if peer := v.peers[bits.TrailingZeros64(uint64(set))]; peer.reachable.Load() {
+			holders, newest = append(holders, peer), newest.Later(peer.holdings.Load().Oldest[source])
+		}
+	}
+	for _, peer := range holders {
+		if peer.holdings.Load().keepsUp(source, newest) {
 			addresses = append(addresses, peer.address)
 		}
 	}
@@ -130,13 +140,13 @@ func (g *Grid) Peers() map[Address]Holdings {
 	return peers
 }
 
-// Surplus returns the partitions that this node does not own and that every owner holds warm.
+// Surplus returns the partitions that this node does not own and that every owner holds warm and current.
 func (g *Grid) Surplus(source Source) (surplus PartitionSet) {
-	placement, peers := g.placement.Load(), g.Peers()
+	placement, peers, here := g.placement.Load(), g.Peers(), g.Holdings().Oldest[source]
 	for p, owners := range placement.owners {
 		lacking := func(owner Address) bool {
 			h, ok := peers[owner]
-			return !ok || h.Draining || !h.Owned.Has(Partition(p)) || !h.Warm[source].Has(Partition(p))
+			return !ok || h.Draining || !h.Owned.Has(Partition(p)) || !h.Warm[source].Has(Partition(p)) || !h.keepsUp(source, here)
 		}
 		if len(owners) > 0 && !slices.ContainsFunc(owners, lacking) {
 			surplus.Add(Partition(p))
@@ -148,11 +158,12 @@ func (g *Grid) Surplus(source Source) (surplus PartitionSet) {
 // handedOver reports whether the nodes that stay hold every partition as often as they can.
 func (g *Grid) handedOver() bool {
 	staying := slices.DeleteFunc(slices.Collect(maps.Values(g.Peers())), func(h Holdings) bool { return h.Draining })
-	for source := range g.shelves {
-		for p := range g.shelves[source].Warm().All() {
+	here := g.Holdings()
+	for source, held := range here.Warm {
+		for p := range held.All() {
 			warm := 0
 			for _, h := range staying {
-				if h.Warm[source].Has(p) {
+				if h.Warm[source].Has(p) && h.keepsUp(Source(source), here.Oldest[source]) {
 					warm++
 				}
 			}

@@ -80,20 +80,25 @@ type Sales struct {
 
 // RunSales is what one run has sold.
 type RunSales struct {
-	Run       timetable.RunID
-	Cancelled bool
-	Sales     []Sales
+	Run      timetable.RunID
+	TripID   string
+	Status   string
+	Stations []string
+	Seats    int
+	Sales    []Sales
 }
 
-// Sales returns the runs of a service day.
+// Sales returns the runs of a service day that have live tickets.
 func (s *Source) Sales(ctx context.Context, day timetable.Date) ([]RunSales, error) {
 	rows, _ := s.Pool.Query(ctx, `
-		SELECT id, status = 'cancelled', (SELECT json_agg(sales) FROM (
+		SELECT id, trip_id, status, (SELECT stations FROM seatgrid.shapes WHERE id = shape_id),
+		       (SELECT sum(seats) FROM unnest(class_seats) seats), (SELECT json_agg(sales) FROM (
 			SELECT class, from_stop, to_stop, count(*) FILTER (WHERE status = 'held') AS held, count(*) FILTER (WHERE status <> 'held') AS sold,
 			       count(*) FILTER (WHERE status <> 'held' AND fare_hundredths IS NULL) AS unpriced,
 			       sum(fare_hundredths) FILTER (WHERE status <> 'held') AS hundredths
 			FROM seatgrid.tickets WHERE run_id = r.id AND `+isLive+` GROUP BY 1, 2, 3) sales)
-		FROM seatgrid.runs r WHERE service_date = $1`, day.UTC())
+		FROM seatgrid.runs r
+		WHERE service_date = $1 AND EXISTS (SELECT FROM seatgrid.tickets WHERE run_id = r.id AND `+isLive+`)`, day.UTC())
 	runs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[RunSales])
 	return runs, s.wrap(err)
 }

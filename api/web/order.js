@@ -36,7 +36,7 @@ export function openOrders(signal) {
 
 function timeLeft(order) {
   const seconds = Math.max(Math.floor((Date.parse(order.expires_at) - nodeNow()) / 1000), 0);
-  return t('order.payWithin', `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')}`);
+  return t('order.payWithin', Math.floor(seconds / 60), seconds % 60);
 }
 
 /** orderPanel follows an order until it ends. Given only an id, it starts empty. */

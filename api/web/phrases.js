@@ -113,7 +113,7 @@ export const phrases = {
   'order.expired': ['The order has expired', '订单已过期'],
   'order.place': ['You are number {0}.', '您排在第{0}位。'],
   'order.waiting': ['When seats come back they are held for you. Look here again to pay for them.', '有座位退回时将为您保留，请回到此处完成支付。'],
-  'order.payWithin': ['Pay within {0}.', '请在 {0} 内完成支付。'],
+  'order.payWithin': ['Pay within {0} min {1} s.', '请在{0}分{1}秒内完成支付。'],
   'order.travel': ['Show your document at the gate.', '请持购票证件检票进站。'],
   'order.pay': ['Pay', '支付'],
   'order.cancel': ['Cancel the order', '取消订单'],

@@ -1,3 +1,113 @@
 package main
 
-type reportCommand struct{}
+import (
+	"context"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/seatgrid/seatgrid/booking"
+	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+const maxReportDays = 400
+
+type reportCommand struct {
+	Date      string `arg:"" optional:"" help:"The first service day; by default, all that are open."`
+	Days      int    `default:"1" help:"How many days from that date."`
+	Train     string `help:"Only this train or trip_id."`
+	CSV       bool   `name:"csv" help:"Print CSV, with a row for each leg of each run."`
+	format    `embed:""`
+	databases `embed:""`
+}
+
+func (c *reportCommand) Run(ctx context.Context) error {
+	if c.CSV && c.JSON {
+		return errors.New("give either --csv or --json")
+	}
+	if c.Days < 1 || c.Days > maxReportDays {
+		return fmt.Errorf("--days takes from 1 up to the limit of %d", maxReportDays)
+	}
+	return c.with(ctx, func(cluster *store.Cluster) error {
+		runs, err := c.read(ctx, cluster)
+		switch {
+		case err != nil:
+			return err
+		case c.JSON:
+			return printJSON(runs)
+		case c.CSV:
+			return writeReportCSV(os.Stdout, runs)
+		}
+		rows := [][]string{{"DATE", "TRAIN", "STATUS", "SEATS", "SOLD", "HELD", "REVENUE", "LOAD", "LOAD BY LEG"}}
+		percent := func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
+		for _, r := range runs {
+			legs, revenue := r.Legs[0].From, strings.TrimSpace(r.Revenue.String()+" "+r.Currency)
+			for _, leg := range r.Legs {
+				legs += " " + percent(leg.Load) + " " + leg.To
+			}
+			if r.Unpriced > 0 {
+				revenue += fmt.Sprintf(" (%d unpriced)", r.Unpriced)
+			}
+			rows = append(rows, []string{r.ServiceDate, r.Train, r.Status, strconv.Itoa(r.Seats), strconv.Itoa(r.Sold), strconv.Itoa(r.Held), revenue, percent(r.Load), legs})
+		}
+		printTable(rows)
+		return nil
+	})
+}
+
+func (c *reportCommand) read(ctx context.Context, cluster *store.Cluster) ([]booking.RunReport, error) {
+	catalog, err := cluster.Catalog(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	first, days := catalog.Window.Last+1-timetable.Date(catalog.Window.Days), catalog.Window.Days
+	if c.Date != "" {
+		if first, err = timetable.ParseDate(c.Date); err != nil {
+			return nil, err
+		}
+		days = c.Days
+	}
+	train, runs := strings.TrimSpace(c.Train), []booking.RunReport{}
+	for day := range timetable.Date(days) {
+		reports, err := booking.Report(ctx, cluster, catalog.Timetable, first+day)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, slices.DeleteFunc(reports, func(r booking.RunReport) bool {
+			names := append(strings.Split(r.Train, "/"), r.Train, r.TripID)
+			return train != "" && !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, train) })
+		})...)
+	}
+	return runs, nil
+}
+
+// writeReportCSV gives a run's own totals on its first leg only, so that a column's sum is right.
+func writeReportCSV(out io.Writer, runs []booking.RunReport) error {
+	rows := [][]string{{"service_date", "train", "trip_id", "status", "seats", "leg", "from", "to", "leg_sold", "leg_load", "sold", "held", "revenue", "currency", "unpriced"}}
+	for _, r := range runs {
+		totals := []string{strconv.Itoa(r.Sold), strconv.Itoa(r.Held), r.Revenue.String(), textCell(r.Currency), strconv.Itoa(r.Unpriced)}
+		for i, leg := range r.Legs {
+			rows = append(rows, append([]string{
+				r.ServiceDate, textCell(r.Train), textCell(r.TripID), r.Status, strconv.Itoa(r.Seats), strconv.Itoa(i + 1),
+				textCell(leg.From), textCell(leg.To), strconv.Itoa(leg.Sold), strconv.FormatFloat(leg.Load, 'f', -1, 64),
+			}, totals...))
+			clear(totals)
+		}
+	}
+	return csv.NewWriter(out).WriteAll(rows)
+}
+
+// textCell keeps a spreadsheet from running text from a feed as a formula.
+func textCell(text string) string {
+	text = strings.ReplaceAll(printable(text), "\n", " ")
+	if strings.IndexAny(strings.TrimSpace(text), "=+-@＝＋－＠") == 0 {
+		return "'" + text
+	}
+	return text
+}

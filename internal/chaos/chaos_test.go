@@ -3,7 +3,6 @@ package chaos
 import (
 	"cmp"
 	"context"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -57,9 +56,7 @@ func TestChaos(t *testing.T) {
 	struck := map[string]int{}
 	defer func() {
 		stop()
-		for _, name := range slices.Sorted(maps.Keys(struck)) {
-			t.Logf("%4d × %s", struck[name], name)
-		}
+		tr.logCounts(struck)
 		assert.Len(t, tr.report().answers, 6, "each kind of read must have been answered")
 	}()
 
@@ -75,7 +72,9 @@ func TestChaos(t *testing.T) {
 				}
 			}
 			f, hold := deck[i], time.Duration(200+random.IntN(2000))*time.Millisecond
-			if first := struck[f.name] == 0; first && f.slow || !first && random.IntN(3) == 0 {
+			if before := struck[f.name]; before < len(f.holds) {
+				hold = f.holds[before]
+			} else if before > 0 && random.IntN(4) == 0 {
 				hold = noticed
 			}
 			if r.add(f, random.IntN(sources), hold) {
@@ -94,6 +93,7 @@ func TestChaos(t *testing.T) {
 		}
 	}
 	tr.finish(stop)
+	assert.Len(t, struck, min(total, len(kinds)))
 }
 
 func (r *round) play() {

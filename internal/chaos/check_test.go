@@ -1,12 +1,17 @@
 package chaos
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/stretchr/testify/assert"
 
 	"github.com/seatgrid/seatgrid/internal/oracle"
 	"github.com/seatgrid/seatgrid/timetable"
@@ -17,7 +22,10 @@ const (
 	clockTime    = "15:04:05.000"
 )
 
-var errNeverSo = errors.New("no allowed state matches")
+var (
+	errNeverSo = errors.New("no allowed state matches")
+	numbers    = regexp.MustCompile(`\d+`)
+)
 
 // verdict is what the checker made of all exchanges.
 type verdict struct {
@@ -70,6 +78,9 @@ func (tr *traffic) checkAnswer(e *exchange) error {
 	if asOf.After(e.arrived) || e.sent.Sub(asOf) > maxStaleness+time.Millisecond {
 		return fmt.Errorf("as_of is %s", asOf.Format(clockTime))
 	}
+	if e.mode == after && asOf.Before(e.floor) {
+		return fmt.Errorf("as_of went back from %s to %s", e.floor.Format(clockTime), asOf.Format(clockTime))
+	}
 	floor := slices.MaxFunc([]time.Time{asOf, e.floor}, time.Time.Compare)
 	if e.rides == nil {
 		return tr.checkLookup(e, floor)
@@ -118,8 +129,23 @@ func (tr *traffic) report() verdict {
 	}
 	tr.t.Logf("%d commits on %d runs, %d settled after a lost reply", commits, len(tr.runs), inDoubt)
 	tr.t.Logf("checked %v with %d rows; %d were 503; %d met a node that was being stopped", v.answers, v.rows, len(v.unavailable), v.broken)
+	causes := map[string]int{}
+	for _, e := range v.unavailable {
+		var problem struct{ Detail string }
+		assert.NoError(tr.t, json.Unmarshal(e.reply.Body, &problem))
+		cause, _, _ := strings.Cut(numbers.ReplaceAllString(problem.Detail, "N"), ":")
+		causes[cause]++
+	}
+	tr.logCounts(causes)
 	if len(v.wrong) > 0 {
 		tr.t.Errorf("%d wrong replies, the first of them:\n%v", len(v.wrong), errors.Join(v.wrong[:min(len(v.wrong), 10)]...))
 	}
 	return v
+}
+
+func (tr *traffic) logCounts(counts map[string]int) {
+	tr.t.Helper()
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		tr.t.Logf("%5d × %s", counts[name], name)
+	}
 }

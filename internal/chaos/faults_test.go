@@ -3,15 +3,23 @@ package chaos
 import (
 	"errors"
 	"math/rand/v2"
+	"net"
 	"slices"
 	"time"
 
+	"github.com/seatgrid/seatgrid/internal/process"
 	"github.com/seatgrid/seatgrid/internal/proxy"
 	"github.com/seatgrid/seatgrid/internal/testcluster"
 )
 
-// noticed is long enough for gossip to declare a silent node dead.
-const noticed = 7 * time.Second
+const (
+	// noticed is long enough for gossip to declare a silent node dead.
+	noticed = 7 * time.Second
+	// forgotten is long enough for copies to go stale, and for gossip to stop calling the dead.
+	forgotten = 40 * time.Second
+)
+
+var noticedThenForgotten = []time.Duration{noticed, forgotten}
 
 // resource is what a fault needs to itself, besides its hosts.
 type resource uint8
@@ -29,9 +37,9 @@ type fault struct {
 	// grows is how it changes the number of nodes. One that adds a node takes an idle host.
 	grows int
 	needs resource
-	// slow faults show most once gossip has noticed them.
-	slow bool
-	do   func(*strike) error
+	// holds is how long it lasts the first times. After those the seed decides.
+	holds []time.Duration
+	do    func(*strike) error
 }
 
 const everyone = -1
@@ -56,13 +64,13 @@ type round struct {
 }
 
 var faults = []fault{
-	{name: "kill -9", victims: 1, slow: true, do: func(s *strike) error { return s.restart((*host).kill, s.hold) }},
+	{name: "kill -9", victims: 1, holds: []time.Duration{noticed}, do: func(s *strike) error { return s.restart((*host).kill, s.hold) }},
 	{name: "kill -9 and restart at once", victims: 1, do: func(s *strike) error { return s.restart((*host).kill, 0) }},
 	{name: "kill -9 two", victims: 2, do: func(s *strike) error { return s.restart((*host).kill, s.hold) }},
 	{name: "cold start", victims: everyone, do: func(s *strike) error { return s.restart((*host).kill, 0) }},
 	{name: "SIGTERM", victims: 1, do: func(s *strike) error { return s.restart((*host).terminate, 0) }},
 	{name: "SIGTERM two", victims: 2, do: func(s *strike) error { return s.restart((*host).terminate, 0) }},
-	{name: "SIGSTOP", victims: 1, slow: true, do: func(s *strike) error {
+	{name: "SIGSTOP", victims: 1, holds: noticedThenForgotten, do: func(s *strike) error {
 		l := s.hosts[0].life.Load()
 		l.Pause()
 		time.Sleep(s.hold)
@@ -70,13 +78,14 @@ var faults = []fault{
 		return nil
 	}},
 	{name: "join", grows: 1, do: func(s *strike) error { return s.start(s.hosts[0]) }},
+	{name: "die while joining, then join", grows: 1, do: (*strike).stumbleIn},
 	{name: "leave", victims: 1, grows: -1, do: func(s *strike) error { return s.hosts[0].terminate() }},
 	{name: "die for good", victims: 1, grows: -1, do: func(s *strike) error { return s.hosts[0].kill() }},
-	{name: "split one from the rest", victims: 1, needs: network, slow: true, do: (*strike).splitOff},
-	{name: "split two from the rest", victims: 2, needs: network, do: (*strike).splitOff},
+	{name: "split one from the rest", victims: 1, needs: network, holds: []time.Duration{noticed}, do: (*strike).splitOff},
+	{name: "split two from the rest", victims: 2, needs: network, holds: noticedThenForgotten, do: (*strike).splitOff},
 	{name: "split one from another", victims: 2, needs: network, do: func(s *strike) error { return s.split(s.hosts[:1], s.hosts[1:]) }},
 	{name: "cut from Postgres", victims: 1, do: func(s *strike) error { return s.unlink((*proxy.Proxy).Cut) }},
-	{name: "freeze the link to Postgres", victims: 1, slow: true, do: func(s *strike) error { return s.unlink((*proxy.Proxy).Freeze) }},
+	{name: "freeze the link to Postgres", victims: 1, holds: noticedThenForgotten, do: func(s *strike) error { return s.unlink((*proxy.Proxy).Freeze) }},
 	{name: "restart Postgres", needs: databases, do: func(s *strike) error { return s.servers[s.source].Restart() }},
 	{name: "crash Postgres", needs: databases, do: func(s *strike) error {
 		s.servers[s.source].Crash()
@@ -100,6 +109,26 @@ func (r *round) start(h *host) error {
 			return err
 		}
 	}
+}
+
+// stumbleIn kills a node a moment after it opens Olric's port, and starts it again.
+func (s *strike) stumbleIn() error {
+	h := s.hosts[0]
+	n, err := process.Start(h.spec)
+	if err != nil {
+		return err
+	}
+	h.spec = n.Spec
+	for !n.Exited() {
+		if olric, err := net.DialTimeout("tcp", h.spec.Cluster, time.Second); err == nil {
+			olric.Close()
+			break
+		}
+		time.Sleep(2 * time.Millisecond)
+	}
+	time.Sleep(s.hold / 50)
+	n.Kill()
+	return s.start(h)
 }
 
 func (s *strike) splitOff() error {

@@ -80,6 +80,8 @@ func (b *base) open(ctx context.Context, urls []string, address string, front Fr
 		}
 		b.URL = "https://" + at.String()
 		b.listener = tls.NewListener(b.listener, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}})
+	} else {
+		b.listener = api.Gathering(b.listener)
 	}
 	if b.Cluster, err = store.Open(ctx, urls); err != nil {
 		return err

@@ -1,0 +1,116 @@
+package selling
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math/rand/v2"
+
+	"github.com/seatgrid/seatgrid/booking"
+	"github.com/seatgrid/seatgrid/compute"
+	"github.com/seatgrid/seatgrid/internal/simulate"
+	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+// partySizes is drawn from evenly.
+var partySizes = []int{1, 1, 1, 1, 1, 1, 2, 2, 3, 4}
+
+type order struct {
+	store.Entry
+	trip  *timetable.Trip
+	class timetable.Class
+}
+
+func seatsOf(trip *timetable.Trip) int {
+	c, _ := trip.Consist.Class(class)
+	return trip.Consist.Classes[c].Seats
+}
+
+// draw returns orders between random stops of the hot trains, for the current day.
+func (b *bench) draw(seed uint64, demand float64) (orders []order) {
+	random, key := rand.New(rand.NewPCG(seed, 0)), b.Cluster.DocumentKey()
+	for _, trip := range b.trains {
+		c, _ := trip.Consist.Class(class)
+		for left := int(demand * float64(seatsOf(trip)*(len(trip.Calls)-1))); left > 0; {
+			x, y := timetable.Stop(1+random.IntN(len(trip.Calls))), timetable.Stop(1+random.IntN(len(trip.Calls)))
+			ride, err := b.tt.Ride(timetable.NewRunID(trip.No, b.day), min(x, y), max(x, y))
+			if err != nil {
+				continue
+			}
+			o := order{trip: trip, class: c}
+			o.Legs = []store.Leg{booking.NewLeg(b.tt, &ride, c)}
+			for range partySizes[random.IntN(len(partySizes))] {
+				b.passengers++
+				document, name := simulate.Passenger(b.passengers)
+				hash := key.Hash(document)
+				o.Documents, o.Passengers = append(o.Documents, hash[:]...), append(o.Passengers, document.Type, document.Number, name)
+				left -= int(ride.To - ride.From)
+			}
+			o.ID = booking.IDFor(store.KeyHash{}, string(binary.AppendUvarint(nil, uint64(b.passengers))))
+			orders = append(orders, o)
+		}
+	}
+	random.Shuffle(len(orders), func(i, j int) { orders[i], orders[j] = orders[j], orders[i] })
+	return orders
+}
+
+// seating is how well some orders were seated.
+type seating struct{ seatLegs, offered, parties, sameRow, sameCoach int }
+
+// compareSeating gives the same orders, in the same order, to the allocator's rule and to first fit.
+func (b *bench) compareSeating(out io.Writer) {
+	fmt.Fprintf(out, "\nSeats chosen for the same orders, over %d rounds. Parties are of 2 to 4.\n%-7s %-10s %10s %6s %8s %9s %11s\n",
+		rounds, "demand", "rule", "seat-legs", "load", "parties", "same row", "same coach")
+	for _, demand := range demands {
+		var best, first seating
+		for round := range uint64(rounds) {
+			orders := b.draw(round, demand)
+			best.add(orders, booking.Layout.Choose)
+			first.add(orders, func(_ booking.Layout, _ *compute.Seats, onSale []timetable.Seat, p booking.Party) []timetable.Seat {
+				return onSale[:p.Size]
+			})
+		}
+		for i, s := range []seating{best, first} {
+			fmt.Fprintf(out, "%-7g %-10s %10d %5.1f%% %8d %8.1f%% %10.1f%%\n", demand, []string{"seatgrid", "first fit"}[i], s.seatLegs,
+				percent(s.seatLegs, s.offered), s.parties, percent(s.sameRow, s.parties), percent(s.sameCoach, s.parties))
+		}
+	}
+}
+
+func percent(part, whole int) float64 { return 100 * float64(part) / float64(whole) }
+
+func (s *seating) add(orders []order, choose func(booking.Layout, *compute.Seats, []timetable.Seat, booking.Party) []timetable.Seat) {
+	type train struct {
+		compute.Seats
+		layout booking.Layout
+	}
+	trains := map[*timetable.Trip]*train{}
+	for _, o := range orders {
+		t, consist := trains[o.trip], o.trip.Consist
+		if t == nil {
+			t = &train{compute.NewSeats(timetable.Run{Stops: timetable.Stop(len(o.trip.Calls)), ClassSeats: consist.ClassSeats()}), booking.NewLayout(consist)}
+			trains[o.trip] = t
+			s.offered += seatsOf(o.trip) * (len(o.trip.Calls) - 1)
+		}
+		party := booking.Party{Size: o.Documents.Len(), From: o.Legs[0].From, To: o.Legs[0].To}
+		onSale := t.OnSale(nil, o.class, party.From, party.To, nil)
+		if len(onSale) < party.Size {
+			continue
+		}
+		seats := choose(t.layout, &t.Seats, onSale, party)
+		for _, seat := range seats {
+			t.Take(seat, party.From, party.To)
+			s.seatLegs += int(party.To - party.From)
+		}
+		if party.Size == 1 {
+			continue
+		}
+		s.parties++
+		if a, z := consist.Locate(seats[0]), consist.Locate(seats[party.Size-1]); a.Coach == z.Coach {
+			if s.sameCoach++; a.Row == z.Row {
+				s.sameRow++
+			}
+		}
+	}
+}

@@ -1,0 +1,127 @@
+package selling
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+// buyers is how many orders are on their way at once.
+const buyers = 1000
+
+// share runs workers side by side. Each takes orders from next until it gives nil.
+func share(ctx context.Context, workers int, orders []order, work func(ctx context.Context, next func() *order) error) error {
+	var taken atomic.Int64
+	next := func() *order {
+		if i := int(taken.Add(1)) - 1; i < len(orders) {
+			return &orders[i]
+		}
+		return nil
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for range workers {
+		group.Go(func() error { return work(ctx, next) })
+	}
+	return group.Wait()
+}
+
+// product queues every order, also those that the grid would have refused at the door.
+func (b *bench) product(ctx context.Context, orders []order) error {
+	err := share(ctx, buyers, orders, func(ctx context.Context, next func() *order) error {
+		for o := next(); o != nil; o = next() {
+			if _, err := b.Office.Place(ctx, &o.Entry); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	// A run's orders are decided in turn, and the last to be appended need not be the last drawn.
+	for queued := true; queued && err == nil; time.Sleep(2 * time.Millisecond) {
+		err = b.Cluster.First().Pool.QueryRow(ctx, `
+			SELECT (SELECT sum(orders) FROM seatgrid.orders_in) > (SELECT coalesce(sum(orders), 0) FROM seatgrid.orders_out)`).Scan(&queued)
+	}
+	return err
+}
+
+// stockBaseline gives the baseline a row to lock for each of the day's seats, with a bit for each leg that is sold.
+func (b *bench) stockBaseline(ctx context.Context) error {
+	var runs []timetable.RunID
+	for _, trip := range b.trains {
+		runs = append(runs, timetable.NewRunID(trip.No, b.day))
+	}
+	pool := b.Cluster.First().Pool
+	if _, err := pool.Exec(ctx, `
+		CREATE TABLE IF NOT EXISTS seats (run_id bigint, seat_index smallint, coach smallint, seat smallint, sold bigint, PRIMARY KEY (run_id, seat_index))
+		WITH (fillfactor = 50)`); err != nil {
+		return err
+	}
+	if _, err := pool.Exec(ctx, `
+		INSERT INTO seats SELECT r.id, first_seat + seat - 1, coach, seat, 0
+		FROM seatgrid.runs r JOIN seatgrid.coaches USING (consist_id), generate_series(1, seats) seat
+		WHERE r.id = ANY ($1) AND class = $2 ORDER BY 1, 2`, runs, class); err != nil {
+		return err
+	}
+	_, err := pool.Exec(ctx, `ANALYZE seats`)
+	return err
+}
+
+// baseline takes first fit in a transaction for each order: prepared statements, and two round trips.
+// It writes the same rows of orders and tickets, but does not check for overlapping rides.
+func (b *bench) baseline(connections int) seller {
+	return func(ctx context.Context, orders []order) error {
+		return share(ctx, connections, orders, func(ctx context.Context, next func() *order) error {
+			conn, err := pgx.Connect(ctx, b.url)
+			if err != nil {
+				return err
+			}
+			defer conn.Close(ctx)
+			for o := next(); o != nil; o = next() {
+				if err := sellAlone(ctx, conn, o); err != nil {
+					return fmt.Errorf("the baseline: %w", err)
+				}
+			}
+			return nil
+		})
+	}
+}
+
+func sellAlone(ctx context.Context, conn *pgx.Conn, o *order) error {
+	leg, party := o.Legs[0], o.Documents.Len()
+	legs := int64(1)<<(leg.To-1) - int64(1)<<(leg.From-1)
+	var (
+		find, write pgx.Batch
+		seats       []timetable.Seat
+	)
+	find.Queue(`BEGIN`)
+	find.Queue(`SELECT seat_index FROM seats WHERE run_id = $1 AND sold & $2 = 0 ORDER BY seat_index LIMIT $3 FOR UPDATE SKIP LOCKED`, leg.Run, legs, party).
+		Query(func(rows pgx.Rows) (err error) {
+			seats, err = pgx.CollectRows(rows, pgx.RowTo[timetable.Seat])
+			return err
+		})
+	if err := conn.SendBatch(ctx, &find).Close(); err != nil {
+		return err
+	}
+	status := store.OrderHeld
+	if len(seats) < party {
+		status, seats = store.OrderRejected, nil
+	}
+	write.Queue(`
+		WITH taken AS (
+			UPDATE seats SET sold = sold | $3 WHERE run_id = $1 AND seat_index = ANY ($2) RETURNING coach, seat, 3 * array_position($2, seat_index) AS p
+		), sold AS (
+			INSERT INTO seatgrid.tickets (trip_id, service_date, class, coach, seat, from_stop, to_stop, status, id_type, id_number, name)
+			SELECT $4, $5, $6, coach, seat, $7, $8, 'held', ($9::text[])[p - 2], ($9::text[])[p - 1], ($9::text[])[p] FROM taken RETURNING id
+		)
+		INSERT INTO seatgrid.orders (id, number, run_id, turn, fingerprint, is_part, settled, status, expires_at, request, documents, passengers, tickets)
+		VALUES ($10, 0, $1, 0, 0, false, true, $11, CASE WHEN $11 = 'held' THEN now() + interval '1 hour' END, $12, $13, $9, ARRAY(SELECT id FROM sold))`,
+		leg.Run, seats, legs, o.trip.ID, leg.Run.Date().UTC(), class, int(leg.From), int(leg.To), o.Passengers, o.ID, status, o.Request, []byte(o.Documents))
+	write.Queue(`COMMIT`)
+	return conn.SendBatch(ctx, &write).Close()
+}

@@ -1,0 +1,34 @@
+// Package seatgrid holds the checks that span the repository.
+package seatgrid
+
+import (
+	"go/build"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// The table is that of docs/architecture.md.
+func TestImportsFollowTheArchitecture(t *testing.T) {
+	for name, allowed := range map[string][]string{
+		"timetable": nil,
+		"grid":      nil,
+		"client":    nil,
+		"store":     {"timetable"},
+		"compute":   {"timetable", "grid"},
+		"index":     {"timetable", "grid"},
+		"cdc":       {"timetable", "store"},
+		"booking":   {"timetable", "store", "compute", "index"},
+		"api":       {"timetable", "grid", "store", "compute", "index", "cdc", "booking"},
+	} {
+		pkg, err := build.ImportDir(name, 0)
+		require.NoError(t, err)
+		for _, path := range pkg.Imports {
+			if ours, ok := strings.CutPrefix(path, "github.com/seatgrid/seatgrid/"); ok {
+				assert.Contains(t, allowed, ours, "package %s", name)
+			}
+		}
+	}
+}
