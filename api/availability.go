@@ -53,19 +53,9 @@ func (r *reading) appendRides(rides []timetable.Ride, q *query, t resolved) []ti
 	}
 	wanted := slices.DeleteFunc(rides[start:], func(ride timetable.Ride) bool {
 		first, end := r.consists[r.trips[ride.Trip].consist].classRange(q.Class)
-		return ride.Departs < r.now || first == end || q.Train != "" && !isTrain(r.Trips[ride.Trip].Train, q.Train)
+		return ride.Departs < r.now || first == end || q.Train != "" && !r.Trips[ride.Trip].IsCalled(q.Train)
 	})
 	return rides[:start+len(wanted)]
-}
-
-// isTrain also knows K551/K554, a train that changes its number on the way, by either.
-func isTrain(train, asked string) bool {
-	for number := range strings.SplitSeq(train, "/") {
-		if strings.EqualFold(number, asked) {
-			return true
-		}
-	}
-	return strings.EqualFold(train, asked)
 }
 
 func (s *Server) count(ctx context.Context, r *reading, w *work, rides []timetable.Ride) error {

@@ -491,7 +491,7 @@ components:
     to: {name: to, in: query, required: true, description: Likewise., schema: {type: string}, example: shanghai}
     date: {name: date, in: query, description: The day at the boarding station. The default is today., schema: {$ref: "#/components/schemas/Date"}}
     class: {name: class, in: query, description: Keep to this class., schema: {type: string}}
-    train: {name: train, in: query, description: Keep to this train number., schema: {type: string}}
+    train: {name: train, in: query, description: Keep to this train number or trip_id., schema: {type: string}}
     consistent: {name: consistent, in: query, description: Wait for everything committed before the request., schema: {type: boolean}}
     after: {name: after, in: query, description: Wait for this position., schema: {$ref: "#/components/schemas/Position"}}
     max_staleness: {name: max_staleness, in: query, description: Fail rather than answer from older data., schema: {type: string, default: 15s}}

@@ -36,18 +36,25 @@ var suites = []suite{
 	{"lookup", (*bench).lookup},
 	{"calls", (*bench).calls},
 	{"watch", (*bench).watch},
+	{"selling", (*bench).selling},
+}
+
+// inputs is the railway to measure, and where it is kept.
+type inputs struct {
+	Feed   string `type:"path" help:"A GTFS feed (default the sample network)."`
+	Plan   string `type:"path" help:"The feed's sales plan."`
+	Server string `placeholder:"URL" help:"A throwaway Postgres, as its superuser, that keeps the filled databases between runs. By default a private one."`
+	Days   int    `kong:"-"`
 }
 
 // bench is one run of the command.
 type bench struct {
-	Suites  []string      `arg:"" optional:"" help:"Any of query, nodes, cdc, failover, start, lookup, calls, watch and selling (default all)."`
-	Feed    string        `type:"path" help:"A GTFS feed (default the sample network)."`
-	Plan    string        `type:"path" help:"The feed's sales plan."`
+	Suites  []string `arg:"" optional:"" help:"Any of query, nodes, cdc, failover, start, lookup, calls, watch and selling (default all)."`
+	inputs  `embed:""`
 	Tickets int           `default:"100000" help:"Tickets sold. The start and lookup suites use twice as many."`
 	Rounds  int           `default:"5"`
 	Round   time.Duration `default:"3s" help:"The length of one round."`
 	Seed    uint64        `help:"By default a fresh one."`
-	Server  string        `placeholder:"URL" help:"A throwaway Postgres, as its superuser, that keeps the filled databases between runs. By default a private one."`
 	NoPeers bool          `help:"Leave Redis and Postgres out of the query suite."`
 
 	ctx      context.Context
@@ -107,6 +114,12 @@ func (b *bench) scoped(f func()) {
 
 func (b *bench) cleanup(f func()) { b.cleanups = append(b.cleanups, f) }
 
+func (b *bench) sample() (feed, plan string) {
+	feed = filepath.Join(b.dir, "sample")
+	check(sample.Write(feed))
+	return feed, filepath.Join(feed, "plan.yaml")
+}
+
 func (b *bench) run() {
 	chosen := suites
 	if len(b.Suites) > 0 {
@@ -123,9 +136,9 @@ func (b *bench) run() {
 	b.random, b.dir = rand.New(rand.NewPCG(b.Seed, 0)), must(os.MkdirTemp("", "seatgrid-bench"))
 	b.cleanup(func() { os.RemoveAll(b.dir) })
 	if b.Feed == "" {
-		b.Feed, b.Plan = filepath.Join(b.dir, "sample"), filepath.Join(b.dir, "sample", "plan.yaml")
-		check(sample.Write(b.Feed))
+		b.Feed, b.Plan = b.sample()
 	}
+	b.Days = days
 	b.binary = must(process.Build(b.ctx, b.dir))
 	if b.Server == "" {
 		server := must(postgres.Start(b.ctx, postgres.Options{Settings: map[string]string{"shared_buffers": "2GB", "max_wal_size": "8GB"}}))

@@ -2,6 +2,10 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
 
 	"github.com/seatgrid/seatgrid/internal/simulate"
 	"github.com/seatgrid/seatgrid/timetable"
@@ -15,11 +19,74 @@ type leg struct {
 	Class       string         `json:"class"`
 }
 
-// order asks for a seat for a passenger who holds no ticket.
-func (r *railway) order(l leg) request {
-	document, name := simulate.Passenger(r.passengers() + r.random.IntN(1<<26))
-	return request{path: "/v1/orders", key: r.key, body: must(json.Marshal(struct {
+// anyLeg draws a ride on one of the trips.
+func (r *railway) anyLeg(trips []*timetable.Trip, day timetable.Date) leg {
+	for {
+		trip := trips[r.random.IntN(len(trips))]
+		x, y := timetable.Stop(1+r.random.IntN(len(trip.Calls))), timetable.Stop(1+r.random.IntN(len(trip.Calls)))
+		if ride, err := r.tt.Ride(timetable.NewRunID(trip.No, day), min(x, y), max(x, y)); err == nil {
+			return leg{trip.ID, day.String(), ride.From, ride.To, hotClass}
+		}
+	}
+}
+
+// request orders a seat for a passenger who holds no ticket.
+func (s *sale) request(l leg, query string) request {
+	s.buyers++
+	document, name := simulate.Passenger(s.buyers)
+	return request{path: "/v1/orders" + query, key: s.key, body: must(json.Marshal(struct {
 		Legs       []leg       `json:"legs"`
 		Passengers []passenger `json:"passengers"`
 	}{[]leg{l}, []passenger{{document.Type, document.Number, name}}}))}
+}
+
+// drained waits until the allocator has decided every order.
+func (r *railway) drained() {
+	r.await(2*time.Millisecond, func() (err error) {
+		var queued bool
+		check(r.store.First().Pool.QueryRow(r.ctx, `
+			SELECT (SELECT coalesce(sum(orders), 0) FROM seatgrid.orders_in) > (SELECT coalesce(sum(orders), 0) FROM seatgrid.orders_out)`).Scan(&queued))
+		if queued {
+			err = errors.New("orders are still queued")
+		}
+		return err
+	})
+}
+
+// intake measures orders through HTTP, while the allocator works on the same cores.
+func (s *sale) intake() {
+	c := s.serve(1).settled()
+	base := c.bases()[0]
+	var trips []*timetable.Trip
+	for i := range s.tt.Trips {
+		if trip := &s.tt.Trips[i]; seatsOf(trip) >= 400 && !trip.Rationed() {
+			trips = append(trips, trip)
+		}
+	}
+	// Each round needs new passengers, and trains with seats left.
+	fresh := func(n int, query string) []request {
+		return generate(n, func() request {
+			return s.request(s.anyLeg(trips, s.day+1+timetable.Date(s.random.IntN(spareDays))), query)
+		})
+	}
+	constant := s.peer(peerSpec{Kind: ceiling, Size: s.meanSize(base, fresh(100, ""), http.StatusAccepted)})
+	for _, connections := range []int{connections, 8 * connections} {
+		var l *load
+		alternate(fmt.Sprintf("orders accepted on %d connections, for any of %d runs, fsync on: requests/s", connections, len(trips)*spareDays), min(s.Rounds, 3),
+			contender{"seatgrid", func() float64 {
+				l = s.load(fresh(int(60_000*s.Round.Seconds()), ""))
+				l.connections = connections
+				defer s.drained()
+				return l.rate(base)
+			}},
+			contender{string(ceiling), func() float64 { return l.rate(constant) }})
+	}
+	fmt.Println()
+	reportLatency("an order until it is held, ms", s.latencies(base, fresh(200, "?wait=5s"), http.StatusOK))
+
+	// The last round of the allocation left no seat for a whole trip.
+	c.besideCeiling("sold-out refusal", generate(20_000, func() request {
+		trip := s.trains[s.random.IntN(hotTrains)]
+		return s.request(leg{trip.ID, s.day.String(), 1, timetable.Stop(len(trip.Calls)), hotClass}, "")
+	}), http.StatusConflict)
 }

@@ -82,7 +82,7 @@ func (r *railway) fill() {
 		plan = must(timetable.ReadPlan(r.Plan))
 	}
 	tt := must(timetable.Build(must(timetable.ReadFeed(r.Feed, nil)), plan, len(r.urls)))
-	must(r.store.Publish(r.ctx, tt, firstDay, days, nil))
+	must(r.store.Publish(r.ctx, tt, firstDay, r.Days, nil))
 	check(simulate.Fill(r.ctx, r.store, simulate.FillOptions{Tickets: r.tickets, Seed: 1, Exclusive: true}))
 	r.exec(`VACUUM (FREEZE, ANALYZE) seatgrid.tickets, seatgrid.runs`)
 }

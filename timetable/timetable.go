@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -68,6 +69,17 @@ type Trip struct {
 }
 
 func (t *Trip) hasStops(from, to Stop) bool { return from >= 1 && from < to && int(to) <= len(t.Calls) }
+
+// IsCalled reports whether a name is the trip's id or its train's number. K551/K554, a train that
+// changes its number on the way, goes by either.
+func (t *Trip) IsCalled(name string) bool {
+	for number := range strings.SplitSeq(t.Train, "/") {
+		if strings.EqualFold(number, name) {
+			return true
+		}
+	}
+	return strings.EqualFold(t.Train, name) || strings.EqualFold(t.ID, name)
+}
 
 // Timetable is a feed under a plan. It never changes once built, and is safe for concurrent use.
 type Timetable struct {

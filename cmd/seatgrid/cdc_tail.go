@@ -74,7 +74,7 @@ type changeFilter struct {
 }
 
 func (c *tailCommand) filter(key timetable.DocumentKey) (f changeFilter, err error) {
-	f.train = strings.ToUpper(strings.TrimSpace(c.Train))
+	f.train = strings.TrimSpace(c.Train)
 	if c.Date != "" {
 		if f.date, err = timetable.ParseDate(c.Date); err != nil {
 			return f, fmt.Errorf("--date: %w", err)
@@ -97,6 +97,5 @@ func (f *changeFilter) admits(run timetable.RunID, document timetable.DocumentHa
 }
 
 func (f *changeFilter) admitsTrip(trip *timetable.Trip) bool {
-	return f.train == "" || trip != nil &&
-		(strings.EqualFold(trip.ID, f.train) || strings.Contains("/"+strings.ToUpper(trip.Train)+"/", "/"+f.train+"/"))
+	return f.train == "" || trip != nil && trip.IsCalled(f.train)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/client"
 	"github.com/seatgrid/seatgrid/internal/pgtest"
 	"github.com/seatgrid/seatgrid/internal/workload"
 )
@@ -75,6 +76,16 @@ func TestARailwayFromStartToRetirement(t *testing.T) {
 		VALUES ('G1', '2031-03-05', 'business', 1, 1, 1, 2, 'passport', 'ZZ0000001')`))
 	assert.Equal(t, 20, decode[workload.Answer](t, sh.ok(query...)).Trains[0].Remaining["business"])
 	assert.Contains(t, ops.ok("lookup", "zz0000001", "--id-type", "passport", "--consistent"), "business")
+	channel, err := client.New("http://"+address, client.Options{Key: strings.TrimSpace(key)})
+	require.NoError(t, err)
+	order, err := channel.PlaceOrder(t.Context(), client.NewOrder{
+		Legs:       []client.OrderLeg{{TripID: "G1", ServiceDate: "2031-03-05", FromStop: 1, ToStop: 2, Class: "second"}},
+		Passengers: []client.Passenger{{Document: client.Document{Type: "passport", Number: "ZZ0000002"}}},
+	}, 30*time.Second)
+	require.NoError(t, err)
+	_, err = channel.Pay(t.Context(), order.ID)
+	require.NoError(t, err)
+	assert.Contains(t, node.ok("report", "2031-03-05", "--train", "g1", "--json"), `"sold": 2,`)
 	assert.Contains(t, node.ok("simulate", "--count", "30", "--rate", "0", "--seed", "1"), "30 changes")
 	assert.Contains(t, ops.ok("verify"), "no differences")
 	assert.Contains(t, ops.ok("cdc", "replay", "--from", began), "no differences")

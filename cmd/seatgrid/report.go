@@ -80,8 +80,7 @@ func (c *reportCommand) read(ctx context.Context, cluster *store.Cluster) ([]boo
 			return nil, err
 		}
 		runs = append(runs, slices.DeleteFunc(reports, func(r booking.RunReport) bool {
-			names := append(strings.Split(r.Train, "/"), r.Train, r.TripID)
-			return train != "" && !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, train) })
+			return train != "" && !(&timetable.Trip{ID: r.TripID, Train: r.Train}).IsCalled(train)
 		})...)
 	}
 	return runs, nil

@@ -17,13 +17,13 @@ import (
 
 // browser is one tab of a Chromium of its own.
 type browser struct {
-	t   *testing.T
+	t   testing.TB
 	ctx context.Context
 }
 
 // newBrowser starts a browser that prefers a language and is far from the railway's time zone.
 // An exception in the page fails the test, and with it any attempt to parse a string as markup.
-func newBrowser(t *testing.T, language string) *browser {
+func newBrowser(t testing.TB, language string) *browser {
 	t.Helper()
 	path, err := exec.LookPath("chromium")
 	if err != nil {

@@ -32,7 +32,7 @@ fares:
 
 // startRailway serves two days. T1 runs A 01:00, M 02:00, C 03:00, within the entry window of the
 // railway's clock. T2 runs overnight from C to D, which is an hour ahead. The shuttles run from E to F.
-func startRailway(t *testing.T, shuttles int) *testcluster.Cluster {
+func startRailway(t testing.TB, shuttles int) *testcluster.Cluster {
 	t.Helper()
 	var trips, times strings.Builder
 	for n := range shuttles {

@@ -1,93 +1,70 @@
-package selling
+package main
 
 import (
 	"context"
-	"fmt"
 	"sync/atomic"
-	"time"
 
 	"github.com/jackc/pgx/v5"
-	"golang.org/x/sync/errgroup"
 
+	"github.com/seatgrid/seatgrid/booking"
 	"github.com/seatgrid/seatgrid/store"
 	"github.com/seatgrid/seatgrid/timetable"
 )
 
-// buyers is how many orders are on their way at once.
-const buyers = 1000
+// ordersAtOnce is how many are on their way to the queue.
+const ordersAtOnce = 1000
 
 // share runs workers side by side. Each takes orders from next until it gives nil.
-func share(ctx context.Context, workers int, orders []order, work func(ctx context.Context, next func() *order) error) error {
+func share(workers int, orders []order, work func(next func() *order)) {
 	var taken atomic.Int64
-	next := func() *order {
-		if i := int(taken.Add(1)) - 1; i < len(orders) {
-			return &orders[i]
-		}
-		return nil
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	for range workers {
-		group.Go(func() error { return work(ctx, next) })
-	}
-	return group.Wait()
+	together(workers, func(int) {
+		work(func() *order {
+			if i := int(taken.Add(1)) - 1; i < len(orders) {
+				return &orders[i]
+			}
+			return nil
+		})
+	})
 }
 
-// product queues every order, also those that the grid would have refused at the door.
-func (b *bench) product(ctx context.Context, orders []order) error {
-	err := share(ctx, buyers, orders, func(ctx context.Context, next func() *order) error {
-		for o := next(); o != nil; o = next() {
-			if _, err := b.Office.Place(ctx, &o.Entry); err != nil {
-				return err
+// queue places every order, also those that the grid would have refused at the door.
+func (s *sale) queue(office *booking.Office) func([]order) {
+	return func(orders []order) {
+		share(ordersAtOnce, orders, func(next func() *order) {
+			for o := next(); o != nil; o = next() {
+				must(office.Place(s.ctx, &o.Entry))
 			}
-		}
-		return nil
-	})
-	// A run's orders are decided in turn, and the last to be appended need not be the last drawn.
-	for queued := true; queued && err == nil; time.Sleep(2 * time.Millisecond) {
-		err = b.Cluster.First().Pool.QueryRow(ctx, `
-			SELECT (SELECT sum(orders) FROM seatgrid.orders_in) > (SELECT coalesce(sum(orders), 0) FROM seatgrid.orders_out)`).Scan(&queued)
+		})
+		s.drained()
 	}
-	return err
 }
 
 // stockBaseline gives the baseline a row to lock for each of the day's seats, with a bit for each leg that is sold.
-func (b *bench) stockBaseline(ctx context.Context) error {
+func (s *sale) stockBaseline() {
 	var runs []timetable.RunID
-	for _, trip := range b.trains {
-		runs = append(runs, timetable.NewRunID(trip.No, b.day))
+	for _, trip := range s.trains {
+		runs = append(runs, timetable.NewRunID(trip.No, s.day))
 	}
-	pool := b.Cluster.First().Pool
-	if _, err := pool.Exec(ctx, `
+	s.exec(`
 		CREATE TABLE IF NOT EXISTS seats (run_id bigint, seat_index smallint, coach smallint, seat smallint, sold bigint, PRIMARY KEY (run_id, seat_index))
-		WITH (fillfactor = 50)`); err != nil {
-		return err
-	}
-	if _, err := pool.Exec(ctx, `
+		WITH (fillfactor = 50)`)
+	s.exec(`
 		INSERT INTO seats SELECT r.id, first_seat + seat - 1, coach, seat, 0
 		FROM seatgrid.runs r JOIN seatgrid.coaches USING (consist_id), generate_series(1, seats) seat
-		WHERE r.id = ANY ($1) AND class = $2 ORDER BY 1, 2`, runs, class); err != nil {
-		return err
-	}
-	_, err := pool.Exec(ctx, `ANALYZE seats`)
-	return err
+		WHERE r.id = ANY ($1) AND class = $2 ORDER BY 1, 2`, runs, hotClass)
+	s.exec(`ANALYZE seats`)
 }
 
 // baseline takes first fit in a transaction for each order: prepared statements, and two round trips.
 // It writes the same rows of orders and tickets, but does not check for overlapping rides.
-func (b *bench) baseline(connections int) seller {
-	return func(ctx context.Context, orders []order) error {
-		return share(ctx, connections, orders, func(ctx context.Context, next func() *order) error {
-			conn, err := pgx.Connect(ctx, b.url)
-			if err != nil {
-				return err
-			}
-			defer conn.Close(ctx)
+func (s *sale) baseline(connections int) func([]order) {
+	return func(orders []order) {
+		share(connections, orders, func(next func() *order) {
+			conn := must(pgx.Connect(s.ctx, s.urls[0]))
+			defer conn.Close(s.ctx)
 			for o := next(); o != nil; o = next() {
-				if err := sellAlone(ctx, conn, o); err != nil {
-					return fmt.Errorf("the baseline: %w", err)
-				}
+				check(sellAlone(s.ctx, conn, o))
 			}
-			return nil
 		})
 	}
 }
@@ -121,7 +98,7 @@ func sellAlone(ctx context.Context, conn *pgx.Conn, o *order) error {
 		)
 		INSERT INTO seatgrid.orders (id, number, run_id, turn, fingerprint, is_part, settled, status, expires_at, request, documents, passengers, tickets)
 		VALUES ($10, 0, $1, 0, 0, false, true, $11, CASE WHEN $11 = 'held' THEN now() + interval '1 hour' END, $12, $13, $9, ARRAY(SELECT id FROM sold))`,
-		leg.Run, seats, legs, o.trip.ID, leg.Run.Date().UTC(), class, int(leg.From), int(leg.To), o.Passengers, o.ID, status, o.Request, []byte(o.Documents))
+		leg.Run, seats, legs, o.trip.ID, leg.Run.Date().UTC(), hotClass, int(leg.From), int(leg.To), o.Passengers, o.ID, status, o.Request, []byte(o.Documents))
 	write.Queue(`COMMIT`)
 	return conn.SendBatch(ctx, &write).Close()
 }

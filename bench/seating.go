@@ -1,10 +1,8 @@
-package selling
+package main
 
 import (
 	"encoding/binary"
 	"fmt"
-	"io"
-	"math/rand/v2"
 
 	"github.com/seatgrid/seatgrid/booking"
 	"github.com/seatgrid/seatgrid/compute"
@@ -23,56 +21,55 @@ type order struct {
 }
 
 func seatsOf(trip *timetable.Trip) int {
-	c, _ := trip.Consist.Class(class)
-	return trip.Consist.Classes[c].Seats
+	if c, ok := trip.Consist.Class(hotClass); ok {
+		return trip.Consist.Classes[c].Seats
+	}
+	return 0
 }
 
 // draw returns orders between random stops of the hot trains, for the current day.
-func (b *bench) draw(seed uint64, demand float64) (orders []order) {
-	random, key := rand.New(rand.NewPCG(seed, 0)), b.Cluster.DocumentKey()
-	for _, trip := range b.trains {
-		c, _ := trip.Consist.Class(class)
+func (s *sale) draw(demand float64) (orders []order) {
+	key := s.store.DocumentKey()
+	for i, trip := range s.trains {
+		c, _ := trip.Consist.Class(hotClass)
 		for left := int(demand * float64(seatsOf(trip)*(len(trip.Calls)-1))); left > 0; {
-			x, y := timetable.Stop(1+random.IntN(len(trip.Calls))), timetable.Stop(1+random.IntN(len(trip.Calls)))
-			ride, err := b.tt.Ride(timetable.NewRunID(trip.No, b.day), min(x, y), max(x, y))
-			if err != nil {
-				continue
-			}
+			l := s.anyLeg(s.trains[i:i+1], s.day)
+			ride := must(s.tt.Ride(timetable.NewRunID(trip.No, s.day), l.FromStop, l.ToStop))
 			o := order{trip: trip, class: c}
-			o.Legs = []store.Leg{booking.NewLeg(b.tt, &ride, c)}
-			for range partySizes[random.IntN(len(partySizes))] {
-				b.passengers++
-				document, name := simulate.Passenger(b.passengers)
+			o.Legs = []store.Leg{booking.NewLeg(s.tt, &ride, c)}
+			for range partySizes[s.random.IntN(len(partySizes))] {
+				s.buyers++
+				document, name := simulate.Passenger(s.buyers)
 				hash := key.Hash(document)
 				o.Documents, o.Passengers = append(o.Documents, hash[:]...), append(o.Passengers, document.Type, document.Number, name)
 				left -= int(ride.To - ride.From)
 			}
-			o.ID = booking.IDFor(store.KeyHash{}, string(binary.AppendUvarint(nil, uint64(b.passengers))))
+			o.ID = booking.IDFor(store.KeyHash{}, string(binary.AppendUvarint(nil, uint64(s.buyers))))
 			orders = append(orders, o)
 		}
 	}
-	random.Shuffle(len(orders), func(i, j int) { orders[i], orders[j] = orders[j], orders[i] })
+	s.random.Shuffle(len(orders), func(i, j int) { orders[i], orders[j] = orders[j], orders[i] })
 	return orders
 }
 
 // seating is how well some orders were seated.
 type seating struct{ seatLegs, offered, parties, sameRow, sameCoach int }
 
-// compareSeating gives the same orders, in the same order, to the allocator's rule and to first fit.
-func (b *bench) compareSeating(out io.Writer) {
-	fmt.Fprintf(out, "\nSeats chosen for the same orders, over %d rounds. Parties are of 2 to 4.\n%-7s %-10s %10s %6s %8s %9s %11s\n",
-		rounds, "demand", "rule", "seat-legs", "load", "parties", "same row", "same coach")
+// seating gives the same orders, in the same order, to the allocator's rule and to first fit.
+func (s *sale) seating() {
+	fmt.Printf("\nseats chosen for the same orders, over all rounds; parties are of 2 to 4\n  %-7s %-10s %10s %6s %8s %9s %11s\n",
+		"demand", "rule", "seat-legs", "load", "parties", "same row", "same coach")
 	for _, demand := range demands {
 		var best, first seating
-		for round := range uint64(rounds) {
-			orders := b.draw(round, demand)
+		for range s.Rounds {
+			orders := s.draw(demand)
 			best.add(orders, booking.Layout.Choose)
 			first.add(orders, func(_ booking.Layout, _ *compute.Seats, onSale []timetable.Seat, p booking.Party) []timetable.Seat {
 				return onSale[:p.Size]
 			})
 		}
 		for i, s := range []seating{best, first} {
-			fmt.Fprintf(out, "%-7g %-10s %10d %5.1f%% %8d %8.1f%% %10.1f%%\n", demand, []string{"seatgrid", "first fit"}[i], s.seatLegs,
+			fmt.Printf("  %-7g %-10s %10d %5.1f%% %8d %8.1f%% %10.1f%%\n", demand, []string{"seatgrid", "first fit"}[i], s.seatLegs,
 				percent(s.seatLegs, s.offered), s.parties, percent(s.sameRow, s.parties), percent(s.sameCoach, s.parties))
 		}
 	}
