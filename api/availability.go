@@ -61,7 +61,9 @@ func (r *reading) appendRides(rides []timetable.Ride, q *query, t resolved) []ti
 func (s *Server) count(ctx context.Context, r *reading, w *work, rides []timetable.Ride) error {
 	w.count.Start(r.Railway, r.now, r.fresh)
 	w.count.AddRides(rides)
-	return w.count.Ask(ctx, s.config.Grid)
+	err := w.count.Ask(ctx, s.config.Grid)
+	r.warm(rides)
+	return err
 }
 
 // answer renders an availability answer into w.body, and returns where its stamp ends.

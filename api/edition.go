@@ -90,6 +90,16 @@ func labelsOf(c *timetable.Consist) (labels []string) {
 	return labels
 }
 
+// warm loads the rides' trips together, where rendering would wait for one cache miss after another.
+//
+//go:noinline
+func (e *edition) warm(rides []timetable.Ride) (sum uint8) {
+	for i := range rides {
+		sum += e.trips[rides[i].Trip].size
+	}
+	return sum
+}
+
 // appendTrip writes a trip's id and, unless idOnly, its train.
 func (e *edition) appendTrip(b []byte, t *tripText, idOnly bool) []byte {
 	switch {

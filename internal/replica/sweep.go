@@ -25,7 +25,8 @@ type expiry struct {
 }
 
 func (e expiry) ride(run timetable.RunID, to timetable.Stop) bool {
-	if e.Railway == nil {
+	// No zone's day starts a whole day early. This spares nearly every ticket the load of its trip.
+	if e.Railway == nil || timetable.InstantOf((run.Date()-1).UTC()) >= e.by {
 		return false
 	}
 	trip, ok := e.Run(run)
