@@ -23,6 +23,8 @@ type discarder struct {
 	*railway
 	conn *pgconn.PgConn
 	slot string
+	// gather is a pause whenever the socket is empty. It spares Postgres a wake-up for each row, as the listener does.
+	gather time.Duration
 }
 
 func (r *railway) discarder() *discarder {
@@ -39,6 +41,9 @@ func (d *discarder) read(f func(lsn uint64, committed time.Time) bool) {
 	}))
 	const header, postgresEpoch = 25, 946_684_800_000_000
 	for ctx := context.Background(); d.ctx.Err() == nil; {
+		if d.conn.Frontend().ReadBufferLen() == 0 {
+			time.Sleep(d.gather)
+		}
 		data, ok := must(d.conn.ReceiveMessage(ctx)).(*pgproto3.CopyData)
 		if ok && data.Data[0] == pglogrepl.XLogDataByteID && data.Data[header] == 'C' {
 			commit := data.Data[header+10:]
@@ -90,8 +95,10 @@ func (c *cluster) catchUp(name string, changes, perTransaction int) series {
 		contender{"seatgrid", func() float64 {
 			var first, last store.Position
 			c.settled().paused(func() {
+				// Or the nodes' walsender would send ahead into the socket while they stand still.
+				c.exec(`SELECT pg_terminate_backend(active_pid, 5000) FROM pg_replication_slots WHERE database = current_database() AND active`)
 				d := c.discarder()
-				first = c.mark()
+				d.gather, first = time.Millisecond, c.mark()
 				c.backlog(changes, perTransaction)
 				last = c.mark()
 				var began time.Time
@@ -102,8 +109,6 @@ func (c *cluster) catchUp(name string, changes, perTransaction int) series {
 					return lsn <= last.LSN
 				})
 				plain = float64(changes) / time.Since(began).Seconds()
-				// The nodes' walsender has decoded ahead while they stood still; it must start over.
-				c.exec(`SELECT pg_terminate_backend(active_pid, 5000) FROM pg_replication_slots WHERE database = current_database() AND active`)
 			})
 			c.reach(first, wide)
 			return float64(changes) / seconds(func() { c.reach(last, wide) })
@@ -142,7 +147,10 @@ func (c *cluster) replay(from store.Position, changes int, plain float64) {
 	load := func(at store.Position) float64 {
 		return seconds(func() { c.scratch(0, &grid.Shelf{}, at) })
 	}
-	load(to) // waits for the journal
+	c.await(20*time.Millisecond, func() error {
+		_, err := cdc.CheckpointsAt(c.ctx, c.store.Sources, []store.Position{to})
+		return err
+	})
 	var rates series
 	for range c.Rounds {
 		rates = append(rates, float64(changes)/(load(to)-load(from)))

@@ -18,15 +18,15 @@ import (
 )
 
 const (
-	methodGossip = methodKeys + 1
-	// gossipPatience is what a frozen node adds to an order, until the grid drops it.
-	gossipPatience = 250 * time.Millisecond
+	methodNotice = methodKeys + 1
+	// noticePatience is what a frozen node adds to an order, until the grid drops it.
+	noticePatience = 250 * time.Millisecond
 	// spentEvery is how far behind the other nodes' rate limits may be.
 	spentEvery = 50 * time.Millisecond
 )
 
-// gossip is what a node tells all the others.
-type gossip struct {
+// notice is what a node tells all the others.
+type notice struct {
 	booking.News
 	Spent api.Spent `json:"spent,omitempty"`
 }
@@ -50,14 +50,14 @@ func (n *Node) openOffice() (err error) {
 			}
 			return index.FindMany(ctx, n.Grid, source, documents, fresh, visit)
 		},
-		Tell:    func(ctx context.Context, news booking.News) { n.tell(ctx, gossip{news, n.API.Limiter.Untold()}) },
+		Tell:    func(ctx context.Context, news booking.News) { n.tell(ctx, notice{news, n.API.Limiter.Untold()}) },
 		Metrics: n.metrics, Log: n.config.Log,
 	})
-	n.Grid.Handle(methodGossip, func(_ context.Context, payload []byte) ([]byte, error) {
-		var g gossip
-		err := json.Unmarshal(payload, &g)
-		n.Office.Hear(g.News)
-		n.API.Limiter.Hear(g.Spent)
+	n.Grid.Handle(methodNotice, func(_ context.Context, payload []byte) ([]byte, error) {
+		var heard notice
+		err := json.Unmarshal(payload, &heard)
+		n.Office.Hear(heard.News)
+		n.API.Limiter.Hear(heard.Spent)
 		return nil, err
 	})
 	return err
@@ -66,26 +66,26 @@ func (n *Node) openOffice() (err error) {
 func (n *Node) startSelling() {
 	n.work.start(n.Office.Run)
 	n.duties.start(n.Office.Allocate)
-	n.repeat(pace.Chore{Name: "share rate limits", Every: spentEvery, Timeout: gossipPatience, Do: func(ctx context.Context) error {
+	n.repeat(pace.Chore{Name: "share rate limits", Every: spentEvery, Timeout: noticePatience, Do: func(ctx context.Context) error {
 		if spent := n.API.Limiter.Untold(); spent != nil {
-			n.tell(ctx, gossip{Spent: spent})
+			n.tell(ctx, notice{Spent: spent})
 		}
 		return nil
 	}})
 }
 
 // tell ignores failure: a node that misses news finds it in Postgres.
-func (n *Node) tell(ctx context.Context, g gossip) {
+func (n *Node) tell(ctx context.Context, told notice) {
 	peers := n.Grid.Peers()
 	if delete(peers, n.Grid.Address()); len(peers) == 0 {
 		return
 	}
-	payload, _ := json.Marshal(g)
-	ctx, cancel := context.WithTimeout(ctx, gossipPatience)
+	payload, _ := json.Marshal(told)
+	ctx, cancel := context.WithTimeout(ctx, noticePatience)
 	defer cancel()
 	var calls sync.WaitGroup
 	for peer := range peers {
-		calls.Go(func() { _, _ = n.Grid.Call(ctx, peer, methodGossip, payload) })
+		calls.Go(func() { _, _ = n.Grid.Call(ctx, peer, methodNotice, payload) })
 	}
 	calls.Wait()
 }
