@@ -11,6 +11,9 @@ import (
 	"github.com/seatgrid/seatgrid/timetable"
 )
 
+// rushConnections is more than for a read, because each waits for a commit.
+const rushConnections = 256
+
 type leg struct {
 	TripID      string         `json:"trip_id"`
 	ServiceDate string         `json:"service_date"`
@@ -53,7 +56,14 @@ func (r *railway) drained() {
 	})
 }
 
-// intake measures orders through HTTP, while the allocator works on the same cores.
+// holdAllocator keeps every node from allocating until release is called.
+func (r *railway) holdAllocator() (release func()) {
+	r.exec(`UPDATE seatgrid.allocator_lease SET holder = 'bench', ends_at = 'infinity'`)
+	r.exec(`UPDATE seatgrid.allocator_fence SET epoch = epoch + 1`)
+	return func() { r.exec(`UPDATE seatgrid.allocator_lease SET ends_at = '-infinity'`) }
+}
+
+// intake measures orders through HTTP.
 func (s *sale) intake() {
 	c := s.serve(1).settled()
 	base := c.bases()[0]
@@ -70,13 +80,17 @@ func (s *sale) intake() {
 		})
 	}
 	constant := s.peer(peerSpec{Kind: ceiling, Size: s.meanSize(base, fresh(100, ""), http.StatusAccepted)})
-	for _, connections := range []int{connections, 8 * connections} {
+	const selling, heldBack = "while the same cores sell each one", "with the allocator held back"
+	for _, setting := range []string{selling, heldBack} {
 		var l *load
-		alternate(fmt.Sprintf("orders accepted on %d connections, for any of %d runs, fsync on: requests/s", connections, len(trips)*spareDays), min(s.Rounds, 3),
+		alternate(fmt.Sprintf("orders accepted for any of %d runs, fsync on, %s: requests/s", len(trips)*spareDays, setting), min(s.Rounds, 3),
 			contender{"seatgrid", func() float64 {
 				l = s.load(fresh(int(60_000*s.Round.Seconds()), ""))
-				l.connections = connections
+				l.connections = rushConnections
 				defer s.drained()
+				if setting == heldBack {
+					defer s.holdAllocator()()
+				}
 				return l.rate(base)
 			}},
 			contender{string(ceiling), func() float64 { return l.rate(constant) }})
