@@ -142,10 +142,16 @@ func (r *rows) appendRow(b []byte, ride *timetable.Ride, remaining compute.Remai
 // appendStations writes the names of the stations that the rides use.
 func (e *edition) appendStations(b []byte, rides []timetable.Ride) []byte {
 	b = append(b, `,"stations":{`...)
-	var room [64]timetable.StationIndex
+	// recent spares most rides the search, whose branches cannot be predicted. It holds each station plus one.
+	var room, recent [64]timetable.StationIndex
 	seen := room[:0]
 	for i := range rides {
 		for _, s := range [...]timetable.StationIndex{rides[i].FromStation, rides[i].ToStation} {
+			slot := &recent[uint(s)%uint(len(recent))]
+			if *slot == s+1 {
+				continue
+			}
+			*slot = s + 1
 			if at, found := slices.BinarySearch(seen, s); !found {
 				seen = slices.Insert(seen, at, s)
 			}
