@@ -94,13 +94,12 @@ func documentOf(passenger int) client.Document {
 	return client.Document{Type: d.Type, Number: d.Number}
 }
 
-func requireProblem(t *testing.T, err error, status int, code string) *client.Problem {
+func requireProblem(t *testing.T, err error, status int, code string) {
 	t.Helper()
 	var p *client.Problem
 	require.ErrorAs(t, err, &p)
 	require.Equal(t, status, p.Status, p.Detail)
 	require.Equal(t, code, p.Code, p.Detail)
-	return p
 }
 
 // seatsLeft adds up an answer's counts.

@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"sync"
@@ -110,7 +111,9 @@ func testSourceDown(t *testing.T, n network, link *proxy.Proxy) {
 	})
 	assert.Len(t, n.ask(t, n.query(well)).Trains, 1)
 	_, err = c.Availability(ctx, n.query(ill), sinceCut())
-	assert.Equal(t, time.Second, requireProblem(t, err, http.StatusServiceUnavailable, "unavailable").RetryAfter)
+	requireProblem(t, err, http.StatusServiceUnavailable, "unavailable")
+	refusal, _ := errors.AsType[*client.Problem](err)
+	assert.Equal(t, time.Second, refusal.RetryAfter)
 	_, err = c.Lookup(ctx, documentOf(10), sinceCut())
 	requireProblem(t, err, http.StatusServiceUnavailable, "unavailable")
 

@@ -59,7 +59,7 @@ func (s *Server) watch(c *gin.Context) error {
 			// A stream that cannot vouch for its counts says so, and shows them again when it can.
 			p := s.problemOf(err)
 			if st.send(fmt.Appendf(nil, "event: problem\ndata: %s\n\n", mustJSON(p))) != nil || p.Status != http.StatusServiceUnavailable {
-				return nil //nolint:nilerr // the stream is over, and has been told why if it can hear
+				return nil // the stream is over, and has been told why if it can hear
 			}
 			st.shown, wait = 0, time.Second
 		}

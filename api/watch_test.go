@@ -144,7 +144,7 @@ func firstEvent(t *testing.T, address, lastID string) (id string, answer client.
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)
 	require.NoError(t, err)
 	request.Header.Set("Last-Event-ID", lastID)
-	response, err := http.DefaultClient.Do(request) //nolint:bodyclose // see the next lines
+	response, err := http.DefaultClient.Do(request)
 	require.NoError(t, err)
 	t.Cleanup(func() { response.Body.Close() })
 	require.Equal(t, "text/event-stream", response.Header.Get("Content-Type"))

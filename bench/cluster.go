@@ -52,8 +52,8 @@ func (c *cluster) bases() (urls []string) {
 	return urls
 }
 
-// await polls until a condition holds, and returns how long that took.
-func (b *bench) await(every time.Duration, condition func() error) time.Duration {
+// await polls until a condition holds.
+func (b *bench) await(every time.Duration, condition func() error) {
 	began := time.Now()
 	for err := condition(); err != nil; err = condition() {
 		if check(b.ctx.Err()); time.Since(began) > 5*time.Minute {
@@ -61,7 +61,6 @@ func (b *bench) await(every time.Duration, condition func() error) time.Duration
 		}
 		time.Sleep(every)
 	}
-	return time.Since(began)
 }
 
 func (c *cluster) status(base string) (status api.Status, err error) {

@@ -59,7 +59,7 @@ func (q *queues) serve(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer func() {
 		for cancel(); q.ordinary+q.troubled > 0; {
-			q.finish(<-q.done)
+			_ = q.finish(<-q.done)
 		}
 		q.waitlisted.Store(0)
 		q.metrics.setDepth(q.Number, 0, 0)

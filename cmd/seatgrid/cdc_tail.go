@@ -30,7 +30,7 @@ func (c *tailCommand) Run(ctx context.Context) error {
 	signal.Ignore(syscall.SIGPIPE)
 	err := c.with(ctx, func(cluster *store.Cluster) error { return c.tail(ctx, cluster) })
 	if errors.Is(err, syscall.EPIPE) && errors.As(err, new(*os.PathError)) || c.Follow && ctx.Err() != nil {
-		return nil // the reader has had enough
+		return nil //nolint:nilerr // the reader has had enough
 	}
 	return err
 }

@@ -110,7 +110,7 @@ func TestARestoredBackup(t *testing.T) {
 	r.sell()
 	backup, err := r.server.Backup(t.Context(), false)
 	require.NoError(t, err)
-	defer backup.Stop()
+	defer func() { _ = backup.Stop() }()
 	r.forgets(func() error { return r.server.Replace(backup) })
 }
 
@@ -120,7 +120,7 @@ func TestAPromotedStandbyThatLagged(t *testing.T) {
 	r.sell()
 	standby, err := r.server.Backup(t.Context(), true)
 	require.NoError(t, err)
-	defer standby.Stop()
+	defer func() { _ = standby.Stop() }()
 	r.forgets(func() error {
 		require.NoError(t, r.server.Replace(standby))
 		require.Error(t, r.agrees(r.Nodes[0]), "a standby cannot prove an answer current")
