@@ -159,7 +159,7 @@ func (s *search) appendLegs(b []byte, legs []timetable.Ride, first, seats int) (
 
 func (e *edition) appendFare(b []byte, ride *timetable.Ride, class timetable.Class) []byte {
 	if fare, ok := e.Fare(&e.Trips[ride.Trip], class, ride.From, ride.To); ok {
-		return append(append(b, `,"fare":`...), fare.String()...)
+		return fare.Append(append(b, `,"fare":`...))
 	}
 	return b
 }

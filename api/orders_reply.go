@@ -61,7 +61,7 @@ func (s *Server) sendOrder(c *gin.Context, o orderReply) error {
 			}
 		}
 		if b = append(b, ']'); priced {
-			b = append(append(b, `,"total":`...), total.String()...)
+			b = total.Append(append(b, `,"total":`...))
 			b = append(append(b, `,"currency":`...), mustJSON(r.Currency)...)
 		}
 		b = s.appendPosition(ctx, b, r, o.Tickets, o.wrote)

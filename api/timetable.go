@@ -160,7 +160,7 @@ func (e *edition) appendRun(b []byte, trip *timetable.Trip, day timetable.Date, 
 			b = append(b, `},"fares":{`...)
 			for class, key := range keys {
 				if fare, ok := e.Fare(trip, timetable.Class(class), board.Stop, alight.Stop); ok {
-					b = append(append(appendComma(b), key...), fare.String()...)
+					b = fare.Append(append(appendComma(b), key...))
 				}
 			}
 			b = append(b, '}', '}')

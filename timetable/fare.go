@@ -12,15 +12,18 @@ import (
 // Money is an amount in hundredths of the plan's currency.
 type Money int64
 
-func (m Money) String() string {
+// Append writes a number such as 553.00.
+func (m Money) Append(b []byte) []byte {
 	if m < 0 {
-		return "-" + (-m).String()
+		b, m = append(b, '-'), -m
 	}
-	return fmt.Sprintf("%d.%02d", m/100, m%100)
+	return append(strconv.AppendInt(b, int64(m/100), 10), '.', '0'+byte(m/10%10), '0'+byte(m%10))
 }
 
-// MarshalJSON writes a number such as 553.00.
-func (m Money) MarshalJSON() ([]byte, error) { return []byte(m.String()), nil }
+func (m Money) String() string { return string(m.Append(nil)) }
+
+// MarshalJSON writes what Append does.
+func (m Money) MarshalJSON() ([]byte, error) { return m.Append(nil), nil }
 
 // UnmarshalJSON reads what MarshalJSON writes.
 func (m *Money) UnmarshalJSON(text []byte) error {
@@ -108,14 +111,8 @@ func (t *Timetable) Fare(trip *Trip, c Class, from, to Stop) (Money, bool) {
 		return 0, false
 	}
 	class := strings.ToLower(trip.Consist.Classes[c].Name)
-	for _, a := range t.placesOf[trip.Calls[from-1].Station] {
-		for _, b := range t.placesOf[trip.Calls[to-1].Station] {
-			for _, pair := range [...][2]*Place{{a, b}, {b, a}} {
-				if price, ok := trip.tariff.prices[pair][class]; ok {
-					return Money(price), true
-				}
-			}
-		}
+	if price, ok := t.listedFare(trip, class, from, to); ok {
+		return price, true
 	}
 	rate, byDistance := trip.tariff.perKm[class]
 	base, flat := trip.tariff.base[class]
@@ -126,6 +123,23 @@ func (t *Timetable) Fare(trip *Trip, c Class, from, to Stop) (Money, bool) {
 	exact := float64(base) + float64(rate)*km/ratePerCent
 	step := trip.tariff.roundTo
 	return Money(max(int64(math.Round(exact/float64(step)))*step, trip.tariff.minimum[class])), true
+}
+
+// listedFare looks in the plan's table, in both directions, stations before their cities.
+func (t *Timetable) listedFare(trip *Trip, class string, from, to Stop) (Money, bool) {
+	if len(trip.tariff.prices) == 0 {
+		return 0, false
+	}
+	for _, a := range t.placesOf[trip.Calls[from-1].Station] {
+		for _, b := range t.placesOf[trip.Calls[to-1].Station] {
+			for _, pair := range [...][2]*Place{{a, b}, {b, a}} {
+				if price, ok := trip.tariff.prices[pair][class]; ok {
+					return Money(price), true
+				}
+			}
+		}
+	}
+	return 0, false
 }
 
 // Kilometres returns the length of a ride. It reports false when the feed gives no way to tell.
