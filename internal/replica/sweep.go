@@ -18,7 +18,8 @@ const (
 	keptFor = index.Linger + clockMargin
 )
 
-// expiry says what had ended by some time. What the timetable does not know, nobody can ask for.
+// expiry says what had ended by some time. A run that the timetable does not know counts as ended
+// from the day before its date: nobody can ask for it.
 type expiry struct {
 	*compute.Railway
 	by timetable.Instant
