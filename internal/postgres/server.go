@@ -31,6 +31,8 @@ const (
 type Options struct {
 	Settings map[string]string // over the defaults
 	Durable  bool              // fsync on
+	// SteppableClock allows Server.SetClockOffset. It needs libfaketime, and slows the server a little.
+	SteppableClock bool
 }
 
 // Server is a running Postgres that only this process knows the password of.
@@ -42,6 +44,7 @@ type Server struct {
 	port               int
 	user               *syscall.Credential
 	stop               func() error
+	faketime           string // the path of libfaketime, or empty if the server keeps the machine's time
 
 	process *os.Process   // nil while halted
 	exited  chan struct{} // closed when process has ended
@@ -67,7 +70,11 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = s.initdb(ctx); err == nil {
+	err = s.initdb(ctx)
+	if err == nil && options.SteppableClock {
+		err = s.makeClockSteppable()
+	}
+	if err == nil {
 		err = s.resume(ctx)
 	}
 	if err != nil {
@@ -200,6 +207,7 @@ func (s *Server) resume(ctx context.Context) error {
 	}
 	defer log.Close()
 	server := s.Command(context.Background(), "postgres", args...)
+	server.Env = append(server.Env, s.clockEnvironment()...)
 	server.Stdout, server.Stderr = log, log
 	if err := server.Start(); err != nil {
 		return err
