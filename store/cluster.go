@@ -105,7 +105,7 @@ func (s *Source) check(ctx context.Context, conn *pgx.Conn, cluster string) erro
 	}
 	if id.cluster != cluster || id.number != s.Number {
 		return fmt.Errorf("%s is source %d of cluster %s, not source %d of cluster %s; check --db and start again",
-			s.Name, id.number, id.cluster, s.Number, cluster)
+			s.Name, id.number.Ordinal(), id.cluster, s.Number.Ordinal(), cluster)
 	}
 	return nil
 }

@@ -67,7 +67,7 @@ func readRoster(ctx context.Context, databases []*database) (*roster, error) {
 		case known != nil && db.cluster != known.cluster:
 			return nil, fmt.Errorf("%s and %s belong to different seatgrid clusters; leave one of them out", known.name, db.name)
 		case twin != nil:
-			return nil, fmt.Errorf("%s and %s are both source %d, so one is a repeat or a copy; leave it out", twin.name, db.name, db.number)
+			return nil, fmt.Errorf("%s and %s are both source %d, so one is a repeat or a copy; leave it out", twin.name, db.name, db.number.Ordinal())
 		default:
 			known, r.members[db.number] = db, db
 		}
@@ -80,7 +80,7 @@ func readRoster(ctx context.Context, databases []*database) (*roster, error) {
 			}
 		}
 		if known != nil {
-			return nil, fmt.Errorf("%s is source %d of its cluster, and the first database is missing; add it with --db", known.name, known.number)
+			return nil, fmt.Errorf("%s is source %d of its cluster, and the first database is missing; add it with --db", known.name, known.number.Ordinal())
 		}
 		return r, nil
 	}
@@ -95,7 +95,7 @@ func (r *roster) checkComplete() error {
 	for number, name := range r.names {
 		if r.members[timetable.Source(number)] == nil {
 			return fmt.Errorf("this cluster has %d ticket databases, and source %d (last at %s) is missing; give each with --db",
-				len(r.names), number, name)
+				len(r.names), timetable.Source(number).Ordinal(), name)
 		}
 	}
 	return nil

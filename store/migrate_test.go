@@ -45,13 +45,13 @@ func TestMigrateNumbersSourcesOnce(t *testing.T) {
 
 	for want, urls := range map[string][]string{
 		"different seatgrid clusters": {a, b, c, foreign},
-		"source 2 (last at":           {a, b},
-		"first database is missing":   {a, c},
+		"source 3 (last at":           {a, b},
+		"is source 2 of its cluster, and the first database is missing": {a},
 	} {
 		assert.ErrorContains(t, store.Migrate(ctx, urls), want)
 		assert.ErrorContains(t, openError(urls...), want)
 	}
-	assert.ErrorContains(t, openError(a, b, c, c), "both source 2")
+	assert.ErrorContains(t, openError(a, b, c, c), "both source 3")
 	first, err := store.OpenFirst(ctx, []string{b})
 	require.NoError(t, err)
 	assert.Equal(t, r.ID, first.ID)
@@ -94,7 +94,7 @@ func TestOpenWhileSourcesAreDown(t *testing.T) {
 	r := railway{cluster, t}
 	r.exec(1, `UPDATE seatgrid.source SET cluster_id = 'another'`)
 	r.Sources[1].Pool.Reset()
-	assert.ErrorContains(t, r.try(1, `SELECT`), "of cluster another")
+	assert.ErrorContains(t, r.try(1, `SELECT`), "is source 2 of cluster another, not source 2 of")
 	assert.NoError(t, r.try(2, `SELECT`))
 }
 

@@ -74,7 +74,7 @@ func (c *Cluster) publish(ctx context.Context, tt *timetable.Timetable, window W
 	}
 	for i := range tt.Trips {
 		if trip := &tt.Trips[i]; int(trip.Source) >= len(c.Sources) {
-			return nil, fmt.Errorf("trip %q belongs in source %d, and the cluster has only %d; give every --db", trip.ID, trip.Source, len(c.Sources))
+			return nil, fmt.Errorf("trip %q belongs in source %d, and the cluster has only %d; give every --db", trip.ID, trip.Source.Ordinal(), len(c.Sources))
 		}
 	}
 	for attempt := 1; ; attempt++ {

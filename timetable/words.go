@@ -68,8 +68,11 @@ type Seat uint16
 // Class is a class's index within its consist, from 0.
 type Class uint8
 
-// Source is a ticket database's number, from 0.
+// Source is a ticket database's index, from 0. Users never see it: show them its Ordinal.
 type Source uint8
+
+// Ordinal returns the source's number as plans, flags, messages and metrics give it, from 1.
+func (s Source) Ordinal() int { return int(s) + 1 }
 
 // Version counts imports, from 1.
 type Version uint32
