@@ -51,7 +51,7 @@ func (s *Server) gateCheck(c *gin.Context) error {
 		p    parameters
 		body gateRequest
 	)
-	request, keyErr := idempotencyKey(c)
+	key, keyErr := idempotencyKey(c)
 	if err := cmp.Or(keyErr, s.parse(c, &p), readJSON(c, MaxBodyBytes, &body)); err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func (s *Server) gateCheck(c *gin.Context) error {
 		}
 		pass := passage{
 			Gate:   index.Gate{Stations: station.Stations, Exit: step == store.Exit, Now: r.now, EntryWindow: s.config.EntryWindow},
-			server: s, reading: &r, step: step, request: request, tickets: w.lookup.Tickets,
+			server: s, reading: &r, step: step, request: s.requestID(c, key, station.ID), tickets: w.lookup.Tickets,
 		}
 		if err := pass.findCancelled(ctx, w); err != nil {
 			return err

@@ -30,7 +30,10 @@ func TestGates(t *testing.T) {
 		{"every reason", testReasons},
 		{"the right ticket among several", testSeveralTickets},
 		{"a retry gets the same answer", testGateRetry},
+		{"an idempotency key belongs to its caller", testKeysOfTwoCallers},
 		{"pickup", testCollect},
+		{"pickup prints the fare paid", testFarePaid},
+		{"ids too large for JavaScript", testLargeTicketIDs},
 		{"lookups equal SQL under seeded changes", testLookupsEqualSQL},
 		{"no document or name leaves Postgres", func(t *testing.T, n network) { testPrivacy(t, n, &log) }},
 		{"a late train, and a ride long over", testAfterTheRide},
@@ -240,7 +243,7 @@ func testCollect(t *testing.T, n network) {
 
 	ticket, err := c.Collect(ctx, paid, documentOf(1040))
 	require.NoError(t, err)
-	assert.Equal(t, []string{"collected", nameOf(1040), "933.00"}, []string{ticket.Status, ticket.Name, ticket.Fare.String()})
+	assert.Equal(t, []string{"collected", nameOf(1040), ""}, []string{ticket.Status, ticket.Name, ticket.Fare.String()})
 	found, err := c.Lookup(ctx, documentOf(1040), client.Freshness{})
 	require.NoError(t, err)
 	assert.Equal(t, "collected", found.Tickets[0].Status, "the client reads its own write")

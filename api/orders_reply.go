@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"net/http"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -95,7 +94,7 @@ func appendReplaces(b []byte, o *store.Order) []byte {
 	if o.Replaces == nil {
 		return b
 	}
-	return strconv.AppendInt(append(b, `,"replaces":`...), int64(*o.Replaces), 10)
+	return appendTicketID(b, "replaces", *o.Replaces)
 }
 
 // readingFor returns a timetable that is no older than the tickets.
@@ -117,18 +116,14 @@ func (e *edition) appendSold(b []byte, t *store.SoldTicket) []byte {
 		b = e.appendTicket(b, &resolved)
 	} else {
 		row := mustJSON(struct {
-			ID     timetable.TicketID `json:"id"`
-			Status string             `json:"status"`
+			Status string `json:"status"`
 			orderLeg
 			Coach int `json:"coach"`
 			Seat  int `json:"seat"`
-		}{t.ID, t.Status, orderLeg{t.TripID, t.Run.Date().String(), t.From, t.To, t.Class}, t.Coach, t.Seat})
-		b = append(b, row[:len(row)-1]...)
+		}{t.Status, orderLeg{t.TripID, t.Run.Date().String(), t.From, t.To, t.Class}, t.Coach, t.Seat})
+		b = appendTicketID(append(b, row[:len(row)-1]...), "id", t.ID)
 	}
-	if t.Hundredths != nil {
-		b = append(append(b, `,"fare":`...), timetable.Money(*t.Hundredths).String()...)
-	}
-	return b
+	return appendFarePaid(b, t.Hundredths)
 }
 
 // appendPosition adds the position from which reads show the tickets, and other sources' latest. With

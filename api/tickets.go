@@ -3,6 +3,8 @@ package api
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"net/http"
 	"slices"
@@ -49,7 +51,7 @@ func (s *Server) find(ctx context.Context, r *reading, w *work, p passenger) err
 func (e *edition) appendTicket(b []byte, t *index.Ticket) []byte {
 	consist := &e.consists[e.trips[t.Ride.Trip].consist]
 	place := consist.Locate(t.Seat)
-	b = strconv.AppendInt(append(e.appendRide(b, &t.Ride), `,"id":`...), int64(t.ID), 10)
+	b = appendTicketID(e.appendRide(b, &t.Ride), "id", t.ID)
 	b = append(append(b, `,"status":"`...), t.Status.String()...)
 	b = append(append(b, `","from_name":"`...), e.stations[t.Ride.FromStation].name...)
 	b = append(append(b, `","to_name":"`...), e.stations[t.Ride.ToStation].name...)
@@ -57,6 +59,26 @@ func (e *edition) appendTicket(b []byte, t *index.Ticket) []byte {
 	b = appendInt(append(b, `","coach":`...), place.Coach)
 	b = appendInt(append(b, `,"seat":`...), place.Number)
 	return append(append(append(b, `,"label":"`...), consist.labels()[t.Seat]...), '"')
+}
+
+// appendTicketID adds a field with the id as a number, and one ending in _text with the id as text,
+// because JavaScript rounds numbers above 2^53.
+func appendTicketID(b []byte, field string, id timetable.TicketID) []byte {
+	b = append(append(append(b, `,"`...), field...), `":`...)
+	start := len(b)
+	b = strconv.AppendInt(b, int64(id), 10)
+	digits := b[start:]
+	b = append(append(append(b, `,"`...), field...), `_text":"`...)
+	return append(append(b, digits...), '"')
+}
+
+// appendFarePaid adds the fare that a ticket's row records, if any. The plan's fare is no substitute,
+// because it may have changed since the sale.
+func appendFarePaid(b []byte, hundredths *int64) []byte {
+	if hundredths == nil {
+		return b
+	}
+	return timetable.Money(*hundredths).Append(append(b, `,"fare":`...))
 }
 
 func (s *Server) lookup(c *gin.Context) error {
@@ -102,6 +124,18 @@ func idempotencyKey(c *gin.Context) (string, error) {
 	return key, nil
 }
 
+// requestID returns what a ticket remembers of the request that took it a step further, or "" without
+// an idempotency key. Machines number their requests independently, so a request repeats another only if
+// it has the same idempotency key, API key and station. A pickup names no station.
+func (s *Server) requestID(c *gin.Context, idempotencyKey, stationID string) string {
+	if idempotencyKey == "" {
+		return ""
+	}
+	caller, _ := s.caller(c)
+	digest := sha256.Sum256(fmt.Appendf(nil, "%x %q %q", caller.Hash, stationID, idempotencyKey))
+	return hex.EncodeToString(digest[:16])
+}
+
 // advance takes a ticket a step further in its source, which alone can say that it happens once.
 func (s *Server) advance(ctx context.Context, step store.Step, t *index.Ticket, request string) (store.Advanced, error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
@@ -115,7 +149,7 @@ func (s *Server) collect(c *gin.Context) error {
 		who passenger
 	)
 	id, idErr := ticketID(c)
-	request, keyErr := idempotencyKey(c)
+	key, keyErr := idempotencyKey(c)
 	if err := cmp.Or(idErr, keyErr, s.parse(c, &p), readJSON(c, MaxBodyBytes, &who)); err != nil {
 		return err
 	}
@@ -135,7 +169,7 @@ func (s *Server) collect(c *gin.Context) error {
 			return notFound
 		}
 		seen := &w.lookup.Tickets[i]
-		row, err := s.advance(ctx, store.Collect, seen, request)
+		row, err := s.advance(ctx, store.Collect, seen, s.requestID(c, key, ""))
 		if err != nil {
 			return err
 		}
@@ -153,7 +187,7 @@ func (s *Server) collect(c *gin.Context) error {
 		default:
 			return problem(http.StatusConflict, string(index.AlreadyUsed), "the ticket is already "+t.Status.String())
 		}
-		b := r.appendFare(r.appendTicket(w.body[:0], &t), &t.Ride, t.Trip.Consist.Locate(t.Seat).Class)
+		b := appendFarePaid(r.appendTicket(w.body[:0], &t), row.Hundredths)
 		b = append(append(b, `,"name":`...), mustJSON(row.Name)...)
 		w.body = append(s.appendPosition(ctx, b, r, nil, false, t.Ride.Source), '}')
 		Send(c, http.StatusOK, w.body)

@@ -20,7 +20,7 @@ type RunReport struct {
 	// Sold counts live tickets that are paid for, and Held the others.
 	Sold int `json:"sold"`
 	Held int `json:"held"`
-	// Revenue takes the plan's present fare for a ticket that has none of its own. Unpriced counts those with neither.
+	// Revenue adds up the fares paid. Unpriced counts the sold tickets whose seller recorded no fare.
 	Revenue  timetable.Money `json:"revenue"`
 	Currency string          `json:"currency"`
 	Unpriced int             `json:"unpriced"`
@@ -61,7 +61,7 @@ func reportOf(tt *timetable.Timetable, run *store.RunSales) RunReport {
 		r.Legs = append(r.Legs, LegLoad{From: run.Stations[i], To: to})
 	}
 	trip, known := tt.Run(run.Run)
-	if known = known && len(trip.Calls) == len(run.Stations); known {
+	if known && len(trip.Calls) == len(run.Stations) {
 		r.Train = trip.Train
 	}
 	seatLegs := 0
@@ -70,13 +70,6 @@ func reportOf(tt *timetable.Timetable, run *store.RunSales) RunReport {
 		for leg := s.From - 1; leg < s.To-1; leg++ {
 			r.Legs[leg].Sold += s.Sold
 			seatLegs += s.Sold
-		}
-		if known {
-			class, hasClass := trip.Consist.Class(s.Class)
-			if fare, ok := tt.Fare(trip, class, s.From, s.To); ok && hasClass {
-				r.Revenue += fare * timetable.Money(s.Unpriced)
-				continue
-			}
 		}
 		r.Unpriced += s.Unpriced
 	}

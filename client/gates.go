@@ -21,6 +21,8 @@ type TicketID int64
 // Ticket is a seat on a ride.
 type Ticket struct {
 	ID TicketID `json:"id"`
+	// IDText is ID in decimal. Hand this one to JavaScript, which rounds large numbers.
+	IDText string `json:"id_text"`
 	Ride
 	Status   string `json:"status"`
 	FromName string `json:"from_name"`
@@ -30,7 +32,7 @@ type Ticket struct {
 	Seat     int    `json:"seat"`
 	// Label is the seat as it is printed, such as 03A.
 	Label string `json:"label"`
-	// Fare and Name are left out of lookups and gate checks.
+	// Fare is the fare paid, if the seller recorded one. Fare and Name are left out of lookups and gate checks.
 	Fare json.Number `json:"fare,omitempty"`
 	Name string      `json:"name,omitempty"`
 }

@@ -38,6 +38,7 @@ type Advanced struct {
 	RunCancelled bool
 	Ticket       timetable.Ticket // the row as it is now
 	Name         string           // empty unless the ticket is still the same passenger's
+	Hundredths   *int64           // the fare paid, or nil if the seller recorded none
 }
 
 // Advance takes a step, if the ticket still has seen's run, stops and passenger, its status allows
@@ -53,10 +54,10 @@ func (s *Source) Advance(ctx context.Context, step Step, seen timetable.Ticket, 
 		var rowVersion uint32
 		now := &a.Ticket
 		err := s.Pool.QueryRow(ctx, `
-			SELECT t.xmin, t.id, run_id, seat_index, from_stop, to_stop, t.status, id_type, id_number, name,
+			SELECT t.xmin, t.id, run_id, seat_index, from_stop, to_stop, t.status, id_type, id_number, name, fare_hundredths,
 			       coalesce(`+rule.request+`, ''), r.status = 'cancelled'
 			FROM seatgrid.tickets t JOIN seatgrid.runs r ON r.id = run_id WHERE t.id = $1`, seen.ID).
-			Scan(&rowVersion, &now.ID, &now.Run, &now.Seat, &now.From, &now.To, &status, &document.Type, &document.Number, &name, &taker, &a.RunCancelled)
+			Scan(&rowVersion, &now.ID, &now.Run, &now.Seat, &now.From, &now.To, &status, &document.Type, &document.Number, &name, &a.Hundredths, &taker, &a.RunCancelled)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return Advanced{}, nil
 		} else if err != nil {

@@ -44,7 +44,7 @@ export function gateView(main) {
     const reply = await call('v1/tickets/lookup?consistent=true', { role: 'gate', body: who });
     if (!unchanged(who)) return;
     put(found, t('gate.found', reply.tickets.length));
-    put(tickets, reply.tickets.length ? reply.tickets.map(ticket => ticketCard({ ...printed.get(ticket.id), ...ticket },
+    put(tickets, reply.tickets.length ? reply.tickets.map(ticket => ticketCard({ ...printed.get(ticket.id_text), ...ticket },
       ticket.status === 'paid' && button('.collect', () => act(holder => collect(holder, ticket)), t('gate.collect'))))
       : h('li.empty', t(reply.hint ? 'gate.mistyped' : 'reason.no_ticket')));
     const stations = new Map(reply.tickets.flatMap(ticket => [[ticket.from, ticket.from_name], [ticket.to, ticket.to_name]]));
@@ -53,7 +53,7 @@ export function gateView(main) {
   }
 
   async function collect(who, ticket) {
-    printed.set(ticket.id, await call(`v1/tickets/${ticket.id}/collect`, { role: 'gate', body: who }));
+    printed.set(ticket.id_text, await call(`v1/tickets/${ticket.id_text}/collect`, { role: 'gate', body: who }));
     await lookUp(who);
     found.focus();
   }

@@ -6,10 +6,10 @@ import { known, t } from './words.js';
 
 export const statusTag = status => h('span.tag', { 'data-status': status }, known('status', status, status));
 
-export const ticketCard = (ticket, ...actions) => h('li.ticket', { 'data-ticket': ticket.id },
+export const ticketCard = (ticket, ...actions) => h('li.ticket', { 'data-ticket': ticket.id_text },
   h('div.spread', h('strong', `${ticket.train} · ${day(ticket.departs)}`), statusTag(ticket.status)),
   rideLine(ticket),
   h('div.stub',
     h('div', h('small', className(ticket.class)), h('strong.label', ticket.label)),
-    h('div', h('small', t('ticket.number', ticket.id)), h('span', [ticket.name, money(ticket.fare)].filter(Boolean).join(' · '))),
+    h('div', h('small', t('ticket.number', ticket.id_text)), h('span', [ticket.name, money(ticket.fare)].filter(Boolean).join(' · '))),
     actions));

@@ -131,7 +131,8 @@ func (w *lineWriter) appendTicket(b []byte, t *timetable.Ticket, v timetable.Ver
 		return append(b, "null"...)
 	}
 	run := w.run(t.Run, v)
-	b = append(append(appendNumber(b, `{"id":`, t.ID), ','), run.fields...)
+	b = appendNumber(appendNumber(b, `{"id":`, t.ID), `,"id_text":"`, t.ID)
+	b = append(append(b, `",`...), run.fields...)
 	if int(t.Seat) < run.seats {
 		place := run.consist.Locate(t.Seat)
 		b = append(append(b, `,"class":`...), run.classes[place.Class]...)
