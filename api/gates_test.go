@@ -30,13 +30,13 @@ func TestGates(t *testing.T) {
 		{"every reason", testReasons},
 		{"the right ticket among several", testSeveralTickets},
 		{"a retry gets the same answer", testGateRetry},
-		{"an idempotency key belongs to its caller", testKeysOfTwoCallers},
 		{"pickup", testCollect},
 		{"pickup prints the fare paid", testFarePaid},
 		{"ids too large for JavaScript", testLargeTicketIDs},
 		{"lookups equal SQL under seeded changes", testLookupsEqualSQL},
 		{"no document or name leaves Postgres", func(t *testing.T, n network) { testPrivacy(t, n, &log) }},
 		{"a late train, and a ride long over", testAfterTheRide},
+		{"an idempotency key belongs to its caller", testKeysOfTwoCallers},
 	})
 }
 

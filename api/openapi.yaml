@@ -366,10 +366,11 @@ paths:
                 allOf:
                   - $ref: "#/components/schemas/Ticket"
                   - type: object
-                    required: [order_id, replaces]
+                    required: [order_id, replaces, replaces_text]
                     properties:
                       order_id: {type: string}
                       replaces: {type: integer, format: int64}
+                      replaces_text: {$ref: "#/components/schemas/TicketIDText"}
                       position: {$ref: "#/components/schemas/Position"}
         "202": *queued
         default: *problem
@@ -495,7 +496,7 @@ components:
     consistent: {name: consistent, in: query, description: Wait for everything committed before the request., schema: {type: boolean}}
     after: {name: after, in: query, description: Wait for this position., schema: {$ref: "#/components/schemas/Position"}}
     max_staleness: {name: max_staleness, in: query, description: Fail rather than answer from older data., schema: {type: string, default: 15s}}
-    ticket: {name: id, in: path, required: true, schema: {type: integer, format: int64}}
+    ticket: {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/TicketIDText"}}
     order: {name: id, in: path, required: true, schema: {type: string}}
     wait:
       name: wait
@@ -505,7 +506,7 @@ components:
     IdempotencyKey:
       name: Idempotency-Key
       in: header
-      description: Unique to one gate check, pickup, order or change. A repeat gets the same answer.
+      description: Unique to one gate check, pickup, order or change. A repeat with the same API key gets the same answer.
       schema: {type: string, maxLength: 200}
 
   responses:
@@ -530,7 +531,8 @@ components:
     Position: {type: string, description: A point in the change stream. Several joined by a dot stand for the later of each.}
     Stop: {type: integer, minimum: 1, maximum: 255, description: "A position along the trip, from 1."}
     Counts: {type: object, description: By class., additionalProperties: {type: integer, minimum: 0}}
-    Fare: {type: number, description: In the timetable's currency. Left out where the plan has none.}
+    Fare: {type: number, description: In the timetable's currency. On a ticket it is the fare paid. Left out where it is not known.}
+    TicketIDText: {type: string, pattern: "^-?[0-9]+$", description: "A ticket's id as text. JavaScript rounds the number if it is above 2^53."}
     StationNames: {type: object, description: By station id., additionalProperties: {type: string}}
     Hint: {type: string, description: Set when nothing was found and a resident ID fails its check digit.}
     Stamp:
@@ -692,9 +694,10 @@ components:
       allOf:
         - $ref: "#/components/schemas/Ride"
         - type: object
-          required: [id, status, from_name, to_name, class, coach, seat, label]
+          required: [id, id_text, status, from_name, to_name, class, coach, seat, label]
           properties:
             id: {type: integer, format: int64}
+            id_text: {$ref: "#/components/schemas/TicketIDText"}
             status: {type: string, enum: [held, paid, collected, entered, exited, cancelled, expired, refunded, changed]}
             from_name: {type: string}
             to_name: {type: string}
@@ -747,6 +750,7 @@ components:
         total: {$ref: "#/components/schemas/Fare"}
         currency: {type: string}
         replaces: {type: integer, format: int64, description: The old ticket of a change.}
+        replaces_text: {$ref: "#/components/schemas/TicketIDText"}
         position: {$ref: "#/components/schemas/Position"}
     Status:
       type: object
@@ -815,4 +819,5 @@ components:
                   trip_id: {type: string}
                   service_date: {$ref: "#/components/schemas/Date"}
                   ticket: {type: integer, format: int64}
+                  ticket_text: {$ref: "#/components/schemas/TicketIDText"}
                   what: {type: string}

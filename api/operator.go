@@ -88,6 +88,7 @@ type Difference struct {
 	TripID      string             `json:"trip_id,omitempty"`
 	ServiceDate string             `json:"service_date,omitempty"`
 	Ticket      timetable.TicketID `json:"ticket,omitempty"`
+	TicketText  timetable.TicketID `json:"ticket_text,omitempty,string"`
 	What        string             `json:"what"`
 }
 

@@ -129,7 +129,7 @@ func TestOperatorSettings(t *testing.T) {
 		runs, err := booking.Report(t.Context(), r.Store, r.Timetable, date)
 		require.NoError(t, err)
 		assert.Equal(t, []booking.RunReport{{
-			ServiceDate: day, Train: "G1", TripID: "G1", Status: "open", Seats: 1033, Sold: 2, Held: 1, Revenue: 15050, Currency: "CNY", Load: 0.0012,
+			ServiceDate: day, Train: "G1", TripID: "G1", Status: "open", Seats: 1033, Sold: 2, Held: 1, Revenue: 5050, Unpriced: 1, Currency: "CNY", Load: 0.0012,
 			Legs: []booking.LegLoad{
 				{From: "A", To: "B", Sold: 1, Load: 0.001}, {From: "B", To: "C", Sold: 2, Load: 0.0019},
 				{From: "C", To: "D", Sold: 1, Load: 0.001}, {From: "D", To: "E", Sold: 1, Load: 0.001},

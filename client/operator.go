@@ -88,6 +88,7 @@ type Difference struct {
 	TripID      string   `json:"trip_id,omitempty"`
 	ServiceDate string   `json:"service_date,omitempty"`
 	Ticket      TicketID `json:"ticket,omitempty"`
+	TicketText  string   `json:"ticket_text,omitempty"`
 	What        string   `json:"what"`
 }
 

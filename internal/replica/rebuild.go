@@ -122,7 +122,7 @@ func (r *Replica) diff(serving, want *grid.Copy, report func(api.Difference)) {
 	Runs(serving).Diff(Runs(want), over.run, func(run timetable.RunID, what string) { report(about(run, what)) })
 	Index(serving).Diff(Index(want), over.ride, func(t timetable.Ticket, what string) {
 		d := about(t.Run, what)
-		d.Ticket = t.ID
+		d.Ticket, d.TicketText = t.ID, t.ID
 		report(d)
 	})
 }
