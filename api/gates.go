@@ -75,7 +75,7 @@ func (s *Server) gateCheck(c *gin.Context) error {
 			return incomplete
 		}
 		pass := passage{
-			Gate:   index.Gate{Stations: station.Stations, Exit: step == store.Exit, Now: r.now, EntryWindow: s.config.EntryWindow},
+			Gate:   index.Gate{Stations: station.Stations, Exit: step == store.Exit, Now: r.now, EntryWindow: s.settings.Load().EntryWindow},
 			server: s, reading: &r, step: step, request: s.requestID(c, key, station.ID), tickets: w.lookup.Tickets,
 		}
 		if err := pass.findCancelled(ctx, w); err != nil {

@@ -89,7 +89,7 @@ func (s *Server) journeys(c *gin.Context) error {
 		search := &search{rows: s.rows(r, p.Class), server: s, work: w, seats: seats}
 		journeys, err := r.Journeys(ctx, timetable.JourneyQuery{
 			From: t.from, To: t.to, Date: t.date, Earliest: r.now, LastDay: r.window.Last, MaxChanges: changes,
-			StationChange: s.config.StationChange, CityChange: s.config.CityChange,
+			StationChange: s.settings.Load().StationChange, CityChange: s.settings.Load().CityChange,
 		}, search.check(seats))
 		if err != nil {
 			return err

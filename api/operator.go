@@ -108,6 +108,9 @@ func (s *Server) Ready(ctx context.Context) error {
 	if s.config.Grid.Draining() {
 		return unavailable("this node is draining")
 	}
+	if err := s.checkSuspended(); err != nil {
+		return err
+	}
 	return s.read(ctx, &parameters{maxStaleness: defaultMaxStaleness}, func(r reading) error {
 		return compute.Probe(ctx, s.config.Grid, r.fresh)
 	})

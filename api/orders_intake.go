@@ -225,7 +225,7 @@ func (s *Server) door(ctx context.Context, in *intake) (legs []store.Leg, err er
 			case remaining.Of(classes[i]) >= len(in.Passengers):
 			case !in.Waitlist:
 				return refusal(store.SoldOut, "train "+train+" has too few "+legs[i].Class+" seats left for this ride")
-			case w.rides[i].Departs <= r.now.Add(s.config.WaitlistCutoff):
+			case w.rides[i].Departs <= r.now.Add(s.settings.Load().WaitlistCutoff):
 				return refusal(store.WaitlistClosed, "train "+train+" is sold out, and leaves too soon for the waitlist")
 			}
 		}

@@ -108,7 +108,7 @@ func rateLimited(wait time.Duration, limit int, what string) error {
 }
 
 func (s *Server) limitKey(key *store.Key) error {
-	limit := s.config.KeyLimit
+	limit := s.settings.Load().KeyLimit
 	return rateLimited(s.Limiter.spend(limit, time.Second, Spender(binary.LittleEndian.Uint64(key.Hash[:]))), limit, "calls a second with one key")
 }
 
@@ -118,7 +118,7 @@ func (s *Server) limitPassengers(documents store.Documents) error {
 		hash := documents.At(i)
 		spenders[i] = Spender(binary.LittleEndian.Uint64(hash[:]))
 	}
-	limit := s.config.PassengerLimit
+	limit := s.settings.Load().PassengerLimit
 	return rateLimited(s.Limiter.spend(limit, time.Minute, spenders...), limit, "orders a minute for one passenger")
 }
 
@@ -141,6 +141,6 @@ func (s *Server) limitAddress(c *gin.Context) error {
 	if address.Unmap().Is6() {
 		clear(client[8:])
 	}
-	limit := s.config.AddressLimit
+	limit := s.settings.Load().AddressLimit
 	return rateLimited(s.Limiter.spend(limit, time.Second, Spender(xxhash.Sum64(client[:]))), limit, "queries a second from one address")
 }

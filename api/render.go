@@ -93,7 +93,7 @@ type rows struct {
 }
 
 func (s *Server) rows(r reading, class string) rows {
-	return rows{r, class, r.now.Add(s.config.WaitlistCutoff)}
+	return rows{r, class, r.now.Add(s.settings.Load().WaitlistCutoff)}
 }
 
 // classRange returns the classes of a train that were asked for.

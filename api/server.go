@@ -40,6 +40,7 @@ type Settings struct {
 
 // Config is what a server stands on.
 type Config struct {
+	// Settings are those to start with. See UseSettings.
 	Settings
 	Grid    *grid.Grid
 	Cluster *store.Cluster
@@ -63,6 +64,8 @@ type Server struct {
 
 	config      Config
 	engine      *gin.Engine
+	settings    atomic.Pointer[Settings]
+	suspended   atomic.Pointer[string] // why, or nil
 	edition     atomic.Pointer[edition]
 	documentKey timetable.DocumentKey
 	barriers    []store.Barrier
@@ -119,6 +122,7 @@ func New(c Config) *Server {
 	for i, source := range c.Cluster.Sources {
 		s.barriers[i].Source = source
 	}
+	s.UseSettings(c.Settings)
 	s.registerGauges()
 	s.trustProxies()
 	s.engine.HandleMethodNotAllowed, s.engine.RedirectTrailingSlash = true, false
@@ -136,12 +140,16 @@ func New(c Config) *Server {
 
 func (s *Server) handler(r route) gin.HandlerFunc {
 	observe := s.requests.observer(r.path)
-	byAddress := s.config.AddressLimit > 0 && r.roles == nil && strings.HasPrefix(r.path, "/v1/")
+	byAddress := r.roles == nil && strings.HasPrefix(r.path, "/v1/")
+	suspendable := !servedWhileSuspended(r.path)
 	return func(c *gin.Context) {
 		began := time.Now()
 		err := s.authorize(c, r.roles)
-		if byAddress {
+		if byAddress && s.settings.Load().AddressLimit > 0 {
 			err = s.limitAddress(c)
+		}
+		if err == nil && suspendable {
+			err = s.checkSuspended()
 		}
 		if err == nil && r.live && s.scratch() {
 			err = problem(http.StatusConflict, "read_only", "this is a scratch grid from the journal; call a node of the cluster")

@@ -84,9 +84,9 @@ func (b *batch) decide(ctx context.Context) (decisions []store.Decision, err err
 	if railway == nil {
 		return nil, store.ErrOtherVersion
 	}
-	now := b.config.Now()
+	now, settings := b.config.Now(), b.settings.Load()
 	for _, t := range b.turns {
-		t.railway, t.now, t.waitlistFrom, t.waitlistLimit = railway, now, now.Add(b.config.WaitlistCutoff), b.config.QueueLimit
+		t.railway, t.now, t.waitlistFrom, t.waitlistLimit = railway, now, now.Add(settings.WaitlistCutoff), settings.QueueLimit
 	}
 	if err := b.readStock(ctx, railway); err != nil {
 		return nil, err
@@ -105,7 +105,7 @@ func (b *batch) decide(ctx context.Context) (decisions []store.Decision, err err
 	if len(decisions) == 0 {
 		return nil, nil
 	}
-	err = b.Decide(ctx, b.epoch, railway.Edition.Version, b.terms, decisions)
+	err = b.Decide(ctx, b.epoch, railway.Edition.Version, b.terms(), decisions)
 	claim.written = err == nil
 	return decisions, err
 }

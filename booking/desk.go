@@ -48,9 +48,7 @@ func (d *desk) run(ctx context.Context) {
 	}
 	chore(d.expire, "expire holds", d.expireHolds)
 	chore(d.settleAll, "settle orders", d.settleUnsettled)
-	if d.terms.Notify {
-		chore(d.deliver, "deliver webhooks", d.deliverEvents)
-	}
+	chore(d.deliver, "deliver webhooks", d.deliverEvents)
 	for alive := true; alive; alive = pause(ctx, pollEvery/2) {
 		q := &queues{desk: d, byRun: map[timetable.RunID]*queue{}, done: make(chan *batch, 2*maxBatches)}
 		d.complain(ctx, "allocate seats", q.serve(ctx))
@@ -62,7 +60,7 @@ func (d *desk) run(ctx context.Context) {
 func (d *desk) expireHolds(ctx context.Context) error {
 	for {
 		query, cancel := context.WithTimeout(ctx, queryTimeout)
-		ids, err := d.ExpireOrders(query, expireSize, d.terms)
+		ids, err := d.ExpireOrders(query, expireSize, d.terms())
 		cancel()
 		d.metrics.outcomes.WithLabelValues(string(store.OrderExpired)).Add(float64(len(ids)))
 		if len(ids) < expireSize {

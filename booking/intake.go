@@ -131,7 +131,7 @@ func (o *Office) appendGroup(ctx context.Context, source *store.Source, entries 
 	}
 	o.Hear(news)
 	o.config.Tell(ctx, news)
-	results, err := source.AppendOrders(ctx, entries, o.config.QueueLimit)
+	results, err := source.AppendOrders(ctx, entries, o.settings.Load().QueueLimit)
 	o.spread(1 << source.Number)
 	accepted := 0
 	for i, result := range results {

@@ -41,6 +41,7 @@ type Settings struct {
 
 // Config is what an office stands on.
 type Config struct {
+	// Settings and WaitlistCutoff are those to start with. See UseSettings.
 	Settings
 	WaitlistCutoff time.Duration
 	Cluster        *store.Cluster
@@ -58,12 +59,12 @@ type Config struct {
 
 // Office is one node's part in selling. Every office takes orders; one at a time is the allocator.
 type Office struct {
-	config  Config
-	terms   store.Terms
-	sources []*counter
-	seen    seenOrders
-	waiters waiters
-	metrics *metrics
+	config   Config
+	settings atomic.Pointer[settingsInUse]
+	sources  []*counter
+	seen     seenOrders
+	waiters  waiters
+	metrics  *metrics
 	// holder names this office in the allocator's lease.
 	holder    string
 	allocator atomic.Pointer[allocator]
@@ -94,9 +95,10 @@ func New(c Config) (*Office, error) {
 		return nil, err
 	}
 	o := &Office{
-		config: c, terms: store.Terms{Hold: c.HoldTime, Notify: c.WebhookURL != ""}, holder: newID().String(),
+		config: c, holder: newID().String(),
 		sendNews: newSignal(), complaints: rate.Sometimes{Interval: 5 * time.Second},
 	}
+	o.UseSettings(c.Settings, c.WaitlistCutoff)
 	o.life, o.end = context.WithCancel(context.Background())
 	o.seen.turnOver()
 	o.metrics = newMetrics(c.Metrics, len(c.Cluster.Sources))

@@ -113,7 +113,7 @@ func (o *Office) conclude(ctx context.Context, id store.OrderID, status store.Or
 func (o *Office) move(ctx context.Context, id store.OrderID, status store.OrderStatus, why store.Reason) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	moved, err := o.sources[id.Source()].MoveOrder(ctx, id, status, why, o.terms)
+	moved, err := o.sources[id.Source()].MoveOrder(ctx, id, status, why, o.terms())
 	if moved != "" && !id.IsPart() {
 		o.metrics.outcomes.WithLabelValues(string(moved)).Inc()
 		o.spread(0, id)

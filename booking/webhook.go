@@ -66,6 +66,10 @@ type Event struct {
 // deliverEvents empties the outbox, as far as the receiver allows.
 func (d *desk) deliverEvents(ctx context.Context) error {
 	for {
+		settings := d.settings.Load()
+		if settings.WebhookURL == "" {
+			return nil
+		}
 		query, cancel := context.WithTimeout(ctx, queryTimeout)
 		events, err := d.ClaimEvents(query, eventsARound)
 		if cancel(); err != nil || len(events) == 0 {
@@ -79,7 +83,7 @@ func (d *desk) deliverEvents(ctx context.Context) error {
 		posts.SetLimit(eventsAtOnce)
 		for _, event := range events {
 			posts.Go(func() error {
-				result, err := "delivered", d.post(ctx, event)
+				result, err := "delivered", settings.post(ctx, event)
 				if err != nil && time.Since(event.At) < eventLife {
 					result = "failed"
 				} else {
@@ -103,18 +107,18 @@ func (d *desk) deliverEvents(ctx context.Context) error {
 	}
 }
 
-func (d *desk) post(ctx context.Context, e store.OrderEvent) error {
+func (s *Settings) post(ctx context.Context, e store.OrderEvent) error {
 	// An order has each status at most once.
 	body, err := json.Marshal(Event{e.Order.String() + "." + string(e.Status), "order." + string(e.Status), e.Order, e.Status, e.Reason, e.At.UTC()})
 	if err != nil {
 		return err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, d.config.WebhookURL, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.WebhookURL, bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
 	timestamp := strconv.FormatInt(time.Now().Unix(), 10)
-	mac := hmac.New(sha256.New, []byte(d.config.WebhookSecret))
+	mac := hmac.New(sha256.New, []byte(s.WebhookSecret))
 	mac.Write([]byte(timestamp + "."))
 	mac.Write(body)
 	request.Header.Set("Content-Type", "application/json")
