@@ -3,6 +3,7 @@ package grid_test
 import (
 	"context"
 	"crypto/sha256"
+	"crypto/tls"
 	"encoding/hex"
 	"log/slog"
 	"net"
@@ -119,14 +120,19 @@ func TestAnotherSecretIsRefusedOnEveryPort(t *testing.T) {
 		assert.Equal(t, addresses(g), g.Holdings().Members)
 	})
 	t.Run("Olric", func(t *testing.T) {
-		ping := func(key []byte) error {
-			client := redis.NewClient(&redis.Options{Addr: string(g.Address()), Password: hex.EncodeToString(key), Protocol: 2})
+		ping := func(config *tls.Config, key []byte) error {
+			client := redis.NewClient(&redis.Options{
+				Addr: string(g.Address()), Password: hex.EncodeToString(key), Protocol: 2, TLSConfig: config, MaxRetries: -1,
+			})
 			defer client.Close()
 			return client.Ping(t.Context()).Err()
 		}
-		assert.ErrorContains(t, ping(nil), "NOAUTH")
-		assert.ErrorContains(t, ping(secret("olric password")("olric password")), "WRONGPASS")
-		assert.NoError(t, ping(secret()("olric password")))
+		assert.ErrorContains(t, ping(g.TLS(), nil), "NOAUTH")
+		assert.ErrorContains(t, ping(g.TLS(), secret("olric password")("olric password")), "WRONGPASS")
+		assert.NoError(t, ping(g.TLS(), secret()("olric password")))
+		stranger := join(t, newGrid(t, secret("node calls"))).TLS().Clone()
+		stranger.VerifyConnection = nil // the refusal must be the server's
+		assert.Error(t, ping(stranger, secret()("olric password")))
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"net"
 	"runtime"
 	"sync"
 	"time"
@@ -46,12 +45,11 @@ type conn struct {
 }
 
 func dial(ctx context.Context, address string, config *tls.Config) (*conn, error) {
-	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: dialTimeout}, Config: config}
-	socket, err := dialer.DialContext(ctx, "tcp", address)
+	socket, err := dialTLS(ctx, address, config)
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{socket: socket.(*tls.Conn), wake: make(chan struct{}, 1), waiters: map[callID]waiter{}}
+	c := &conn{socket: socket, wake: make(chan struct{}, 1), waiters: map[callID]waiter{}}
 	go c.write()
 	go c.read()
 	return c, nil

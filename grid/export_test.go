@@ -1,12 +1,16 @@
 package grid
 
 import (
+	"crypto/tls"
 	"slices"
 	"strings"
 )
 
 // What the tests with real members need from inside.
-const MethodCopy = methodCopy
+const (
+	MethodCopy    = methodCopy
+	MaxHandshakes = maxHandshakes
+)
 
 var ErrTransfer = errTransfer
 
@@ -45,6 +49,9 @@ func AnswerText(r *Read, copies *Copies, which []int32) {
 		r.Answer(i, len(r.Out)-len(value))
 	}
 }
+
+// TLS returns the configuration with which the node calls others.
+func (g *Grid) TLS() *tls.Config { return g.tls }
 
 // TrustAnyServer leaves it to the other end to refuse a call. The grid must be idle.
 func (g *Grid) TrustAnyServer() { g.tls.VerifyConnection = nil }

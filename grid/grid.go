@@ -41,6 +41,8 @@ type Grid struct {
 	handlers  map[Method]Handler
 	tls       *tls.Config
 
+	handshakes handshakes
+
 	life  context.Context
 	end   context.CancelFunc
 	tasks sync.WaitGroup

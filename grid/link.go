@@ -8,11 +8,11 @@ import (
 
 // dialMember connects Olric to another member. It fails at once for a silent one, which would
 // otherwise hold up every new routing table.
-func (g *Grid) dialMember(ctx context.Context, network, address string) (net.Conn, error) {
+func (g *Grid) dialMember(ctx context.Context, _, address string) (net.Conn, error) {
 	if g.silent(Address(address)) {
 		return nil, errNotConnected
 	}
-	socket, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, network, address)
+	socket, err := dialTLS(ctx, address, g.tls)
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,6 @@ import (
 	"log"
 	"net/netip"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -43,6 +42,7 @@ func (a Address) offset(ports uint16) string {
 // member is one life of this node in Olric. A node that rejoins starts another and keeps its copies.
 type member struct {
 	db       *olric.Olric
+	gossip   *gossipTransport
 	client   *olric.EmbeddedClient
 	dmap     olric.DMap
 	anchored [Partitions]atomic.Bool
@@ -95,13 +95,28 @@ func portTaken(err error) error {
 // errUnsettled is a failed join that is worth another try, as when a member dies during it.
 var errUnsettled = errors.New("the cluster's members are changing")
 
+// prepare makes a member's Olric, with the cluster's TLS on both of its TCP ports.
+func (g *Grid) prepare(m *member, c *config.Config) (err error) {
+	if m.db, err = olric.New(c); err != nil {
+		return err
+	}
+	if err := secureOlricPort(m.db, g.authenticate); err != nil {
+		return err
+	}
+	if m.gossip, err = g.listenForGossip(c.MemberlistConfig, c.Logger); err != nil {
+		return portTaken(err)
+	}
+	c.MemberlistConfig.Transport = m.gossip
+	return nil
+}
+
 // join starts an Olric member among the peers that answer, and returns once it has a routing table.
 func (g *Grid) join(ctx context.Context) (*member, error) {
 	g.greet()
 	m := &member{}
 	c := g.olricConfig(m)
-	var err error
-	if m.db, err = olric.New(c); err != nil {
+	err := g.prepare(m, c)
+	if err != nil {
 		return nil, err
 	}
 	// Shutting down a member that is still starting would leave its gossip running, so a caller that
@@ -114,14 +129,14 @@ func (g *Grid) join(ctx context.Context) (*member, error) {
 	// answers a ping only once it is bootstrapped.
 	probe := redis.NewClient(&redis.Options{
 		Addr: string(g.address), Password: c.Authentication.Password, Protocol: 2, DisableIdentity: true,
-		MaxRetries: -1, DialerRetries: 1, ReadTimeout: time.Second,
+		MaxRetries: -1, DialerRetries: 1, ReadTimeout: time.Second, TLSConfig: g.tls,
 	})
 	defer probe.Close()
 	for joined := false; err == nil && !joined; {
 		select {
 		case cause := <-stopped:
-			// memberlist keeps only the text of its errors.
-			if err = fmt.Errorf("%w: %w", errUnsettled, cause); strings.Contains(err.Error(), syscall.EADDRINUSE.Error()) {
+			err = fmt.Errorf("%w: %w", errUnsettled, cause)
+			if errors.Is(cause, syscall.EADDRINUSE) {
 				err = portTaken(cause)
 			}
 		case <-ctx.Done():
@@ -143,7 +158,8 @@ func (g *Grid) join(ctx context.Context) (*member, error) {
 func (m *member) leave() {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	_ = m.db.Shutdown(ctx) // the others notice a member that fails to say goodbye
+	_ = m.db.Shutdown(ctx)  // the others notice a member that fails to say goodbye
+	_ = m.gossip.Shutdown() // Olric closes it only if it got as far as gossiping
 }
 
 // place reads the members and the routing table. The latter comes from the coordinator, so while

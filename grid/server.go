@@ -32,16 +32,14 @@ func (g *Grid) accept(ctx context.Context, listener net.Listener) {
 			ctx, cancel := context.WithCancel(ctx)
 			defer cancel()
 			context.AfterFunc(ctx, func() { socket.Close() })
-			g.serve(ctx, tls.Server(socket, g.tls))
+			g.serve(ctx, g.authenticate(socket))
 		})
 	}
 }
 
 // serve answers reads in line, and writes their replies together once no request is waiting.
 func (g *Grid) serve(ctx context.Context, socket *tls.Conn) {
-	greeting, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	if socket.HandshakeContext(greeting) != nil {
+	if socket.Handshake() != nil {
 		return
 	}
 	var writing sync.Mutex
