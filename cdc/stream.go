@@ -21,8 +21,6 @@ import (
 const (
 	journalEvery     = 100 * time.Millisecond
 	idleJournalEvery = time.Second
-	// acknowledgeEvery is well under the shortest wal_sender_timeout that anyone sets.
-	acknowledgeEvery = 400 * time.Millisecond
 	// streamSilence ends a connection that ignores our requests for a reply.
 	streamSilence = store.SenderSilence + 5*time.Second
 	// gatherFor lets rows pile up in the socket. Postgres sends each on its own, and waking up for
@@ -41,8 +39,11 @@ type stream struct {
 	lease   *store.Lease
 	feed    *feed
 	decoder decoder
-	// journalled is the only LSN that Postgres is ever told.
+	server  store.ServerStart
+	// journalled is the LSN up to which the journal is written.
 	journalled atomic.Uint64
+	// replicated is a value of journalled that the synchronous standbys have too. Postgres is told no other.
+	replicated atomic.Uint64
 }
 
 // gatheringReader reads at most once per gatherFor, unless the socket is filling up.
@@ -86,6 +87,10 @@ func (s *stream) start(ctx context.Context, slot string, head store.Position) er
 	s.journalled.Store(head.LSN)
 	ctx, cancel := context.WithTimeout(ctx, streamSilence)
 	defer cancel()
+	var err error
+	if s.server, err = store.ServerStartOf(ctx, s.conn); err != nil {
+		return err
+	}
 	return pglogrepl.StartReplication(ctx, s.conn, slot, pglogrepl.LSN(head.LSN), pglogrepl.StartReplicationOptions{
 		Mode:       pglogrepl.LogicalReplication,
 		PluginArgs: []string{"proto_version '1'", "publication_names '" + store.Publication + "'", "binary 'true'", "messages 'true'"},
@@ -113,6 +118,7 @@ func (s *stream) run(ctx context.Context, counted func(changes int)) error {
 		return err
 	})
 	group.Go(func() error { return s.journal(ctx) })
+	group.Go(func() error { return s.awaitStandbys(ctx) })
 	group.Go(func() error { return s.acknowledge(ctx) })
 	return group.Wait()
 }
@@ -155,18 +161,6 @@ func (s *stream) journal(ctx context.Context) error {
 			}
 			s.journalled.Store(batch.End.LSN)
 			more, written = s.feed.confirm(batch, n), time.Now()
-		}
-	}
-	return context.Cause(ctx)
-}
-
-func (s *stream) acknowledge(ctx context.Context) error {
-	for sleep(ctx, acknowledgeEvery) {
-		err := pglogrepl.SendStandbyStatusUpdate(ctx, s.conn, pglogrepl.StandbyStatusUpdate{
-			WALWritePosition: pglogrepl.LSN(s.journalled.Load()), ReplyRequested: true,
-		})
-		if err != nil {
-			return fmt.Errorf("acknowledge: %w", err)
 		}
 	}
 	return context.Cause(ctx)

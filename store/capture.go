@@ -25,18 +25,18 @@ const slotName = `(SELECT 'seatgrid_' || oid FROM pg_database WHERE datname = cu
 // CheckServer names the first setting or right that logical replication lacks.
 func (s *Source) CheckServer(ctx context.Context) error {
 	var (
-		walLevel, role, standbys   string
+		walLevel, role             string
 		replicates, standby, spare bool
 		slots, senders             int
 	)
 	err := s.Pool.QueryRow(ctx, `
-		SELECT current_setting('wal_level'), quote_ident(current_user), current_setting('synchronous_standby_names'), pg_is_in_recovery(),
+		SELECT current_setting('wal_level'), quote_ident(current_user), pg_is_in_recovery(),
 		       (SELECT rolsuper OR rolreplication OR EXISTS (
 		            SELECT FROM pg_roles m WHERE m.rolname = 'rds_replication' AND pg_has_role(m.oid, 'member'))
 		        FROM pg_roles WHERE rolname = current_user),
 		       current_setting('max_replication_slots')::int, current_setting('max_wal_senders')::int,
 		       (SELECT count(*) FROM pg_replication_slots WHERE slot_name <> `+slotName+`) < current_setting('max_replication_slots')::int`,
-	).Scan(&walLevel, &role, &standbys, &standby, &replicates, &slots, &senders, &spare)
+	).Scan(&walLevel, &role, &standby, &replicates, &slots, &senders, &spare)
 	switch {
 	case err != nil:
 		return err
@@ -46,12 +46,6 @@ func (s *Source) CheckServer(ctx context.Context) error {
 		return &SetupError{s.Name + " has wal_level=" + walLevel, "run ALTER SYSTEM SET wal_level = logical and restart Postgres"}
 	case !replicates:
 		return &SetupError{"role " + role + " lacks the replication right on " + s.Name, "run ALTER ROLE " + role + " REPLICATION"}
-	case strings.Contains(standbys, "*"):
-		// Our acknowledgement would release commits that no real standby has.
-		return &SetupError{
-			s.Name + " has * in synchronous_standby_names, so Postgres would count seatgrid as a standby",
-			"list the standbys by name, and reload Postgres",
-		}
 	case senders == 0:
 		return &SetupError{s.Name + " has max_wal_senders=0", "raise it to 2 for each source or more, and restart Postgres"}
 	case !spare:

@@ -45,6 +45,7 @@ func parseURL(url string) (*dialer, bool) {
 	if conn.RuntimeParams["application_name"] == "" {
 		conn.RuntimeParams["application_name"] = "seatgrid"
 	}
+	conn.OnNotice = noteCancelledWait
 	// The database's own defaults may be anything.
 	conn.RuntimeParams["DateStyle"] = "ISO"
 	conn.RuntimeParams["client_encoding"] = "UTF8"

@@ -51,7 +51,7 @@ func (c *Cluster) AddKey(ctx context.Context, name string, role Role) (string, e
 	}
 	secret := "sg_" + rand.Text()
 	hash := HashKey(secret)
-	_, err := c.First().Pool.Exec(ctx, `INSERT INTO seatgrid.keys (hash, name, role) VALUES ($1, $2, $3)`, hash[:], name, role)
+	_, err := c.First().execReplicated(ctx, `INSERT INTO seatgrid.keys (hash, name, role) VALUES ($1, $2, $3)`, hash[:], name, role)
 	if sqlState(err) == uniqueViolation {
 		return "", fmt.Errorf("a key named %q exists; choose another name, or revoke it first", name)
 	} else if err != nil {
@@ -74,7 +74,7 @@ func (c *Cluster) Keys(ctx context.Context) ([]Key, error) {
 
 // RevokeKey ends the key of that name. It is safe to repeat.
 func (c *Cluster) RevokeKey(ctx context.Context, name string) error {
-	tag, err := c.First().Pool.Exec(ctx, `UPDATE seatgrid.keys SET revoked_at = coalesce(revoked_at, now()) WHERE name = $1`, strings.TrimSpace(name))
+	tag, err := c.First().execReplicated(ctx, `UPDATE seatgrid.keys SET revoked_at = coalesce(revoked_at, now()) WHERE name = $1`, strings.TrimSpace(name))
 	if err == nil && tag.RowsAffected() == 0 {
 		return fmt.Errorf("there is no key named %q; `seatgrid keys list` shows them", name)
 	}

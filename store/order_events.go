@@ -22,13 +22,12 @@ type OrderEvent struct {
 // ClaimEvents returns up to most events that are due, and puts their next attempt off: by a second
 // at first, then twice as long each time, up to an hour.
 func (s *Source) ClaimEvents(ctx context.Context, most int) ([]OrderEvent, error) {
-	rows, _ := s.Pool.Query(ctx, `
+	events, err := collectReplicated(ctx, s, pgx.RowToStructByPos[OrderEvent], `
 		WITH claimed AS (
 			UPDATE seatgrid.order_events SET attempts = attempts + 1, due_at = now() + least(2 ^ least(attempts, 12), 3600) * interval '1 second'
 			WHERE id = ANY (ARRAY(SELECT id FROM seatgrid.order_events WHERE due_at <= now() ORDER BY due_at LIMIT $1 FOR UPDATE SKIP LOCKED))
 			RETURNING id, order_id, status, reason, happened_at)
 		SELECT * FROM claimed ORDER BY id`, most)
-	events, err := pgx.CollectRows(rows, pgx.RowToStructByPos[OrderEvent])
 	return events, s.wrap(err)
 }
 

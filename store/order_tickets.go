@@ -49,7 +49,7 @@ type OwnedTicket struct {
 // OwnedTicket reads a ticket, or gives nil if the source has none with that id.
 func (s *Source) OwnedTicket(ctx context.Context, id timetable.TicketID) (*OwnedTicket, error) {
 	t := &OwnedTicket{Source: s.Number}
-	err := s.Pool.QueryRow(ctx, `
+	err := s.queryRowReplicated(ctx, `
 		SELECT (SELECT to_json(sold) FROM (SELECT `+soldColumns+`) sold), id_type, id_number, name FROM seatgrid.tickets t WHERE id = $1`, id).
 		Scan(&t.SoldTicket, &t.Document.Type, &t.Document.Number, &t.Name)
 	if errors.Is(err, pgx.ErrNoRows) {

@@ -179,7 +179,7 @@ func (s *Source) AppendOrders(ctx context.Context, entries []*Entry, most int) (
 		indexes, places []int32
 		at              time.Time
 	)
-	if err := s.Pool.QueryRow(ctx, `SELECT indexes, places, now() FROM seatgrid.append_orders($1, $2, $3, $4, $5, $6, $7, $8)`,
+	if err := s.queryRowReplicated(ctx, `SELECT indexes, places, now() FROM seatgrid.append_orders($1, $2, $3, $4, $5, $6, $7, $8)`,
 		pgtype.FlatArray[OrderID](ids), runs, fingerprints, parts, requests, pgtype.FlatArray[[]byte](hashes), people, most).Scan(&indexes, &places, &at); err != nil {
 		return nil, s.wrap(err)
 	}
@@ -203,8 +203,17 @@ type Order struct {
 }
 
 // Orders reads orders, each with its tickets at the same moment. Where there is none it gives nil.
+// It returns nothing that the synchronous standbys lack.
 func (s *Source) Orders(ctx context.Context, ids []OrderID) ([]*Order, error) {
-	rows, _ := s.Pool.Query(ctx, `
+	orders := make([]*Order, len(ids))
+	place := func(row pgx.CollectableRow) (i int, err error) {
+		o := new(Order)
+		err = row.Scan(&i, &o.ID, &o.Fingerprint, &o.Request, (*[]byte)(&o.Documents), &o.Passengers, &o.Status, &o.Reason,
+			&o.CreatedAt, &o.ExpiresAt, &o.Settled, &o.Place, &o.Tickets)
+		orders[i] = o
+		return i, err
+	}
+	_, err := collectReplicated(ctx, s, place, `
 		SELECT wanted.n - 1, o.id, fingerprint, request, documents, passengers, o.status, reason, created_at, expires_at, settled,
 		       greatest(1, turn - coalesce((SELECT orders FROM seatgrid.orders_out WHERE run_id = o.run_id), 0)),
 		       (SELECT json_agg(sold ORDER BY passenger) FROM (
@@ -212,18 +221,10 @@ func (s *Source) Orders(ctx context.Context, ids []OrderID) ([]*Order, error) {
 		            FROM seatgrid.tickets t WHERE t.id = ANY (o.tickets)) sold)
 		FROM unnest($1::uuid[]) WITH ORDINALITY wanted (id, n), LATERAL (SELECT * FROM seatgrid.orders WHERE id = wanted.id OFFSET 0) o`,
 		pgtype.FlatArray[OrderID](ids))
-	defer rows.Close()
-	orders := make([]*Order, len(ids))
-	for rows.Next() {
-		var i int
-		o := new(Order)
-		if err := rows.Scan(&i, &o.ID, &o.Fingerprint, &o.Request, (*[]byte)(&o.Documents), &o.Passengers, &o.Status, &o.Reason,
-			&o.CreatedAt, &o.ExpiresAt, &o.Settled, &o.Place, &o.Tickets); err != nil {
-			return nil, s.wrap(err)
-		}
-		orders[i] = o
+	if err != nil {
+		return nil, s.wrap(err)
 	}
-	return orders, s.wrap(rows.Err())
+	return orders, nil
 }
 
 // Terms is what the operator has chosen for orders.
@@ -236,7 +237,7 @@ type Terms struct {
 // MoveOrder takes an order and its held tickets to a status, and does nothing if the order's own
 // forbids it. A hold whose time is up expires instead. It returns the new status, or none.
 func (s *Source) MoveOrder(ctx context.Context, id OrderID, to OrderStatus, why Reason, terms Terms) (moved OrderStatus, err error) {
-	err = s.Pool.QueryRow(ctx, `SELECT seatgrid.move_order($1, $2, $3, $4, $5)`, id, to, why, terms.Hold, terms.Notify).Scan(&moved)
+	err = s.queryRowReplicated(ctx, `SELECT seatgrid.move_order($1, $2, $3, $4, $5)`, id, to, why, terms.Hold, terms.Notify).Scan(&moved)
 	return moved, s.wrap(err)
 }
 

@@ -78,12 +78,6 @@ func TestStartUpNamesWhatTheServerLacks(t *testing.T) {
 	refused(r.URLs[0], "max_replication_slots=1", "pg_drop_replication_slot")
 
 	r.exec(`SELECT pg_drop_replication_slot('forgotten')`)
-	r.server.Settings["synchronous_standby_names"] = "ANY 1 (*)"
-	r.restart(r.server.Restart)
-	refused(r.URLs[0], "synchronous_standby_names", "list the standbys by name")
-
-	delete(r.server.Settings, "synchronous_standby_names")
-	r.restart(r.server.Restart)
 	r.sell()
 	r.start(1).answers()
 }
