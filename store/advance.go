@@ -46,6 +46,7 @@ type Advanced struct {
 // request that is not empty succeeds again for as long as the ticket stays live and unchanged.
 func (s *Source) Advance(ctx context.Context, step Step, seen timetable.Ticket, key *timetable.DocumentKey, request string) (Advanced, error) {
 	rule := steps[step]
+	queryRow, readIsReplicated := s.Pool.QueryRow, false
 	// A pass writes only if the row is still the version it read, so it fails only when another writer won.
 	for {
 		var a Advanced
@@ -53,7 +54,7 @@ func (s *Source) Advance(ctx context.Context, step Step, seen timetable.Ticket, 
 		var status, name, taker string
 		var rowVersion uint32
 		now := &a.Ticket
-		err := s.Pool.QueryRow(ctx, `
+		err := queryRow(ctx, `
 			SELECT t.xmin, t.id, run_id, seat_index, from_stop, to_stop, t.status, id_type, id_number, name, fare_hundredths,
 			       coalesce(`+rule.request+`, ''), r.status = 'cancelled'
 			FROM seatgrid.tickets t JOIN seatgrid.runs r ON r.id = run_id WHERE t.id = $1`, seen.ID).
@@ -73,13 +74,18 @@ func (s *Source) Advance(ctx context.Context, step Step, seen timetable.Ticket, 
 			return a, nil
 		}
 		if request != "" && taker == request && now.Status >= rule.to {
+			if !readIsReplicated {
+				// The first attempt may have given up waiting for a standby, and this one writes nothing.
+				queryRow, readIsReplicated = s.queryRowReplicated, true
+				continue
+			}
 			a.Repeat, a.OK = true, now.Status.Live()
 			return a, nil
 		}
 		if !slices.Contains(rule.from, now.Status) || a.RunCancelled && step != Exit {
 			return a, nil
 		}
-		tag, err := s.Pool.Exec(ctx, `
+		tag, err := s.execReplicated(ctx, `
 			UPDATE seatgrid.tickets t SET status = $3, `+rule.request+` = nullif($4, '')
 			WHERE id = $1 AND xmin = $2 AND ($5 OR (SELECT status FROM seatgrid.runs WHERE id = t.run_id) <> 'cancelled')`,
 			seen.ID, rowVersion, rule.to.String(), request, step == Exit)

@@ -82,7 +82,7 @@ func (c *Cluster) publish(ctx context.Context, tt *timetable.Timetable, window W
 		err := p.run(ctx)
 		switch state := sqlState(err); {
 		case err == nil:
-			return &p.Published, nil
+			return &p.Published, c.confirmVersion(ctx, p.Version)
 		case state == lockNotAvailable:
 			return nil, fmt.Errorf("a transaction on tickets or runs stayed open for over %s; end it (see pg_stat_activity) and import again: %w", saleWait, err)
 		case state != deadlockDetected || attempt == publishAttempts: // with a sale of several runs
