@@ -71,6 +71,7 @@ func (s *Server) fail(c *gin.Context, err error) {
 	if p.retryAfter > 0 || p.Status == http.StatusServiceUnavailable || p.Status == http.StatusTooManyRequests {
 		c.Header("Retry-After", strconv.Itoa(max(p.retryAfter, 1)))
 	}
+	forbidCaching(c)
 	c.Header("X-Content-Type-Options", "nosniff")
 	c.Data(p.Status, "application/problem+json", mustJSON(p))
 }

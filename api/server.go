@@ -142,8 +142,12 @@ func (s *Server) handler(r route) gin.HandlerFunc {
 	observe := s.requests.observer(r.path)
 	byAddress := r.roles == nil && strings.HasPrefix(r.path, "/v1/")
 	suspendable := !servedWhileSuspended(r.path)
+	neverCached := r.neverCached()
 	return func(c *gin.Context) {
 		began := time.Now()
+		if neverCached || asksForFreshness(c.Request.URL.RawQuery) {
+			forbidCaching(c)
+		}
 		err := s.authorize(c, r.roles)
 		if byAddress && s.settings.Load().AddressLimit > 0 {
 			err = s.limitAddress(c)

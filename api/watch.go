@@ -123,7 +123,6 @@ func (st *stream) send(event []byte) error {
 	out := st.c.Writer
 	if !out.Written() {
 		out.Header().Set("Content-Type", "text/event-stream")
-		out.Header().Set("Cache-Control", "no-store")
 		out.Header().Set("X-Accel-Buffering", "no")
 	}
 	return flush(st.c, event, slowClient)
