@@ -83,9 +83,10 @@ type route struct {
 }
 
 var (
-	gateRole  = []store.Role{store.RoleGate}
-	salesRole = []store.Role{store.RoleSales}
-	opsRole   = []store.Role{store.RoleOps}
+	gateRole    = []store.Role{store.RoleGate}
+	salesRole   = []store.Role{store.RoleSales}
+	monitorRole = []store.Role{store.RoleMonitor}
+	opsRole     = []store.Role{store.RoleOps}
 )
 
 func (s *Server) routes() []route {
@@ -104,8 +105,8 @@ func (s *Server) routes() []route {
 		{post, "/v1/tickets/lookup", []store.Role{store.RoleGate, store.RoleSales}, s.lookup, false},
 		{post, "/v1/gates/check", gateRole, s.gateCheck, true},
 		{post, "/v1/tickets/:id/collect", gateRole, s.collect, true},
-		{get, "/metrics", opsRole, s.metrics, false},
-		{get, "/v1/status", opsRole, s.status, true},
+		{get, "/metrics", monitorRole, s.metrics, false},
+		{get, "/v1/status", monitorRole, s.status, true},
 		{post, "/v1/verify", opsRole, s.verify, true},
 		{post, "/v1/replay", opsRole, s.replay, true},
 	}

@@ -39,6 +39,7 @@ func TestCalls(t *testing.T) {
 	startNetwork(t, testcluster.Options{Nodes: 3, Sources: 2}).runSteps(t, []step{
 		{"the OpenAPI file describes every route", testOpenAPI},
 		{"every route refuses a missing or wrong-role key", testRoles},
+		{"a monitor key reads metrics and status, and nothing else", testMonitorRole},
 		{"a key works at once and ends on every node", testRevocation},
 		{"no cache may keep keyed, fresh or failed replies", testCaching},
 		{"limits", testLimits},

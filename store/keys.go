@@ -18,11 +18,12 @@ const maxKeyName = 100
 // Role says which calls an API key may make.
 type Role string
 
-// RoleOps may call everything.
+// RoleMonitor only reads metrics and status. RoleOps may call everything.
 const (
-	RoleGate  Role = "gate"
-	RoleSales Role = "sales"
-	RoleOps   Role = "ops"
+	RoleGate    Role = "gate"
+	RoleSales   Role = "sales"
+	RoleMonitor Role = "monitor"
+	RoleOps     Role = "ops"
 )
 
 // KeyHash is all that is stored of a key's secret.
@@ -42,8 +43,8 @@ type Key struct {
 
 // AddKey creates a key and returns its secret, which cannot be read again. A revoked key's name is free.
 func (c *Cluster) AddKey(ctx context.Context, name string, role Role) (string, error) {
-	if role != RoleGate && role != RoleSales && role != RoleOps {
-		return "", fmt.Errorf("there is no role %q; use gate, sales or ops", role)
+	if role != RoleGate && role != RoleSales && role != RoleMonitor && role != RoleOps {
+		return "", fmt.Errorf("there is no role %q; use gate, sales, monitor or ops", role)
 	}
 	name = strings.TrimSpace(name)
 	if name == "" || utf8.RuneCountInString(name) > maxKeyName || strings.ContainsFunc(name, unicode.IsControl) {

@@ -16,7 +16,7 @@ type keysCommand struct {
 
 type keysAddCommand struct {
 	Name      string     `arg:"" help:"Whose key it is."`
-	Role      store.Role `required:"" enum:"gate,sales,ops" help:"gate, sales or ops."`
+	Role      store.Role `required:"" enum:"gate,sales,monitor,ops" help:"gate, sales, monitor or ops."`
 	databases `embed:""`
 }
 

@@ -1,0 +1,27 @@
+package api_test
+
+import (
+	"net/http"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/seatgrid/seatgrid/store"
+)
+
+func testMonitorRole(t *testing.T, n network) {
+	key, err := n.Store.AddKey(t.Context(), "prometheus", store.RoleMonitor)
+	require.NoError(t, err)
+	for _, route := range n.Nodes[0].API.Calls() {
+		if slices.Contains(publicCalls, route.Path) {
+			continue
+		}
+		want := http.StatusForbidden
+		if route.Path == "/metrics" || route.Path == "/v1/status" {
+			want = http.StatusOK
+		}
+		assert.Equal(t, want, n.sendAs(t, key, route.Method, examplePath(route.Path), "").Status, route.Path)
+	}
+}
