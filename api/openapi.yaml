@@ -416,7 +416,7 @@ paths:
       tags: [operations]
       summary: This node's metrics
       security: *key
-      x-roles: [ops]
+      x-roles: [monitor]
       responses:
         "200":
           description: Prometheus text.
@@ -429,7 +429,7 @@ paths:
       tags: [operations]
       summary: The cluster's state, as this node sees it
       security: *key
-      x-roles: [ops]
+      x-roles: [monitor]
       responses:
         "200":
           description: The state, healthy or not.
