@@ -44,7 +44,7 @@ type Key struct {
 // AddKey creates a key and returns its secret, which cannot be read again. A revoked key's name is free.
 func (c *Cluster) AddKey(ctx context.Context, name string, role Role) (string, error) {
 	if role != RoleGate && role != RoleSales && role != RoleMonitor && role != RoleOps {
-		return "", fmt.Errorf("there is no role %q; use gate, sales, monitor or ops", role)
+		return "", fmt.Errorf("there is no role %q; use monitor, gate, sales or ops", role)
 	}
 	name = strings.TrimSpace(name)
 	if name == "" || utf8.RuneCountInString(name) > maxKeyName || strings.ContainsFunc(name, unicode.IsControl) {
