@@ -32,6 +32,17 @@ type Status struct {
 	Partitions int            `json:"partitions"`
 	Nodes      []NodeStatus   `json:"nodes"`
 	Sources    []SourceStatus `json:"sources"`
+	// Disagreements is empty if every node was given the settings that the cluster uses.
+	Disagreements []Disagreement `json:"disagreements,omitempty"`
+}
+
+// Disagreement is a flag that a node was given, and that the cluster uses another value for.
+type Disagreement struct {
+	Flag string `json:"flag"`
+	Node string `json:"node"`
+	// Given and InUse are "hidden" or "none" for the webhook's address and secret.
+	Given string `json:"given"`
+	InUse string `json:"in_use"`
 }
 
 // NodeStatus is one node. Copies counts a partition once for each source.

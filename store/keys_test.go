@@ -45,7 +45,8 @@ func TestNodes(t *testing.T) {
 	require.NoError(t, r.Withdraw(ctx, "c"))
 	nodes, err := r.Nodes(ctx, time.Minute)
 	require.NoError(t, err)
-	assert.Equal(t, []store.Node{{Cluster: "a", HTTP: "new"}}, nodes)
+	require.Len(t, nodes, 1)
+	assert.Equal(t, []string{"a", "new"}, []string{nodes[0].Cluster, nodes[0].HTTP})
 
 	var second errgroup.Group
 	joined := make(chan string, 2)

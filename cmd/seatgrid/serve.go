@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/seatgrid/seatgrid/internal/node"
 )
@@ -19,18 +20,39 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	c.Log = c.logger()
-	n, err := node.Start(ctx, urls, c.Config)
-	if err != nil {
-		return err
+	for {
+		n, err := node.Start(ctx, urls, c.Config)
+		if err != nil {
+			return err
+		}
+		if displaced := c.serve(ctx, n); !displaced {
+			c.Log.Info("draining")
+			n.Drain()
+			return nil
+		}
+		c.Log.Warn("other nodes have taken over the databases; starting again to join them")
+		n.Close()
 	}
+}
+
+// serve returns when ctx ends, or when the node is displaced.
+func (c *serveCommand) serve(ctx context.Context, n *node.Node) (displaced bool) {
 	c.Log.Info("listening", "url", n.URL, "cluster", n.Grid.Address())
-	if n.AwaitReady(ctx) == nil {
-		c.Log.Info("ready")
+	var waiting sync.WaitGroup
+	defer waiting.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	waiting.Go(func() {
+		if n.AwaitReady(ctx) == nil {
+			c.Log.Info("ready")
+		}
+	})
+	select {
+	case <-ctx.Done():
+		return false
+	case <-n.Displaced():
+		return true
 	}
-	<-ctx.Done()
-	c.Log.Info("draining")
-	n.Drain()
-	return nil
 }
 
 type readyCommand struct {

@@ -40,7 +40,15 @@ func (c *statusCommand) Run(ctx context.Context) error {
 			megabytes(s.LagBytes), megabytes(s.RetainedWALBytes), strconv.Itoa(s.MissingPartitions), strconv.Itoa(s.ShortPartitions), cmp.Or(s.Fault, "-"),
 		})
 	}
-	for _, table := range [][][]string{nodes, sources} {
+	tables := [][][]string{nodes, sources}
+	if len(status.Disagreements) > 0 {
+		flags := [][]string{{"FLAG", "NODE", "GIVEN", "IN USE"}}
+		for _, d := range status.Disagreements {
+			flags = append(flags, []string{d.Flag, d.Node, d.Given, d.InUse})
+		}
+		tables = append(tables, flags)
+	}
+	for _, table := range tables {
 		printTable(table)
 		fmt.Println()
 	}

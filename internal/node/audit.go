@@ -58,15 +58,18 @@ func (n *Node) caretaker(r *replica.Replica) func(context.Context) error {
 			due = time.Time{}
 			return nil
 		}
-		if err := cdc.Prune(ctx, r.Source, n.config.Retention); err != nil {
-			return err
+		shared := n.settings.Load().config
+		if n.clockConfirmed() {
+			if err := cdc.Prune(ctx, r.Source, shared.Retention); err != nil {
+				return err
+			}
 		}
 		if due.IsZero() { // a new listener carries on the last one's schedule
 			checkpoints, err := r.Source.Checkpoints(ctx)
 			if err != nil || len(checkpoints) == 0 {
 				return err
 			}
-			due = checkpoints[len(checkpoints)-1].Position.AsOf().Add(n.config.VerifyEvery)
+			due = checkpoints[len(checkpoints)-1].Position.AsOf().Add(shared.VerifyEvery)
 		}
 		if time.Now().Before(due) {
 			return nil
@@ -74,8 +77,8 @@ func (n *Node) caretaker(r *replica.Replica) func(context.Context) error {
 		_, err := n.audit(ctx, replica.Set{r}, true, func(int, int) {}, func(r *replica.Replica, report *api.Audit, step func()) error {
 			return r.Verify(ctx, true, report, step)
 		})
-		if due = time.Now().Add(n.config.VerifyEvery); err != nil {
-			due = time.Now().Add(n.config.VerifyEvery / 4)
+		if due = time.Now().Add(shared.VerifyEvery); err != nil {
+			due = time.Now().Add(shared.VerifyEvery / 4)
 		}
 		return err
 	}

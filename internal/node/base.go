@@ -31,6 +31,8 @@ type base struct {
 	// URL is where the node's own machine can call it.
 	URL string
 
+	// gridID is set before the grid is joined. A scratch grid has none.
+	gridID   store.GridID
 	front    Front
 	listener net.Listener
 	http     *http.Server
@@ -86,12 +88,14 @@ func (b *base) open(ctx context.Context, urls []string, address string, front Fr
 	if b.Cluster, err = store.Open(ctx, urls); err != nil {
 		return err
 	}
-	config := grid.Config{Sources: len(b.Cluster.Sources), Key: b.Cluster.DeriveKey, Log: front.Log}
+	config := grid.Config{Sources: len(b.Cluster.Sources), Key: b.gridKey, Log: front.Log}
 	config.Answerers[compute.Kind], config.Answerers[index.Kind] = compute.Answerer(b.railway.Load), index.Answer
 	b.Grid = grid.New(config)
 	b.keys = newKeyring(b.Cluster, b.Grid)
 	return b.keys.refresh(ctx)
 }
+
+func (b *base) gridKey(purpose string) []byte { return b.Cluster.GridKey(b.gridID, purpose) }
 
 func (b *base) apiConfig(now func() timetable.Instant, refresh func(context.Context) error) api.Config {
 	return api.Config{

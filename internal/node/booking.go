@@ -3,6 +3,8 @@ package node
 import (
 	"context"
 	"encoding/json"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -76,16 +78,26 @@ func (n *Node) startSelling() {
 
 // tell ignores failure: a node that misses news finds it in Postgres.
 func (n *Node) tell(ctx context.Context, told notice) {
-	peers := n.Grid.Peers()
-	if delete(peers, n.Grid.Address()); len(peers) == 0 {
-		return
+	if len(n.otherNodes()) > 0 {
+		payload, _ := json.Marshal(told)
+		n.callOthers(ctx, methodNotice, payload, noticePatience)
 	}
-	payload, _ := json.Marshal(told)
-	ctx, cancel := context.WithTimeout(ctx, noticePatience)
+}
+
+// otherNodes returns the peers that answer.
+func (n *Node) otherNodes() []grid.Address {
+	peers := n.Grid.Peers()
+	delete(peers, n.Grid.Address())
+	return slices.Collect(maps.Keys(peers))
+}
+
+// callOthers calls every other node at once, and ignores their replies.
+func (n *Node) callOthers(ctx context.Context, method grid.Method, payload []byte, patience time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var calls sync.WaitGroup
-	for peer := range peers {
-		calls.Go(func() { _, _ = n.Grid.Call(ctx, peer, methodNotice, payload) })
+	for _, peer := range n.otherNodes() {
+		calls.Go(func() { _, _ = n.Grid.Call(ctx, peer, method, payload) })
 	}
 	calls.Wait()
 }

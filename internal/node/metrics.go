@@ -55,6 +55,8 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	made, served := c.Grid.Calls()
 	emit(gauge, "healthy", "1 if the cluster's verdict is healthy.", flag(status.Healthy))
 	emit(gauge, "nodes", "Nodes that this one knows of.", float64(len(status.Nodes)))
+	emit(gauge, "setting_disagreements", "Flags that nodes were given and the cluster does not use.", float64(len(status.Disagreements)))
+	emit(gauge, "clock_fault", "1 while the clock of a node or of the first source disagrees with the others.", flag(c.clockTrouble() != ""))
 	emit(gauge, "owned_partitions", "Partitions placed on this node.", float64(c.Grid.Owned().Len()))
 	emit(counter, "calls_made_total", "Read calls to other nodes.", float64(made))
 	emit(counter, "calls_served_total", "Read calls from other nodes.", float64(served))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -22,12 +23,7 @@ import (
 	"github.com/seatgrid/seatgrid/timetable"
 )
 
-const (
-	announceEvery = 2 * time.Second
-	// announcedFor is how long a silent node stays on the list.
-	announcedFor = 20 * time.Second
-	queryTimeout = 5 * time.Second
-)
+const queryTimeout = 5 * time.Second
 
 // Node is one running member of a cluster.
 type Node struct {
@@ -37,7 +33,6 @@ type Node struct {
 
 	config  Config
 	self    store.Node
-	clock   func() time.Time
 	audits  *auditMetrics
 	listed  atomic.Pointer[[]store.Node]
 	catalog atomic.Pointer[store.Catalog]
@@ -45,19 +40,30 @@ type Node struct {
 	refreshing chan struct{}
 	// duties is the work that one node does for all, and that a draining node hands on first.
 	duties crew
+
+	clock         *railwayClock
+	clockVerdict  atomic.Pointer[clockVerdict]
+	checkingClock sync.Mutex
+
+	settings         atomic.Pointer[settingsInUse]
+	changingSettings sync.Mutex
+
+	// displace closes displaced, and may be called again.
+	displaced chan struct{}
+	displace  func()
 }
 
 // Start joins the cluster of the given sources and serves. The node is ready some time later.
 func Start(ctx context.Context, urls []string, config Config) (_ *Node, err error) {
-	n := &Node{config: config, clock: config.Clock, refreshing: make(chan struct{}, 1)}
+	n := &Node{config: config, clock: newRailwayClock(config), refreshing: make(chan struct{}, 1), displaced: make(chan struct{})}
+	n.displace = sync.OnceFunc(func() { close(n.displaced) })
+	n.clockVerdict.Store(&clockVerdict{})
+	n.settings.Store(&settingsInUse{config: config})
 	defer func() {
 		if err != nil {
 			n.Close()
 		}
 	}()
-	if n.clock == nil {
-		n.clock = ClockFrom(config.Now)
-	}
 	if config.Retention <= 0 || config.VerifyEvery <= 0 {
 		return nil, errors.New("--retention and --verify-every must be above zero")
 	}
@@ -68,7 +74,10 @@ func Start(ctx context.Context, urls []string, config Config) (_ *Node, err erro
 	if err := n.open(ctx, urls, config.HTTP, config.Front); err != nil {
 		return nil, err
 	}
-	n.self = store.Node{Cluster: string(address), HTTP: cmp.Or(config.Advertise, n.publicURL(address))}
+	n.self = store.Node{
+		Cluster: string(address), HTTP: cmp.Or(config.Advertise, n.publicURL(address)),
+		RehearsalStart: config.Now.Truncate(time.Microsecond), Settings: givenSettings(config),
+	}
 	if err := n.openOffice(); err != nil {
 		return nil, err
 	}
@@ -77,6 +86,10 @@ func Start(ctx context.Context, urls []string, config Config) (_ *Node, err erro
 		return nil, err
 	}
 	if err := n.Cluster.WithJoinLock(ctx, func() error { return n.join(ctx, address) }); err != nil {
+		return nil, err
+	}
+	if err := n.CheckClock(ctx); err != nil {
+		_ = n.Cluster.Withdraw(ctx, n.self.Cluster) // else the entry ages out
 		return nil, err
 	}
 	n.startChores()
@@ -97,13 +110,15 @@ func (n *Node) publicURL(address grid.Address) string {
 }
 
 func (n *Node) wire(address grid.Address) {
-	now := instants(n.clock)
+	now := n.Now
 	config := n.apiConfig(now, n.refresh)
 	config.Operator, config.Office = n, n.Office
 	n.API = api.New(config)
 	n.Replicas = replica.NewSet(replica.Config{
 		Grid: n.Grid, Cluster: n.Cluster, Railway: n.railway.Load, Now: now, Applied: n.applied, Log: n.config.Log,
 	}, address)
+	n.Grid.Handle(methodClock, n.serveClock)
+	n.Grid.Handle(methodSettings, n.serveSettings)
 	n.audits = newAuditMetrics(n.metrics, len(n.Replicas))
 	n.metrics.MustRegister(collector{n})
 }
@@ -123,40 +138,6 @@ func (n *Node) check(ctx context.Context) error {
 		})
 	}
 	return checks.Wait()
-}
-
-func (n *Node) join(ctx context.Context, address grid.Address) error {
-	seeds, err := n.list(ctx)
-	if err != nil {
-		return err
-	}
-	if err := n.Grid.Join(ctx, address, seeds); err != nil {
-		return err
-	}
-	return n.announce(ctx)
-}
-
-func (n *Node) list(ctx context.Context) (addresses []grid.Address, err error) {
-	nodes, err := n.Cluster.Nodes(ctx, announcedFor)
-	if err != nil {
-		return nil, err
-	}
-	n.listed.Store(&nodes)
-	for _, node := range nodes {
-		addresses = append(addresses, grid.Address(node.Cluster))
-	}
-	return addresses, nil
-}
-
-func (n *Node) announce(ctx context.Context) error {
-	if err := n.Cluster.Announce(ctx, n.self); err != nil {
-		return err
-	}
-	addresses, err := n.list(ctx)
-	if err == nil {
-		n.Grid.Know(addresses)
-	}
-	return err
 }
 
 // refresh loads the newest timetable and window.
@@ -181,14 +162,14 @@ func (n *Node) refresh(ctx context.Context) error {
 }
 
 // Now is the railway's clock.
-func (n *Node) Now() timetable.Instant { return timetable.InstantOf(n.clock()) }
+func (n *Node) Now() timetable.Instant { return timetable.InstantOf(n.clock.Now()) }
 
 func (n *Node) startChores() {
-	n.repeat(pace.Chore{Name: "announce this node", Every: announceEvery, Timeout: queryTimeout, Do: n.announce})
+	n.keepAgreeing()
 	n.repeat(pace.Chore{Name: "load the timetable", Every: 500 * time.Millisecond, Timeout: 30 * time.Second, Do: n.refresh})
 	n.duty(pace.Chore{Name: "open new days", Every: 2 * time.Second, Timeout: 10 * time.Minute, Do: func(ctx context.Context) error {
-		if catalog := n.catalog.Load(); catalog != nil {
-			return n.Cluster.Roll(ctx, catalog, n.clock())
+		if catalog := n.catalog.Load(); catalog != nil && n.clockConfirmed() {
+			return n.Cluster.Roll(ctx, catalog, n.clock.Now())
 		}
 		return nil
 	}})

@@ -22,6 +22,9 @@ const (
 // Nodes returns the HTTP addresses of the nodes that answer and mean to stay.
 func (n *Node) Nodes() (urls []string) {
 	holdings := n.holdings()
+	for _, address := range n.refusedNodes() {
+		delete(holdings, address)
+	}
 	for _, node := range *n.listed.Load() {
 		if h, ok := holdings[grid.Address(node.Cluster)]; ok && !h.Draining {
 			urls = append(urls, node.HTTP)
@@ -50,6 +53,12 @@ func (n *Node) Status(ctx context.Context) api.Status {
 	trouble := n.trouble(&status)
 	if status.Healthy, status.Verdict = trouble == "", "not healthy: "+trouble; status.Healthy {
 		status.Verdict = fmt.Sprintf("healthy: every partition has %d of %d copies, and every source is current", min(grid.WarmCopies, staying(holdings)), grid.WarmCopies)
+	}
+	// A disagreement leaves the cluster healthy, because a rolling restart waits for health between nodes.
+	status.Disagreements = n.disagreements()
+	if len(status.Disagreements) > 0 {
+		first := status.Disagreements[0]
+		status.Verdict += fmt.Sprintf("; node %s was given another %s than the cluster uses", first.Node, first.Flag)
 	}
 	return status
 }
@@ -136,6 +145,9 @@ func sourceStatus(ctx context.Context, source *store.Source, holdings map[grid.A
 func (n *Node) trouble(status *api.Status) string {
 	if n.Railway() == nil {
 		return "there is no timetable yet; run `seatgrid import`"
+	}
+	if trouble := n.clockTrouble(); trouble != "" {
+		return trouble
 	}
 	for _, s := range status.Sources {
 		switch lag := time.Duration(s.LagSeconds * float64(time.Second)); {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/node"
+	"github.com/seatgrid/seatgrid/internal/pace"
 	"github.com/seatgrid/seatgrid/internal/pgtest"
 	"github.com/seatgrid/seatgrid/internal/sample"
 	"github.com/seatgrid/seatgrid/store"
@@ -103,8 +104,18 @@ func (c *Cluster) Import(tt *timetable.Timetable) *store.Published {
 // Now is the railway's clock.
 func (c *Cluster) Now() time.Time { return time.Unix(c.now.Load(), 0) }
 
-// SetNow moves the railway's clock on every node.
-func (c *Cluster) SetNow(now time.Time) { c.now.Store(now.Unix()) }
+// SetNow moves the railway's clock on every node, and has the nodes confirm the jump at once. It does
+// not wait long for a node that cannot, such as one that the test has cut off.
+func (c *Cluster) SetNow(now time.Time) {
+	c.now.Store(now.Unix())
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	for _, n := range c.Nodes {
+		for n.CheckClock(ctx) != nil && ctx.Err() == nil {
+			pace.Sleep(ctx, 20*time.Millisecond)
+		}
+	}
+}
 
 // Config returns the configuration of one more node.
 func (c *Cluster) Config() node.Config {

@@ -1,0 +1,68 @@
+package node
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// clockTolerance is how far two railway clocks may differ and still agree. It is far above what NTP
+// leaves, and well under the margin that the sweep allows.
+const clockTolerance = time.Minute
+
+func clocksAgree(a, b time.Time) bool { return a.Round(0).Sub(b).Abs() <= clockTolerance }
+
+// railwayClock is a node's railway time. It follows a clock that may jump, but takes a jump only once
+// the cluster has confirmed it. Until then it counts on from the last good reading, so nothing is
+// swept, checkpointed or put on sale by a wrong time.
+type railwayClock struct {
+	// read is the underlying clock. It is set before the node starts any work.
+	read func() time.Time
+	// realTime is false in a rehearsal, where Postgres's clock says nothing about the railway's.
+	realTime bool
+	anchor   atomic.Pointer[clockAnchor]
+}
+
+// clockAnchor pairs a good railway time with a reading of the monotonic clock, which never jumps.
+type clockAnchor struct{ railway, monotonic time.Time }
+
+func newRailwayClock(config Config) *railwayClock {
+	c := &railwayClock{}
+	if config.Clock != nil {
+		c.follow(config.Clock)
+	} else {
+		c.follow(ClockFrom(config.Now))
+	}
+	c.realTime = config.Now.IsZero() && clocksAgree(c.read(), time.Now())
+	return c
+}
+
+func (c *railwayClock) follow(read func() time.Time) {
+	c.read = read
+	c.set(read())
+}
+
+// set says what the railway's time is now.
+func (c *railwayClock) set(now time.Time) {
+	c.anchor.Store(&clockAnchor{railway: now.Round(0), monotonic: time.Now()})
+}
+
+// clockReading is what a node says when it is asked the time.
+type clockReading struct {
+	// Own is what its underlying clock shows.
+	Own time.Time `json:"own"`
+	// Used is the time that it goes by. It equals Own unless that has jumped.
+	Used time.Time `json:"used"`
+}
+
+func (r clockReading) jumped() bool { return !r.Own.Equal(r.Used) }
+
+func (c *railwayClock) reading() clockReading {
+	own, anchor := c.read(), c.anchor.Load()
+	if expected := anchor.railway.Add(time.Since(anchor.monotonic)); !clocksAgree(own, expected) {
+		return clockReading{Own: own, Used: expected}
+	}
+	return clockReading{Own: own, Used: own}
+}
+
+// Now returns the railway's time.
+func (c *railwayClock) Now() time.Time { return c.reading().Used }

@@ -1,0 +1,163 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/internal/pace"
+	"github.com/seatgrid/seatgrid/store"
+)
+
+const (
+	announceEvery = time.Second
+	// announcedFor is how long a silent node stays on the list.
+	announcedFor = 20 * time.Second
+)
+
+// join makes the node a member of the grid that uses its databases. It changes nothing that running
+// nodes depend on until it knows that its clock agrees with theirs.
+func (n *Node) join(ctx context.Context, address grid.Address) (err error) {
+	if n.gridID, err = n.Cluster.FindGrid(ctx); err != nil {
+		return err
+	}
+	n.self.Grid = n.gridID
+	running, err := n.runningNodes(ctx)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(running, n.clockDiffers); i >= 0 {
+		return fmt.Errorf("this node's railway clock says %s, and that of the running node %s says %s; "+
+			"set the machine's clock right, and give the same --now as the running nodes have, or stop them all first",
+			n.clock.Now().UTC().Format(time.RFC3339), running[i].Cluster, running[i].RailwayTime.UTC().Format(time.RFC3339))
+	}
+	seeds, err := n.list(ctx)
+	if err != nil {
+		return err
+	}
+	if err := n.Grid.Join(ctx, address, seeds); err != nil {
+		return err
+	}
+	if err := n.shareSettings(ctx, running); err != nil {
+		return err
+	}
+	return n.announce(ctx)
+}
+
+// runningNodes returns the other nodes that this one has to agree with. A node that was killed stays
+// listed for a while, so one that differs counts only if it shows a sign of life.
+func (n *Node) runningNodes(ctx context.Context) ([]store.Node, error) {
+	before, err := n.announcedNodes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	n.joinRehearsal(before)
+	differs := func(other store.Node) bool {
+		return n.clockDiffers(other) || !maps.Equal(other.Settings, n.self.Settings)
+	}
+	nodes := before
+	for began := time.Now(); ; {
+		var alive, awaited []store.Node
+		for _, node := range nodes {
+			silent := slices.ContainsFunc(before, func(old store.Node) bool { return old.Cluster == node.Cluster && old.SeenAt.Equal(node.SeenAt) })
+			if silent && differs(node) {
+				awaited = append(awaited, node)
+			} else {
+				alive = append(alive, node)
+			}
+		}
+		if len(awaited) == 0 || time.Since(began) > store.SignOfLife {
+			return alive, nil
+		}
+		pace.Sleep(ctx, announceEvery/10) // the next read notices if ctx has ended
+		if nodes, err = n.announcedNodes(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// announcedNodes returns the grid's other nodes that announced themselves lately. If none did, it
+// returns the older ones: a step of Postgres's clock makes running nodes look old for a moment.
+func (n *Node) announcedNodes(ctx context.Context) ([]store.Node, error) {
+	all, err := n.Cluster.GridNodes(ctx, n.gridID)
+	all = slices.DeleteFunc(all, func(node store.Node) bool { return node.Cluster == n.self.Cluster })
+	if recent := recentNodes(all); len(recent) > 0 {
+		return recent, err
+	}
+	return all, err
+}
+
+func recentNodes(nodes []store.Node) []store.Node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(node store.Node) bool { return node.Age > announcedFor })
+}
+
+// joinRehearsal sets the clock to where that of nodes with the same --now has got to since they started.
+func (n *Node) joinRehearsal(nodes []store.Node) {
+	if n.config.Now.IsZero() || n.config.Clock != nil {
+		return
+	}
+	for _, node := range recentNodes(nodes) {
+		if node.RehearsalStart.Equal(n.self.RehearsalStart) {
+			n.clock.follow(ClockFrom(node.RailwayTime.Add(max(node.Age, 0))))
+			return
+		}
+	}
+}
+
+func (n *Node) clockDiffers(other store.Node) bool {
+	return !clocksAgree(n.clock.Now(), other.RailwayTime.Add(other.Age))
+}
+
+func (n *Node) list(ctx context.Context) (addresses []grid.Address, err error) {
+	nodes, err := n.Cluster.GridNodes(ctx, n.gridID)
+	if err != nil {
+		return nil, err
+	}
+	nodes = recentNodes(nodes)
+	n.listed.Store(&nodes)
+	for _, node := range nodes {
+		addresses = append(addresses, grid.Address(node.Cluster))
+	}
+	return addresses, nil
+}
+
+func (n *Node) announce(ctx context.Context) error {
+	self := n.self
+	self.RailwayTime = n.clock.Now()
+	if err := n.Cluster.Announce(ctx, self); err != nil {
+		return err
+	}
+	addresses, err := n.list(ctx)
+	if err == nil {
+		n.Grid.Know(addresses)
+	}
+	return err
+}
+
+// keepAgreeing starts the chores that keep the node a member, with the cluster's clock and settings.
+func (n *Node) keepAgreeing() {
+	everySecond := func(name string, do func(context.Context) error) {
+		n.repeat(pace.Chore{Name: name, Every: announceEvery, Timeout: queryTimeout, Do: do})
+	}
+	everySecond("announce this node", n.announce)
+	everySecond("agree on the time", n.CheckClock)
+	everySecond("read the cluster's settings", n.refreshSettings)
+	for _, source := range n.Cluster.Sources {
+		everySecond(fmt.Sprintf("claim source %d", source.Number.Ordinal()), func(ctx context.Context) error {
+			err := source.RenewClaim(ctx, n.gridID)
+			if errors.Is(err, store.ErrOtherGrid) && source == n.Cluster.First() {
+				n.displace()
+			}
+			return err
+		})
+	}
+}
+
+// Displaced is closed if another grid has taken over the node's databases. That happens when new nodes
+// start after a failover while this one cannot reach Postgres. Close the node and start it again, and it
+// joins them.
+func (n *Node) Displaced() <-chan struct{} { return n.displaced }
