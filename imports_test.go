@@ -10,6 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// sharedByAll imports nothing of ours, and any package may import it.
+const sharedByAll = "internal/cleartext"
+
 // The table is that of docs/architecture.md.
 func TestImportsFollowTheArchitecture(t *testing.T) {
 	for name, allowed := range map[string][]string{
@@ -26,7 +29,7 @@ func TestImportsFollowTheArchitecture(t *testing.T) {
 		pkg, err := build.ImportDir(name, 0)
 		require.NoError(t, err)
 		for _, path := range pkg.Imports {
-			if ours, ok := strings.CutPrefix(path, "github.com/seatgrid/seatgrid/"); ok {
+			if ours, ok := strings.CutPrefix(path, "github.com/seatgrid/seatgrid/"); ok && ours != sharedByAll {
 				assert.Contains(t, allowed, ours, "package %s", name)
 			}
 		}

@@ -24,6 +24,10 @@ func (s *Server) authorize(c *gin.Context, roles []store.Role) error {
 	if roles == nil {
 		return nil
 	}
+	if !s.config.AllowPlainHTTP && crossedInTheClear(c.Request) {
+		return problem(http.StatusForbidden, "forbidden",
+			"this call needs a key, and came over a public network without TLS; use HTTPS, or start the node with --allow-plain-http")
+	}
 	key, ok := s.caller(c)
 	switch {
 	case !ok:

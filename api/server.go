@@ -35,6 +35,7 @@ type Settings struct {
 	CityChange     time.Duration `default:"2h" help:"Least time to change trains across a city."`
 	WaitlistCutoff time.Duration `default:"2h" help:"How long before departure the waitlist closes."`
 	MaxWatchers    int           `default:"50000" help:"Most open watch streams on this node."`
+	AllowPlainHTTP bool          `name:"allow-plain-http" help:"Serve and advertise HTTP without TLS even on a public address."`
 	RateLimits     `embed:""`
 }
 

@@ -40,6 +40,7 @@ func TestCalls(t *testing.T) {
 		{"the OpenAPI file describes every route", testOpenAPI},
 		{"every route refuses a missing or wrong-role key", testRoles},
 		{"a monitor key reads metrics and status, and nothing else", testMonitorRole},
+		{"a key that crossed a public network in the clear is refused", testKeysInTheClear},
 		{"a key works at once and ends on every node", testRevocation},
 		{"no cache may keep keyed, fresh or failed replies", testCaching},
 		{"limits", testLimits},

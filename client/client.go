@@ -36,6 +36,10 @@ type Options struct {
 	Timeout time.Duration
 	// Transport replaces http.DefaultTransport, to trust a private certificate for instance.
 	Transport http.RoundTripper
+	// AllowPlainHTTP lets Key go over http:// to an address beyond loopback and private networks.
+	// Without it such a call fails with ErrPlainHTTP. A Transport of your own resolves host names
+	// itself, so with one the client can judge only a host that is written as an IP address.
+	AllowPlainHTTP bool
 }
 
 // Client is safe for concurrent use.
@@ -56,11 +60,14 @@ func New(server string, o Options) (*Client, error) {
 		return nil, errors.New("the server must be a node's HTTP address, such as http://127.0.0.1:8080")
 	}
 	o.Key, o.Attempts, o.Timeout = strings.TrimSpace(o.Key), cmp.Or(o.Attempts, defaultAttempts), cmp.Or(o.Timeout, defaultTimeout)
+	if err := o.checkNode(u); err != nil {
+		return nil, err
+	}
 	seed := strings.TrimRight(u.String(), "/")
 	return &Client{
 		options: o, roster: roster{seed: seed, current: seed, learned: o.Pinned},
 		// A redirect could take the key to plain HTTP, and no node sends one.
-		http: &http.Client{Transport: o.Transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+		http: &http.Client{Transport: o.transport(), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 	}, nil
 }
 
@@ -100,7 +107,11 @@ func (c *Client) open(ctx context.Context, node string, r request) (io.ReadClose
 	if err != nil {
 		return nil, err
 	}
-	if out.URL.RawQuery, out.Header = r.query.Encode(), r.header.Clone(); c.options.Key != "" {
+	if err := c.options.checkNode(out.URL); err != nil {
+		return nil, err
+	}
+	out.URL.RawQuery, out.Header = r.query.Encode(), r.header.Clone()
+	if c.options.Key != "" {
 		out.Header.Set("Authorization", "Bearer "+c.options.Key)
 	}
 	response, err := c.http.Do(out)

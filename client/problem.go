@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"strconv"
 	"time"
+
+	"github.com/seatgrid/seatgrid/internal/cleartext"
 )
 
 const maxProblemBytes = 1 << 20
@@ -55,6 +57,9 @@ func unreachable(ctx context.Context, node string, err error) error {
 		err = context.Cause(ctx)
 	} else if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
+	}
+	if errors.Is(err, cleartext.ErrPublic) {
+		return keyNotSent(err) // another try would fare no better
 	}
 	u, _ := url.Parse(node) // it was checked before it was called
 	return &UnreachableError{u.Host, err}

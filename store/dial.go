@@ -46,6 +46,7 @@ func parseURL(url string) (*dialer, bool) {
 		conn.RuntimeParams["application_name"] = "seatgrid"
 	}
 	conn.OnNotice = noteCancelledWait
+	requireTLSInPublic(&conn.Config)
 	// The database's own defaults may be anything.
 	conn.RuntimeParams["DateStyle"] = "ISO"
 	conn.RuntimeParams["client_encoding"] = "UTF8"
