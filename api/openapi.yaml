@@ -758,6 +758,17 @@ components:
       properties:
         healthy: {type: boolean}
         verdict: {type: string}
+        disagreements:
+          type: array
+          description: Flags that a node was given and the cluster uses another value for. Absent if there are none.
+          items:
+            type: object
+            required: [flag, node, given, in_use]
+            properties:
+              flag: {type: string}
+              node: {type: string}
+              given: {type: string, description: For the webhook's address and secret this is `hidden` or `none`.}
+              in_use: {type: string}
         partitions: {type: integer}
         nodes:
           type: array

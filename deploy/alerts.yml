@@ -56,6 +56,22 @@ groups:
           summary: "Source {{ $labels.source }} is not being verified or checkpointed."
           runbook: docs/runbook.md#seatgridverifyfailing
 
+      - alert: SeatgridClocksDisagree
+        expr: max by (job) (seatgrid_clock_fault) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The clock of a node or of the first source disagrees with the others."
+          runbook: docs/runbook.md#seatgridclocksdisagree
+
+      - alert: SeatgridSettingsDisagree
+        expr: max by (job) (seatgrid_setting_disagreements) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "Some nodes were given other settings than the cluster uses."
+          runbook: docs/runbook.md#seatgridsettingsdisagree
+
       - alert: SeatgridDown
         expr: absent(seatgrid_healthy)
         for: 2m
