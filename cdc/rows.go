@@ -30,30 +30,48 @@ func (t *table) unreadable() error {
 	return fmt.Errorf("a row of seatgrid.%s lacks a value, or holds one that the schema forbids", t.name)
 }
 
-// integers reads integer columns of any width, and notes whether all were present and in range.
-type integers struct{ failed bool }
+// integers reads integer columns of any width.
+type integers struct {
+	// failed is set by a value that is no integer. The column's type has changed, so no row can be trusted.
+	failed bool
+	// invalid is set by a value that is null or out of range, which concerns its own row alone.
+	invalid bool
+}
 
 func (in *integers) signed(value []byte) int64 {
 	switch len(value) {
+	case 0:
+		in.invalid = true
 	case 2:
 		return int64(int16(be.Uint16(value)))
 	case 4:
 		return int64(int32(be.Uint32(value)))
 	case 8:
 		return int64(be.Uint64(value))
+	default:
+		in.failed = true
 	}
-	in.failed = true
 	return 0
 }
 
+// upTo gives zero for a value that is out of range.
 func (in *integers) upTo(limit int64, value []byte) int64 {
 	n := in.signed(value)
-	in.failed = in.failed || n < 0 || n > limit
+	if n < 0 || n > limit {
+		in.invalid = true
+		return 0
+	}
 	return n
+}
+
+// stop cuts a ride that reaches past the stops of any train, so that it still takes the legs it covers.
+func (in *integers) stop(value []byte) timetable.Stop {
+	return timetable.Stop(min(max(in.signed(value), 0), timetable.MaxStops))
 }
 
 const maxRunID = 1<<40 - 1
 
+// readTicket gives a row that makes no sense the status Unreadable, so that it cannot stop the stream.
 func readTicket(values [][]byte, key *timetable.DocumentKey) (timetable.Ticket, error) {
 	var in integers
 	status, known := timetable.ParseStatus(string(values[5]))
@@ -61,18 +79,22 @@ func readTicket(values [][]byte, key *timetable.DocumentKey) (timetable.Ticket, 
 		ID:       timetable.TicketID(in.signed(values[0])),
 		Run:      timetable.RunID(in.upTo(maxRunID, values[1])),
 		Seat:     timetable.Seat(in.upTo(timetable.MaxSeats, values[2])),
-		From:     timetable.Stop(in.upTo(timetable.MaxStops, values[3])),
-		To:       timetable.Stop(in.upTo(timetable.MaxStops, values[4])),
+		From:     in.stop(values[3]),
+		To:       in.stop(values[4]),
 		Status:   status,
 		Document: key.HashBytes(values[6], values[7]),
 	}
-	if in.failed || !known {
+	if in.failed {
 		return t, tickets.unreadable()
+	}
+	if !known || status.Live() && (in.invalid || t.To <= max(t.From, 1)) {
+		t = timetable.Ticket{ID: t.ID, Run: t.Run, Seat: timetable.MaxSeats, From: 1, To: 2, Status: timetable.Unreadable}
 	}
 	return t, nil
 }
 
-// readRun reuses the run's slice of classes.
+// readRun reuses the run's slice of classes. A row that makes no sense gives a run without stops,
+// which counts as missing.
 func readRun(values [][]byte, run *timetable.Run) error {
 	const arrayHeader, element = 20, 6 // of a one-dimensional smallint[]
 	var in integers
@@ -85,13 +107,17 @@ func readRun(values [][]byte, run *timetable.Run) error {
 	array := values[3]
 	size := len(array) - arrayHeader
 	if size <= 0 || size%element != 0 || size/element > timetable.MaxClasses {
-		return runs.unreadable()
-	}
-	for array = array[arrayHeader:]; len(array) > 0; array = array[element:] {
-		run.ClassSeats = append(run.ClassSeats, uint16(in.upTo(timetable.MaxSeats, array[4:element])))
+		in.invalid = true
+	} else {
+		for array = array[arrayHeader:]; len(array) > 0; array = array[element:] {
+			run.ClassSeats = append(run.ClassSeats, uint16(in.upTo(timetable.MaxSeats, array[4:element])))
+		}
 	}
 	if in.failed {
 		return runs.unreadable()
+	}
+	if in.invalid {
+		run.Stops, run.ClassSeats = 0, run.ClassSeats[:0]
 	}
 	return nil
 }
@@ -100,7 +126,7 @@ func readEdition(values [][]byte) (timetable.Edition, error) {
 	const postgresEpoch = 10957 // 2000-01-01
 	var in integers
 	e := timetable.Edition{Version: timetable.Version(in.signed(values[0])), LastDay: timetable.Date(in.signed(values[1]) + postgresEpoch)}
-	if in.failed {
+	if in.failed || in.invalid {
 		return e, edition.unreadable()
 	}
 	return e, nil

@@ -11,7 +11,9 @@ import (
 var errDamaged = errors.New("damaged run data")
 
 const (
-	runHeadBytes = 16
+	tableHeadBytes = 8
+	runHeadBytes   = 16
+	claimBytes     = 7
 	// maxTableBytes refuses input that would unpack to far more than a partition can hold: an
 	// unsold run of 64 stops and 16 classes takes 48 bytes here and 64 KB in memory.
 	maxTableBytes = 256 << 20
@@ -29,6 +31,7 @@ func (r *Runs) Get(hash grid.Hash) (key string, value []byte, ok bool) {
 
 // AppendBinary writes every run. Pair tables are left for the reader to derive.
 func (r *Runs) AppendBinary(b []byte) ([]byte, error) {
+	b = le.AppendUint64(b, uint64(r.sweptBy))
 	for s := range r.all() {
 		b = r.appendRun(b, s)
 	}
@@ -37,7 +40,7 @@ func (r *Runs) AppendBinary(b []byte) ([]byte, error) {
 
 func (r *Runs) appendRun(b []byte, s *slot) []byte {
 	seats := &r.seats[s.seats]
-	b = le.AppendUint32(le.AppendUint64(b, uint64(s.id())), uint32(seats.excess))
+	b = le.AppendUint32(le.AppendUint64(b, uint64(s.id())), uint32(len(seats.extra.all())))
 	b = append(b, byte(s.stops), s.classes, byte(s.state&cancelled), byte(min(len(seats.taken), 1)))
 	for _, end := range seats.ends {
 		b = le.AppendUint16(b, uint16(end))
@@ -46,18 +49,28 @@ func (r *Runs) appendRun(b []byte, s *slot) []byte {
 	for _, word := range seats.taken {
 		b = le.AppendUint64(b, word)
 	}
+	for at, tickets := range seats.extra.all() {
+		b = le.AppendUint16(b, uint16(at.seat))
+		b = append(b, at.leg)
+		b = le.AppendUint32(b, uint32(tickets))
+	}
 	return b
 }
 
 // UnmarshalBinary replaces the runs.
 func (r *Runs) UnmarshalBinary(b []byte) error {
+	if len(b) < tableHeadBytes {
+		return errDamaged
+	}
 	next := LoadRuns()
+	next.sweptBy, b = timetable.Instant(le.Uint64(b)), b[tableHeadBytes:]
 	for len(b) > 0 {
 		if len(b) < runHeadBytes || b[13] > timetable.MaxClasses || len(b) < runHeadBytes+2*int(b[13]) {
 			return errDamaged
 		}
 		id, state, sold := timetable.RunID(le.Uint64(b)), slotState(b[14]), b[15] != 0
-		seats := Seats{excess: int32(le.Uint32(b[8:])), stops: timetable.Stop(b[12]), ends: make([]timetable.Seat, b[13])}
+		claims := int(le.Uint32(b[8:]))
+		seats := Seats{stops: timetable.Stop(b[12]), ends: make([]timetable.Seat, b[13])}
 		b = b[runHeadBytes:]
 		for i := range seats.ends {
 			seats.ends[i], b = timetable.Seat(le.Uint16(b)), b[2:]
@@ -72,6 +85,13 @@ func (r *Runs) UnmarshalBinary(b []byte) error {
 				seats.taken[i] = le.Uint64(b[8*i:])
 			}
 			b = b[8*len(seats.taken):]
+		}
+		if len(b)/claimBytes < claims {
+			return errDamaged
+		}
+		for range claims {
+			seats.addExtra(seatLeg{timetable.Seat(le.Uint16(b)), b[2]}, int32(le.Uint32(b[3:])))
+			b = b[claimBytes:]
 		}
 		next.insert(id, seats).state |= state & cancelled
 	}

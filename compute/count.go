@@ -97,7 +97,8 @@ func Probe(ctx context.Context, g *grid.Grid, fresh grid.Freshness) error {
 	return g.Ask(ctx, &r)
 }
 
-// Remaining is the seats on sale for a ride, by class. It is empty if the run is cancelled.
+// Remaining is the seats on sale for a ride, by class. It is empty if the run is cancelled,
+// or missing from Postgres.
 type Remaining []byte
 
 // Remaining returns the i-th result, valid until Start.
@@ -185,8 +186,15 @@ func (r *Runs) answerFromSeats(read *grid.Read, s *slot, ask uint64, railway fun
 	switch {
 	case ask&askNothing != 0:
 		return grid.Answered
-	case s == nil || s.state&oversold != 0 || len(read.Header) < 8:
-		return grid.Faulted // the edition promises the run, so its absence is not "no train"
+	case len(read.Header) < 8:
+		return grid.Faulted
+	case s == nil && r.sweptBy > timetable.Instant(le.Uint64(read.Header)):
+		return grid.Faulted // a clock that was ahead of the asker's may have swept the run
+	case s == nil || s.absent():
+		// The copy is complete, so Postgres lacks the run and would refuse to sell it. Status names it.
+		return grid.Answered
+	case r.seats[s.seats].extra.inDebt():
+		return grid.Faulted
 	case s.state&cancelled != 0:
 		return grid.Answered
 	}
@@ -196,16 +204,18 @@ func (r *Runs) answerFromSeats(read *grid.Read, s *slot, ask uint64, railway fun
 			return grid.Behind
 		}
 		var ok bool
-		if sale.trip, ok = sale.railway.Run(s.id()); !ok || len(sale.trip.Calls) != int(s.stops) {
+		if sale.trip, ok = sale.railway.Run(s.id()); !ok {
 			return grid.Faulted
+		}
+		if len(sale.trip.Calls) != int(s.stops) {
+			return grid.Answered // its row was altered, which leaves it as good as missing
 		}
 	}
 	if ask&askEveryPair == 0 {
 		from, to := timetable.Stop(ask), timetable.Stop(ask>>8)
-		if !seats.hasRide(from, to) {
-			return grid.Faulted
+		if seats.hasRide(from, to) { // else its row was altered, and Postgres would refuse the ride
+			read.Out = sale.appendRemaining(read.Out, seats, from, to)
 		}
-		read.Out = sale.appendRemaining(read.Out, seats, from, to)
 		return grid.Answered
 	}
 	for last := range timetable.Stop(seats.legs()) {

@@ -37,8 +37,8 @@ const (
 	used slotState = 1 << iota
 	cancelled
 	deleted
-	// oversold mirrors Seats.excess, so that a query need not load the seats.
-	oversold
+	// irregular marks a run with extra claims, so that listing such runs need not load the seats.
+	irregular
 )
 
 // slot has all that a query needs to find a run's counts, in a quarter of a cache line.
@@ -65,6 +65,10 @@ type Runs struct {
 	live  int
 	// loading defers the pair tables to Settle.
 	loading bool
+	// revision changes whenever a run comes, goes or changes its shape.
+	revision uint64
+	// sweptBy is the railway time by which every run that Sweep removed had ended.
+	sweptBy timetable.Instant
 }
 
 // LoadRuns returns an empty table that takes many tickets quickly, and answers after Settle.
@@ -116,11 +120,16 @@ func (r *Runs) table(s *slot) pairTable {
 	return r.tables[s.table:][:pairs(s.stops)*int(s.classes)]
 }
 
-// Put opens a run or changes its status. A run whose shape is the same keeps its tickets.
+// Put opens a run, or changes its status or shape. It keeps the tickets that the run has, also those
+// that came while it was absent.
 func (r *Runs) Put(run timetable.Run) {
 	seats := NewSeats(run)
 	s := r.find(run.ID, Hash(run.ID))
-	if s == nil || !r.seats[s.seats].sameShape(&seats) {
+	if s == nil {
+		s = r.insert(run.ID, seats)
+	} else if old := &r.seats[s.seats]; !old.sameShape(&seats) {
+		seats.adoptClaims(old)
+		*old = Seats{}
 		s = r.insert(run.ID, seats)
 	}
 	if s.state &^= cancelled; run.Cancelled {
@@ -148,39 +157,75 @@ func (r *Runs) insert(id timetable.RunID, seats Seats) *slot {
 	}
 	r.seats, r.tables = append(r.seats, seats), append(r.tables, make([]uint16, tableSize(&seats))...)
 	r.table(s).recount(&seats)
-	s.noteExcess(&seats)
+	s.noteExtraClaims(&seats)
+	r.revision++
 	return s
 }
 
-func (s *slot) noteExcess(seats *Seats) {
-	if s.state &^= oversold; seats.excess != 0 {
-		s.state |= oversold
+func (s *slot) noteExtraClaims(seats *Seats) {
+	s.state &^= irregular
+	if seats.extra != nil {
+		s.state |= irregular
 	}
 }
 
-// Delete removes a run.
+// absent reports whether the slot only keeps the tickets of a run that Postgres does not have.
+func (s *slot) absent() bool { return s.stops == 0 }
+
+// Delete removes a run. Live tickets that it leaves behind are kept, and count again if it returns.
 func (r *Runs) Delete(id timetable.RunID) {
-	if s := r.find(id, Hash(id)); s != nil {
+	s := r.find(id, Hash(id))
+	if s == nil {
+		return
+	}
+	if seats := &r.seats[s.seats]; seats.extra != nil || seats.anyTaken() {
+		r.Put(timetable.Run{ID: id})
+	} else {
 		r.remove(s)
+	}
+}
+
+// DeleteAll is Delete for every run.
+func (r *Runs) DeleteAll() {
+	for _, s := range slices.Clone(r.slots) { // Delete may move the slots
+		if s.live() {
+			r.Delete(s.id())
+		}
 	}
 }
 
 func (r *Runs) remove(s *slot) {
 	r.seats[s.seats], s.state = Seats{}, s.state|deleted
 	r.live--
+	r.revision++
 }
 
-// Take gives a live ticket its seat; hash is that of its run. A run that has left memory is ignored.
-func (r *Runs) Take(t *timetable.Ticket, hash grid.Hash) { r.flip(t, hash, +1) }
+// Take gives a live ticket its seat; hash is that of its run.
+func (r *Runs) Take(t *timetable.Ticket, hash grid.Hash) {
+	s := r.find(t.Run, hash)
+	if s == nil {
+		s = r.insert(t.Run, Seats{})
+	}
+	r.claim(s, t, +1)
+}
 
-// Free undoes Take.
-func (r *Runs) Free(t *timetable.Ticket, hash grid.Hash) { r.flip(t, hash, -1) }
-
-func (r *Runs) flip(t *timetable.Ticket, hash grid.Hash, tickets int32) {
+// Free undoes Take. A run that has left memory is ignored.
+func (r *Runs) Free(t *timetable.Ticket, hash grid.Hash) {
 	if s := r.find(t.Run, hash); s != nil {
-		seats := &r.seats[s.seats]
-		seats.flip(t.Seat, t.From, t.To, tickets, r.table(s))
-		s.noteExcess(seats)
+		r.claim(s, t, -1)
+	}
+}
+
+func (r *Runs) claim(s *slot, t *timetable.Ticket, tickets int32) {
+	seats := &r.seats[s.seats]
+	seats.claimRide(t.Seat, t.From, t.To, tickets, r.table(s))
+	r.claimsChanged(s, seats)
+}
+
+func (r *Runs) claimsChanged(s *slot, seats *Seats) {
+	s.noteExtraClaims(seats)
+	if s.absent() && seats.extra == nil {
+		r.remove(s)
 	}
 }
 
@@ -188,14 +233,16 @@ func (r *Runs) flip(t *timetable.Ticket, hash grid.Hash, tickets int32) {
 func (r *Runs) FreeAll() {
 	for s := range r.all() {
 		seats := &r.seats[s.seats]
-		seats.taken, seats.excess = nil, 0
+		seats.taken, seats.extra = nil, nil
 		r.table(s).recount(seats)
-		s.noteExcess(seats)
+		r.claimsChanged(s, seats)
 	}
 }
 
-// Sweep removes the runs that are over, and gives their memory back once that is worth a copy.
-func (r *Runs) Sweep(over func(timetable.RunID) bool) {
+// Sweep removes the runs that are over, which had ended by the given time. It gives their memory
+// back once that is worth a copy.
+func (r *Runs) Sweep(by timetable.Instant, over func(timetable.RunID) bool) {
+	r.sweptBy = max(r.sweptBy, by)
 	for s := range r.all() {
 		if over(s.id()) {
 			r.remove(s)
@@ -209,6 +256,7 @@ func (r *Runs) Sweep(over func(timetable.RunID) bool) {
 		packed.insert(s.id(), r.seats[s.seats]).state = s.state
 	}
 	packed.Settle()
+	packed.revision, packed.sweptBy = r.revision+1, r.sweptBy
 	*r = *packed
 }
 
@@ -217,6 +265,7 @@ func (r *Runs) Diff(want *Runs, over func(timetable.RunID) bool, report func(run
 	for w := range want.all() {
 		switch s := r.find(w.id(), Hash(w.id())); {
 		case over(w.id()):
+		case s == nil && w.absent() && w.state&irregular == 0: // neither has the run, or tickets for it
 		case s == nil:
 			report(w.id(), "the run is missing")
 		case s.stops != w.stops || s.classes != w.classes || !r.seats[s.seats].sameShape(&want.seats[w.seats]):
@@ -227,8 +276,6 @@ func (r *Runs) Diff(want *Runs, over func(timetable.RunID) bool, report func(run
 			report(w.id(), "its counts differ")
 		case s.state != w.state:
 			report(w.id(), "its status differs")
-		case w.state&oversold != 0:
-			report(w.id(), "Postgres itself holds overlapping tickets; refund one, then run `seatgrid migrate`")
 		}
 	}
 	for s := range r.all() {

@@ -3,6 +3,7 @@ package compute
 import (
 	"errors"
 	"flag"
+	"maps"
 	"runtime"
 	"slices"
 	"testing"
@@ -72,18 +73,30 @@ func TestAFreeSeatOnEachLegIsNotASeatForTheRide(t *testing.T) {
 	assert.Equal(t, []int{0}, left(t, &runs, 1, 1, 3))
 }
 
-func TestARunThatCannotBeTrustedIsRefused(t *testing.T) {
+func TestASeatIsTakenWhileAnyTicketCoversIt(t *testing.T) {
 	var runs Runs
 	runs.Put(timetable.Run{ID: 1, Stops: 3, ClassSeats: []uint16{2}})
 	first, second := timetable.Ticket{Run: 1, From: 1, To: 3}, timetable.Ticket{Run: 1, From: 2, To: 3}
 	sell(&runs, first, second)
-	_, outcome := ask(&runs, 1, 1|2<<8)
-	assert.Equal(t, grid.Faulted, outcome, "two tickets overlap")
+	assert.Equal(t, []int{1}, left(t, &runs, 1, 1, 2))
+	assert.Equal(t, []int{1}, left(t, &runs, 1, 2, 3))
+	assert.Equal(t, map[timetable.RunID]Irregularity{1: {OverlappingSeats: 1}}, maps.Collect(runs.Irregular()))
 	runs.Free(&first, Hash(1))
 	assert.Equal(t, []int{2}, left(t, &runs, 1, 1, 2))
 	assert.Equal(t, []int{1}, left(t, &runs, 1, 2, 3))
-	_, outcome = ask(&runs, 2, 1|2<<8)
-	assert.Equal(t, grid.Faulted, outcome, "a missing run is not a cancelled one")
+	assert.Empty(t, maps.Collect(runs.Irregular()))
+}
+
+func TestARunThatCannotBeTrustedIsRefused(t *testing.T) {
+	var runs Runs
+	runs.Put(timetable.Run{ID: 1, Stops: 3, ClassSeats: []uint16{2}})
+	runs.Free(&timetable.Ticket{Run: 1, From: 1, To: 3}, Hash(1))
+	_, outcome := ask(&runs, 1, 1|2<<8)
+	assert.Equal(t, grid.Faulted, outcome, "the copy missed a sale")
+	assert.Empty(t, left(t, &runs, 2, 1, 2), "a run that Postgres lacks is not on sale")
+	runs.Sweep(1, func(timetable.RunID) bool { return true })
+	_, outcome = ask(&runs, 1, 1|2<<8)
+	assert.Equal(t, grid.Faulted, outcome, "a clock ahead of the asker's swept the run")
 }
 
 func TestQuotaBlocksAndReuse(t *testing.T) {
@@ -145,7 +158,7 @@ func TestCountsEqualAListOfTickets(t *testing.T) {
 				for id := range timetable.RunID(40) {
 					runs.Put(timetable.Run{ID: 100 + id, Stops: 4, ClassSeats: []uint16{5}})
 				}
-				runs.Sweep(func(id timetable.RunID) bool { return id != run.ID })
+				runs.Sweep(0, func(id timetable.RunID) bool { return id != run.ID })
 				require.Equal(t, 1, runs.Len())
 			},
 			"": func(t *rapid.T) {
@@ -166,11 +179,12 @@ func TestCountsEqualAListOfTickets(t *testing.T) {
 
 func TestDiffSeesOneFlippedBit(t *testing.T) {
 	for what, damage := range map[string]func(*Runs){
-		"its seats differ":         func(r *Runs) { r.seats[0].taken[1] ^= 1 << 9 },
-		"its counts differ":        func(r *Runs) { r.tables[2] ^= 1 },
-		"its status differs":       func(r *Runs) { r.find(1, Hash(1)).state ^= cancelled },
-		"the run is missing":       func(r *Runs) { r.Delete(1) },
-		"the run should not exist": func(r *Runs) { r.Put(timetable.Run{ID: 2, Stops: 2}) },
+		"its seats differ":            func(r *Runs) { r.seats[0].taken[1] ^= 1 << 9 },
+		"its stops or classes differ": func(r *Runs) { r.Delete(1) },
+		"its counts differ":           func(r *Runs) { r.tables[2] ^= 1 },
+		"its status differs":          func(r *Runs) { r.find(1, Hash(1)).state ^= cancelled },
+		"the run is missing":          func(r *Runs) { r.remove(r.find(1, Hash(1))) },
+		"the run should not exist":    func(r *Runs) { r.Put(timetable.Run{ID: 2, Stops: 2}) },
 	} {
 		var have, want Runs
 		for _, runs := range []*Runs{&have, &want} {

@@ -2,6 +2,7 @@
 package compute
 
 import (
+	"maps"
 	"math/bits"
 	"slices"
 
@@ -15,10 +16,9 @@ type Seats struct {
 	taken []uint64
 	// ends holds the seat after the last of each class.
 	ends []timetable.Seat
-	// excess is the seat-legs of the live tickets less the bits set. Between transactions it is
-	// zero, unless two tickets overlap or one lies outside the run.
-	excess int32
-	stops  timetable.Stop
+	// extra holds the claims that the bits cannot. It is nil unless tickets overlap or lie outside the run.
+	extra *extraClaims
+	stops timetable.Stop
 }
 
 // NewSeats returns a run's seats, all free.
@@ -64,30 +64,13 @@ func (s *Seats) column(seat timetable.Seat) []uint64 {
 }
 
 // Take marks a ride as sold.
-func (s *Seats) Take(seat timetable.Seat, from, to timetable.Stop) { s.flip(seat, from, to, +1, nil) }
+func (s *Seats) Take(seat timetable.Seat, from, to timetable.Stop) {
+	s.claimRide(seat, from, to, +1, nil)
+}
 
-// Free undoes Take.
-func (s *Seats) Free(seat timetable.Seat, from, to timetable.Stop) { s.flip(seat, from, to, -1, nil) }
-
-// flip toggles the ride's legs. Toggles commute, so a transaction that swaps two seats ends right
-// in whatever order its rows come.
-func (s *Seats) flip(seat timetable.Seat, from, to timetable.Stop, tickets int32, table pairTable) {
-	if seat >= s.size() || !s.hasRide(from, to) {
-		s.excess += tickets
-		return
-	}
-	column, bit := s.column(seat), uint64(1)<<(seat%64)
-	for leg := int(from) - 1; leg < int(to)-1; leg++ {
-		free := int32(1)
-		if column[leg] ^= bit; column[leg]&bit != 0 {
-			free = -1
-		}
-		s.excess += tickets + free
-		if table != nil {
-			first, last := gap(column, bit, leg, leg+1)
-			table.addAcross(len(s.ends), s.classOf(seat), first, leg, last, uint16(free))
-		}
-	}
+// Free undoes Take. A leg that another ticket also covers stays taken.
+func (s *Seats) Free(seat timetable.Seat, from, to timetable.Stop) {
+	s.claimRide(seat, from, to, -1, nil)
 }
 
 // gap widens the legs from first up to end over the free legs on either side.
@@ -168,9 +151,15 @@ func (s *Seats) OnSale(dst []timetable.Seat, class timetable.Class, from, to tim
 
 // sameTickets takes seats of the same shape.
 func (s *Seats) sameTickets(o *Seats) bool {
-	sold := func(word uint64) bool { return word != 0 }
-	if s.taken == nil || o.taken == nil {
-		return s.excess == o.excess && !slices.ContainsFunc(s.taken, sold) && !slices.ContainsFunc(o.taken, sold)
+	if !maps.Equal(s.extra.all(), o.extra.all()) {
+		return false
 	}
-	return s.excess == o.excess && slices.Equal(s.taken, o.taken)
+	if s.taken == nil || o.taken == nil {
+		return !s.anyTaken() && !o.anyTaken()
+	}
+	return slices.Equal(s.taken, o.taken)
+}
+
+func (s *Seats) anyTaken() bool {
+	return slices.ContainsFunc(s.taken, func(word uint64) bool { return word != 0 })
 }

@@ -94,6 +94,9 @@ const captureProblems = `
 
 // CheckCapture names the first thing that would hide a change from the stream, if there is any.
 func (s *Source) CheckCapture(ctx context.Context) (c Capture, err error) {
+	if _, err := s.Pool.Exec(ctx, `SELECT seatgrid.publish_generated_columns()`); err != nil {
+		return c, err
+	}
 	var problem, fix string
 	err = s.Pool.QueryRow(ctx, `
 		SELECT seatgrid.capture_state(), coalesce(problem, ''), coalesce(fix, ''), (
@@ -106,24 +109,6 @@ func (s *Source) CheckCapture(ctx context.Context) (c Capture, err error) {
 		err = &SetupError{problem + " on " + s.Name, cmp.Or(fix, "run `seatgrid migrate`") + ", and the grid reloads by itself"}
 	}
 	return c, err
-}
-
-// CheckPlaces fails if the seat_index of a ticket is wrong, which a snapshot would take on trust.
-// It puts right what it can, so that the next check passes.
-func (s *Source) CheckPlaces(ctx context.Context) error {
-	conn, err := s.connect(ctx, listenerName, nil)
-	if err != nil {
-		return err
-	}
-	defer Hangup(conn.PgConn())
-	var misplaced int64
-	if err := conn.QueryRow(ctx, `SELECT count(*) FROM (`+misplacedTickets+`) misplaced`).Scan(&misplaced); err != nil || misplaced == 0 {
-		return err
-	}
-	if _, err := s.Misplaced(ctx, true); err != nil {
-		return err
-	}
-	return fmt.Errorf("%d tickets on %s had a run_id or seat_index that their other columns contradict, and have been put right", misplaced, s.Name)
 }
 
 // Slot is the state of a source's replication slot.

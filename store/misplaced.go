@@ -3,29 +3,83 @@ package store
 import (
 	"context"
 	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/seatgrid/seatgrid/timetable"
 )
 
-const misplacedTickets = `
-	SELECT t.id FROM seatgrid.tickets t
+// ticketPlaces joins each ticket to the run and coach that its own columns name.
+const ticketPlaces = `seatgrid.tickets t
 	LEFT JOIN seatgrid.runs r USING (trip_id, service_date)
-	LEFT JOIN seatgrid.coaches c USING (consist_id, coach, class)
-	WHERE (t.run_id = r.id AND t.to_stop <= r.stops AND t.seat BETWEEN 1 AND c.seats
-	       AND t.seat_index = c.first_seat::integer + t.seat - 1) IS NOT TRUE`
+	LEFT JOIN seatgrid.coaches c USING (consist_id, coach, class)`
 
-// Misplaced counts the tickets whose run_id or seat_index disagrees with their other columns, as a
-// table rewrite or a disabled trigger can cause. With mend it also puts them right, all or none.
+const (
+	hasPlace  = `(1 <= t.from_stop AND t.from_stop < t.to_stop AND t.to_stop <= r.stops AND t.seat BETWEEN 1 AND c.seats)`
+	isInPlace = `(t.run_id = r.id AND t.seat_index = c.first_seat::integer + t.seat - 1)`
+
+	misplacedTickets = `SELECT t.id FROM ` + ticketPlaces + ` WHERE ` + hasPlace + ` AND ` + isInPlace + ` IS NOT TRUE ORDER BY t.id`
+)
+
+// Misplaced counts the tickets whose run_id or seat_index disagrees with the place that their other
+// columns name, as a table rewrite or a disabled trigger can cause. With mend it puts them right, and
+// counts only those: a ticket whose proper seat is taken stays as it is, and Unplaced names it.
 func (s *Source) Misplaced(ctx context.Context, mend bool) (int64, error) {
-	var count int64
-	err := s.Pool.QueryRow(ctx, `SELECT count(*) FROM (`+misplacedTickets+`) misplaced`).Scan(&count)
-	if err != nil || !mend || count == 0 {
-		return count, s.wrap(err)
+	return s.misplaced(ctx, s.Pool, mend)
+}
+
+func (s *Source) misplaced(ctx context.Context, q querier, mend bool) (int64, error) {
+	rows, _ := q.Query(ctx, misplacedTickets)
+	ids, err := pgx.CollectRows(rows, pgx.RowTo[timetable.TicketID])
+	if err != nil || !mend || len(ids) == 0 {
+		return int64(len(ids)), s.wrap(err)
 	}
-	// The trigger overwrites any change to seat_index with the right value, provided that it is there.
-	if err := s.Mend(ctx); err != nil {
-		return count, err
+	// Mend may lock the whole table, so it is called only if the trigger needs it.
+	var hasTrigger bool
+	if err := s.Pool.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = 'seatgrid.tickets'::regclass AND tgname = 'place_ticket' AND tgenabled = 'A')`,
+	).Scan(&hasTrigger); err != nil {
+		return 0, s.wrap(err)
 	}
-	if _, err := s.Pool.Exec(ctx, `UPDATE seatgrid.tickets SET seat_index = ~seat_index WHERE id IN (`+misplacedTickets+`)`); err != nil {
-		return count, fmt.Errorf("%s has %d misplaced tickets, and one of them must be corrected by hand first: %w", s.Name, count, err)
+	if !hasTrigger {
+		if err := s.Mend(ctx); err != nil {
+			return 0, err
+		}
 	}
-	return count, nil
+	return s.placeAgain(ctx, ids)
+}
+
+// placeAgain has the trigger place tickets. It tries them together, because they may have swapped
+// seats, and halves a set that Postgres refuses until it has found the tickets at fault.
+func (s *Source) placeAgain(ctx context.Context, ids []timetable.TicketID) (placed int64, err error) {
+	const integrityViolation = "23" // a class of SQLSTATEs
+	tag, err := s.Pool.Exec(ctx, `UPDATE seatgrid.tickets SET seat_index = ~coalesce(seat_index, 0) WHERE id = ANY ($1)`, ids)
+	if !strings.HasPrefix(sqlState(err), integrityViolation) {
+		return tag.RowsAffected(), s.wrap(err)
+	}
+	if len(ids) == 1 {
+		return 0, nil
+	}
+	first, err := s.placeAgain(ctx, ids[:len(ids)/2])
+	if err != nil {
+		return first, err
+	}
+	second, err := s.placeAgain(ctx, ids[len(ids)/2:])
+	return first + second, err
+}
+
+// CheckPlaces puts right the misplaced tickets that a snapshot would take on trust. If there were
+// any, it fails, so that the snapshot is taken again.
+func (s *Source) CheckPlaces(ctx context.Context) error {
+	conn, err := s.connect(ctx, listenerName, nil)
+	if err != nil {
+		return err
+	}
+	defer Hangup(conn.PgConn())
+	placed, err := s.misplaced(ctx, conn, true)
+	if err != nil || placed == 0 {
+		return err
+	}
+	return fmt.Errorf("%d tickets on %s had a run_id or seat_index that their other columns contradict, and have been put right", placed, s.Name)
 }

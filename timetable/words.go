@@ -118,12 +118,15 @@ const (
 	Expired
 	Refunded
 	Changed
+	// Unreadable stands for a row that the schema forbids, such as one with an unknown status. It is
+	// live on a seat that no train has, which keeps its run flagged until the row is corrected.
+	Unreadable
 )
 
-var statusNames = [...]string{"", "held", "paid", "collected", "entered", "exited", "cancelled", "expired", "refunded", "changed"}
+var statusNames = [...]string{"", "held", "paid", "collected", "entered", "exited", "cancelled", "expired", "refunded", "changed", "unreadable"}
 
 // Live reports whether a ticket in this state takes its seat.
-func (s Status) Live() bool { return s >= Held && s <= Exited }
+func (s Status) Live() bool { return s >= Held && s <= Exited || s == Unreadable }
 
 func (s Status) String() string {
 	if int(s) >= len(statusNames) {

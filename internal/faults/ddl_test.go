@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/timetable"
 )
 
 const (
@@ -158,31 +157,5 @@ func TestAPartitionedTable(t *testing.T) {
 	t.Log("a partition that comes with rows, and stays")
 	r.exec(attach)
 	stop()
-	r.settles()
-}
-
-func TestOverlappingTicketsAreAnErrorAndNeverACount(t *testing.T) {
-	t.Parallel()
-	r := shared(t).start(1)
-	r.exec(`ALTER TABLE seatgrid.tickets DROP CONSTRAINT seat_is_sold_once`)
-	sale := r.nextSale()
-	ids := []timetable.TicketID{r.Sell(sale), r.Sell(sale)}
-	require.ErrorContains(t, r.agrees(r.Nodes[0]), "seatgrid verify")
-	report, err := r.Nodes[0].Verify(t.Context(), false, func(int, int) {})
-	require.NoError(t, err)
-	require.NotEmpty(t, report.Differences)
-	require.Contains(t, report.Differences[0].What, "overlapping tickets")
-	r.exec(`UPDATE seatgrid.tickets SET status = 'refunded' WHERE id = $1`, ids[0])
-	r.migrate()
-	r.settles()
-}
-
-func TestARowThatTheSchemaForbidsIsNamed(t *testing.T) {
-	t.Parallel()
-	r := shared(t).start(1)
-	r.sell()
-	r.exec(`ALTER TABLE seatgrid.tickets DROP CONSTRAINT status_is_known; UPDATE seatgrid.tickets SET status = 'lost'`)
-	r.refuses("holds one that the schema forbids")
-	r.exec(`UPDATE seatgrid.tickets SET status = 'paid'`)
 	r.settles()
 }

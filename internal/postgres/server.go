@@ -31,6 +31,7 @@ const (
 type Options struct {
 	Settings map[string]string // over the defaults
 	Durable  bool              // fsync on
+	Bin      string            // the folder of the server's programs; by default, the ones installed
 	// SteppableClock allows Server.SetClockOffset. It needs libfaketime, and slows the server a little.
 	SteppableClock bool
 }
@@ -66,7 +67,7 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 		"jit":                     "off",
 	}
 	maps.Copy(settings, options.Settings)
-	s, err := prepare(ctx, settings, rand.Text())
+	s, err := prepare(ctx, options.Bin, settings, rand.Text())
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +96,7 @@ func (s *Server) initdb(ctx context.Context) error {
 // Backup copies the running server with pg_basebackup, and returns the copy halted, on a port of its
 // own. Once resumed it stands for a restored backup or, if standby, follows s until pg_promote().
 func (s *Server) Backup(ctx context.Context, standby bool) (*Server, error) {
-	backup, err := prepare(ctx, s.Settings, s.password)
+	backup, err := prepare(ctx, s.bin, s.Settings, s.password)
 	if err != nil {
 		return nil, err
 	}
@@ -122,8 +123,8 @@ func (s *Server) Replace(backup *Server) error {
 }
 
 // prepare returns a halted server with a folder and no data.
-func prepare(ctx context.Context, settings map[string]string, password string) (_ *Server, err error) {
-	s := &Server{Settings: maps.Clone(settings), password: password}
+func prepare(ctx context.Context, bin string, settings map[string]string, password string) (_ *Server, err error) {
+	s := &Server{Settings: maps.Clone(settings), bin: bin, password: password}
 	if s.user, err = serverUser(); err != nil {
 		return nil, err
 	}
@@ -133,7 +134,10 @@ func prepare(ctx context.Context, settings map[string]string, password string) (
 	if s.dir, err = os.MkdirTemp("", "seatgrid-postgres-"); err != nil {
 		return nil, err
 	}
-	if s.bin, err = findBinaries(ctx, s.dir); err == nil && s.user != nil {
+	if s.bin == "" {
+		s.bin, err = findBinaries(ctx, s.dir)
+	}
+	if err == nil && s.user != nil {
 		err = os.Chown(s.dir, int(s.user.Uid), int(s.user.Gid))
 	}
 	if err == nil {

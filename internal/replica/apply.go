@@ -60,7 +60,7 @@ func (a *applier) apply(c *cdc.Change) {
 				Runs(each).FreeAll()
 				*Index(each) = index.Table{}
 			case cdc.TruncateRuns:
-				*Runs(each) = compute.Runs{}
+				Runs(each).DeleteAll()
 			case cdc.SetEdition:
 				each.Edition = compute.GridEdition(c.Edition)
 			}

@@ -84,7 +84,7 @@ func (r *Replica) sweep(p grid.Partition, over expiry) {
 				Index(c).Remove(t.Document, t.ID)
 			}
 			Index(c).Shrink()
-			Runs(c).Sweep(over.run)
+			Runs(c).Sweep(over.by, over.run)
 		}
 	})
 }
