@@ -44,6 +44,8 @@ type passage struct {
 	request   string
 	tickets   []index.Ticket
 	cancelled map[timetable.RunID]bool
+	// written is the sources in which this passage has changed a ticket.
+	written []timetable.Source
 }
 
 func (s *Server) gateCheck(c *gin.Context) error {
@@ -75,7 +77,7 @@ func (s *Server) gateCheck(c *gin.Context) error {
 			return incomplete
 		}
 		pass := passage{
-			Gate:   index.Gate{Stations: station.Stations, Exit: step == store.Exit, Now: r.now, EntryWindow: s.settings.Load().EntryWindow},
+			Gate:   index.Gate{Timetable: r.Timetable, Stations: station.Stations, Exit: step == store.Exit, Now: r.now, EntryWindow: s.settings.Load().EntryWindow},
 			server: s, reading: &r, step: step, request: s.requestID(c, key, station.ID), tickets: w.lookup.Tickets,
 		}
 		if err := pass.findCancelled(ctx, w); err != nil {
@@ -84,6 +86,9 @@ func (s *Server) gateCheck(c *gin.Context) error {
 		chosen, reason, err := pass.decide(ctx)
 		if err != nil || reason != index.Admitted && incomplete != nil {
 			return cmp.Or(err, incomplete)
+		}
+		if reason == index.Admitted && !pass.Exit {
+			pass.noteConnections(ctx, chosen)
 		}
 		b := strconv.AppendBool(append(w.body[:0], `{"admit":`...), reason == index.Admitted)
 		b = append(append(append(append(b, `,"reason":"`...), reason...), `","message":"`...), gateMessages[reason]...)
@@ -96,7 +101,7 @@ func (s *Server) gateCheck(c *gin.Context) error {
 			b = append(b, `","ticket":null`...)
 		}
 		if reason == index.Admitted {
-			b = s.appendPosition(ctx, b, r, nil, false, pass.tickets[chosen].Ride.Source)
+			b = s.appendPosition(ctx, b, r, nil, false, append(pass.written, pass.tickets[chosen].Ride.Source)...)
 		}
 		w.body = append(b, '}')
 		Send(c, http.StatusOK, w.body)
@@ -123,8 +128,10 @@ func (p *passage) findCancelled(ctx context.Context, w *work) error {
 	return nil
 }
 
-// decide refuses from memory, and admits only by a write to the ticket's source. Where the source
-// knows better than the grid, it judges again with what the source said.
+func (p *passage) isCancelled(run timetable.RunID) bool { return p.cancelled[run] }
+
+// decide admits only by a write to the ticket's source. Where a source knows better than the grid, it
+// judges again with what the source said. It refuses from memory, unless the refusal is NotEntered.
 func (p *passage) decide(ctx context.Context) (chosen int, reason index.Reason, err error) {
 	for i := range p.tickets {
 		// A retry must find its own admission, and not spend the passenger's next ticket.
@@ -134,22 +141,58 @@ func (p *passage) decide(ctx context.Context) (chosen int, reason index.Reason, 
 			}
 		}
 	}
-	for range 2*len(p.tickets) + 1 {
-		if chosen, reason = p.Choose(p.tickets, func(run timetable.RunID) bool { return p.cancelled[run] }); reason != index.Admitted {
+	recalled := false
+	// Each round takes a ticket a step further or corrects it. Recalling adds tickets, and so rounds.
+	for round := 0; round <= 3*len(p.tickets); round++ {
+		chosen, reason = p.Choose(p.tickets, p.isCancelled)
+		var route index.Route
+		if reason == index.Admitted && p.Exit {
+			route = p.RouteTo(p.tickets, chosen, p.isCancelled)
+		}
+		admitted := false
+		switch {
+		case route != nil:
+			err = p.change(ctx, route[0], route[1])
+		case reason == index.Admitted:
+			admitted, err = p.take(ctx, p.step, chosen, p.request)
+		case reason == index.NotEntered && !recalled:
+			// The source may know of an entry that the grid does not: on this ticket, or on an earlier one.
+			recalled = true
+			seen := p.tickets[chosen]
+			admitted, err = p.take(ctx, p.step, chosen, p.request)
+			if err == nil && !admitted {
+				err = p.recallEarlier(ctx, seen)
+			}
+		default:
 			return chosen, reason, nil
 		}
-		row, err := p.server.advance(ctx, p.step, &p.tickets[chosen], p.request)
-		if err != nil {
-			return 0, "", err
-		}
-		t, live := p.reading.current(&p.tickets[chosen], row)
-		if !live {
-			p.tickets = slices.Delete(p.tickets, chosen, chosen+1)
-			continue
-		}
-		if p.tickets[chosen], p.cancelled[t.Run] = t, row.RunCancelled; row.OK {
-			return chosen, reason, nil
+		if err != nil || admitted {
+			return chosen, index.Admitted, err
 		}
 	}
 	return 0, "", unavailable("the ticket keeps changing; try again")
+}
+
+// take tries a step on one of the tickets. Only if it reports false may their indexes have changed.
+func (p *passage) take(ctx context.Context, step store.Step, i int, request string) (bool, error) {
+	source := p.tickets[i].Ride.Source
+	row, err := p.server.advance(ctx, step, &p.tickets[i], request)
+	if err != nil {
+		return false, err
+	}
+	if row.OK {
+		p.written = append(p.written, source)
+	}
+	return p.update(i, row) && row.OK, nil
+}
+
+// update replaces a ticket by what its source says. It reports false if that has removed the ticket.
+func (p *passage) update(i int, row store.Advanced) bool {
+	t, live := p.reading.current(&p.tickets[i], row)
+	if !live {
+		p.tickets = slices.Delete(p.tickets, i, i+1)
+		return false
+	}
+	p.tickets[i], p.cancelled[t.Run] = t, row.RunCancelled
+	return true
 }

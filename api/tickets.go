@@ -24,6 +24,8 @@ const (
 	mistypedHint = "this resident ID fails its check digit, so it is probably mistyped"
 	// MaxIdempotencyKey is in bytes.
 	MaxIdempotencyKey = 200
+	// ticketTimeout bounds a gate's or a pickup's wait for a source.
+	ticketTimeout = 5 * time.Second
 )
 
 // passenger is how a request names a document.
@@ -138,7 +140,7 @@ func (s *Server) requestID(c *gin.Context, idempotencyKey, stationID string) str
 
 // advance takes a ticket a step further in its source, which alone can say that it happens once.
 func (s *Server) advance(ctx context.Context, step store.Step, t *index.Ticket, request string) (store.Advanced, error) {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, ticketTimeout)
 	defer cancel()
 	return s.config.Cluster.Sources[t.Ride.Source].Advance(ctx, step, t.Ticket, &s.documentKey, request)
 }

@@ -25,6 +25,7 @@ const (
 
 // Gate is one check at one station.
 type Gate struct {
+	Timetable *timetable.Timetable
 	// Stations is a station, with its platforms if it has any.
 	Stations []timetable.StationIndex
 	Exit     bool
@@ -34,40 +35,88 @@ type Gate struct {
 }
 
 // Choose picks the ticket that opens the gate, or else the one that best explains the refusal.
-// The tickets are in order of departure. With none, it returns -1.
+// With no tickets, it returns -1. An entry takes the first that admits, so it needs them in order of
+// departure. An exit takes the one that is due nearest to now, which may be the last of a Route.
 func (g *Gate) Choose(tickets []Ticket, cancelled func(timetable.RunID) bool) (chosen int, reason Reason) {
 	chosen, reason = -1, NoTicket
 	for i := range tickets {
 		r := g.judge(&tickets[i], cancelled)
+		if r == NotEntered && g.RouteTo(tickets, i, cancelled) != nil {
+			r = Admitted
+		}
 		switch {
-		case r == Admitted:
+		case r == Admitted && !g.Exit:
 			return i, r
-		case chosen < 0,
-			reason == WrongStation && r != WrongStation,
-			(reason == WrongStation) == (r == WrongStation) && g.distance(&tickets[i]) < g.distance(&tickets[chosen]):
+		case r.rank() > reason.rank(),
+			r.rank() == reason.rank() && g.distance(&tickets[i]) < g.distance(&tickets[chosen]):
 			chosen, reason = i, r
 		}
 	}
 	return chosen, reason
 }
 
+// rank is higher for the reason that a gate would rather give.
+func (r Reason) rank() int {
+	switch r {
+	case NoTicket:
+		return 0
+	case WrongStation:
+		return 1
+	case Admitted:
+		return 3
+	default:
+		return 2
+	}
+}
+
 // distance says how far in time the ticket is from this check.
 func (g *Gate) distance(t *Ticket) timetable.Instant {
-	due := t.Ride.Departs
-	if g.Exit {
-		due = t.Ride.Arrives
-	}
+	due, _ := g.due(t)
 	return max(due-g.Now, g.Now-due)
 }
 
-// Serves reports whether the gate lies on the ticket's way: where it boards, or for an exit any
-// later stop of the ride, because one may get off early.
+// Serves reports whether the gate lies on the ticket's way. One may board late or get off early, so an
+// entry is at any stop before the ride's end where the train takes passengers, and an exit at any after its start.
 func (g *Gate) Serves(t *Ticket) bool {
-	calls := t.Trip.Calls[t.From-1 : t.From]
+	_, served := g.due(t)
+	return served
+}
+
+// due returns when the ticket's train leaves the gate's station or, for an exit, reaches it. Of several
+// calls there it takes the next, or else the last. With none, it gives the time of the ride's start or end.
+func (g *Gate) due(t *Ticket) (due timetable.Instant, served bool) {
+	due = t.Ride.Departs
 	if g.Exit {
-		calls = t.Trip.Calls[t.From:t.To]
+		due = t.Ride.Arrives
 	}
-	return slices.ContainsFunc(calls, func(c timetable.Call) bool { return slices.Contains(g.Stations, c.Station) })
+	for stop := t.From; stop < t.To; stop++ {
+		switch {
+		case g.Exit && slices.Contains(g.Stations, t.stationAt(stop+1)):
+			due, served = t.arrivesAt(stop+1), true
+		case !g.Exit && slices.Contains(g.Stations, t.stationAt(stop)) && t.boardsAt(stop):
+			due, served = t.departsFrom(stop), true
+		}
+		if served && due >= g.Now {
+			break
+		}
+	}
+	return due, served
+}
+
+func (t *Ticket) stationAt(stop timetable.Stop) timetable.StationIndex {
+	return t.Trip.Calls[stop-1].Station
+}
+
+func (t *Ticket) boardsAt(stop timetable.Stop) bool {
+	return stop == t.From || t.Trip.Calls[stop-1].Board
+}
+
+func (t *Ticket) departsFrom(stop timetable.Stop) timetable.Instant {
+	return t.Ride.Departs + timetable.Instant(t.Trip.Calls[stop-1].Departs-t.Trip.Calls[t.From-1].Departs)
+}
+
+func (t *Ticket) arrivesAt(stop timetable.Stop) timetable.Instant {
+	return t.Ride.Arrives - timetable.Instant(t.Trip.Calls[t.To-1].Arrives-t.Trip.Calls[stop-1].Arrives)
 }
 
 // Used reports whether the ticket has already been through a gate in this direction.
@@ -76,8 +125,9 @@ func (g *Gate) Used(t *Ticket) bool {
 }
 
 func (g *Gate) judge(t *Ticket, cancelled func(timetable.RunID) bool) Reason {
+	due, served := g.due(t)
 	switch {
-	case !g.Serves(t):
+	case !served:
 		return WrongStation
 	case g.Used(t):
 		return AlreadyUsed
@@ -89,9 +139,9 @@ func (g *Gate) judge(t *Ticket, cancelled func(timetable.RunID) bool) Reason {
 		return Unpaid
 	case g.Exit:
 		return NotEntered
-	case g.Now > t.Ride.Departs:
+	case g.Now > due:
 		return TrainLeft
-	case g.Now.Add(g.EntryWindow) < t.Ride.Departs:
+	case g.Now.Add(g.EntryWindow) < due:
 		return TooEarly
 	}
 	return Admitted

@@ -44,7 +44,7 @@ func TestAGateChoosesAmongTickets(t *testing.T) {
 		{"this station before a nearer time", 0, false, tickets{ticket(2, 5, timetable.Paid), ticket(1, 600, timetable.Held)}, 1, index.Unpaid},
 		{"the nearest of other stations", 0, false, tickets{ticket(2, -200, timetable.Paid), ticket(2, 5, timetable.Paid)}, 1, index.WrongStation},
 		{"cancelled", 0, false, tickets{withdrawn}, 0, index.TrainCancelled},
-		{"no boarding on the way", 1, false, tickets{ticket(1, 10, timetable.Paid)}, 0, index.WrongStation},
+		{"no boarding where the train only sets down", 1, false, tickets{ticket(1, 10, timetable.Paid)}, 0, index.WrongStation},
 		{"no entry after an exit", 0, false, tickets{ticket(1, 10, timetable.Exited)}, 0, index.AlreadyUsed},
 		{"getting off early", 1, true, tickets{ticket(1, -30, timetable.Entered)}, 0, index.Admitted},
 		{"riding too far", 3, true, tickets{ticket(1, -90, timetable.Entered)}, 0, index.WrongStation},
