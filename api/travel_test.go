@@ -147,7 +147,7 @@ func (all *travellers) travelOtherwise(t *testing.T, ride timetable.Ride, classN
 func (all *travellers) buy(t *testing.T, o offer) (client.Document, []client.OrderTicket) {
 	all.count++
 	document := documentOf(7000 + all.count)
-	body := fmt.Sprintf(`{"legs":%s,"passengers":[{"id_number":%q,"name":"Kim Example"}]}`, o.Legs, document.Number)
+	body := fmt.Sprintf(`{"legs":%s,"passengers":[{"id_type":%q,"id_number":%q,"name":"Kim Example"}]}`, o.Legs, document.Type, document.Number)
 	order := testcluster.Decode[client.Order](t, all.send(t, "/v1/orders?wait=30s", body), http.StatusOK)
 	order, err := all.client(t, 0).Pay(t.Context(), order.ID)
 	require.NoError(t, err)
