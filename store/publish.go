@@ -20,10 +20,11 @@ const publishAttempts = 5
 type Published struct {
 	Version timetable.Version
 	Window  Window
-	Runs    int // in the window
+	Runs    int // on sale in the window
 
 	Opened, Reshaped, Removed int // a run that moves between sources is removed and opened
 	Kept                      []KeptRun
+	Renamed                   []RenamedTrip
 }
 
 // KeptRun is a run that has tickets, and so stays as it was against the new feed or plan.
@@ -31,6 +32,8 @@ type KeptRun struct {
 	TripID string
 	Date   timetable.Date
 	Reason string
+	// Withdrawn says that the feed has dropped the run, so it is no longer on sale.
+	Withdrawn bool
 }
 
 // Publish makes tt the next version and opens its runs for a number of days. progress, if not nil,
@@ -119,18 +122,29 @@ func (p *publication) run(ctx context.Context) error {
 	if err != nil && !errors.Is(err, ErrNoTimetable) {
 		return err
 	}
-	if err := p.numberTrips(ctx); err != nil {
-		return p.cluster.First().wrap(err)
-	}
-	wanted, horizon := p.wantedRuns(), p.horizon(current)
+	horizon := p.horizon(current)
 	for _, r := range p.sources {
-		if err := r.survey(ctx, p.tt, wanted, horizon); err != nil {
+		if err := r.readRows(ctx, horizon); err != nil {
 			return r.wrap(err)
 		}
+	}
+	doubts, err := p.identifyRuns(ctx, current, horizon)
+	if err != nil {
+		return err
+	}
+	wanted := p.wantedRuns()
+	for _, r := range p.sources {
+		if err := r.survey(ctx, p.tt, wanted); err != nil {
+			return r.wrap(err)
+		}
+	}
+	if err := p.refuseDoubts(doubts); err != nil {
+		return err
 	}
 	if err := p.keepSoldRuns(ctx, current); err != nil {
 		return err
 	}
+	p.listRenamedTrips()
 	if err := p.writeRuns(ctx); err != nil {
 		return err
 	}
@@ -170,34 +184,6 @@ func (p *publication) commit(ctx context.Context) error {
 		return fmt.Errorf("version %d has not reached every database; a running node will finish the import, or you can repeat it: %w", p.Version, err)
 	}
 	return nil
-}
-
-// numberTrips gives each trip_id the number that it had in any earlier version, or the next free one.
-func (p *publication) numberTrips(ctx context.Context) error {
-	numbers := map[string]timetable.TripNo{}
-	var id string
-	var no, highest timetable.TripNo
-	rows, _ := p.first.Query(ctx, `SELECT trip_id, number FROM seatgrid.trips`)
-	if _, err := pgx.ForEachRow(rows, []any{&id, &no}, func() error {
-		numbers[id], highest = no, max(highest, no)
-		return nil
-	}); err != nil {
-		return err
-	}
-	var added [][]any
-	for i := range p.tt.Trips {
-		if id := p.tt.Trips[i].ID; numbers[id] == 0 {
-			highest++
-			numbers[id] = highest
-			added = append(added, []any{int32(highest), id})
-		}
-	}
-	if highest > timetable.MaxTripNo {
-		return fmt.Errorf("this cluster has seen more than %d different trip ids; keep them stable between feeds", timetable.MaxTripNo)
-	}
-	p.tt = newShaper(p.tt.Renumber(func(id string) timetable.TripNo { return numbers[id] }))
-	_, err := p.first.CopyFrom(ctx, table("trips"), []string{"number", "trip_id"}, pgx.CopyFromRows(added))
-	return err
 }
 
 func (p *publication) wantedRuns() runSet {

@@ -29,12 +29,12 @@ func TestPublishKeepsSoldRuns(t *testing.T) {
 	changed := []string{"G0 AB 1", "G1 ABDC 0", "G3 ABC 1", "G4 ABC 1"}
 	kept := []store.KeptRun{
 		{TripID: "G1", Date: day0, Reason: "the feed changes its stops"},
-		{TripID: "G2", Date: day0, Reason: "the feed no longer runs it that day"},
+		{TripID: "G2", Date: day0, Reason: "the feed no longer runs it that day", Withdrawn: true},
 		{TripID: "G3", Date: day0, Reason: "it would move to another database"},
 	}
 	window := store.Window{First: day0, Last: day0 + 2, Days: 3}
-	assert.Equal(t, &store.Published{Version: 2, Window: window, Runs: 13, Opened: 5, Reshaped: 2, Removed: 4, Kept: kept}, r.publish(day0, 3, changed...))
-	assert.Equal(t, &store.Published{Version: 3, Window: window, Runs: 13, Kept: kept}, r.publish(day0, 3, changed...))
+	assert.Equal(t, &store.Published{Version: 2, Window: window, Runs: 12, Opened: 5, Reshaped: 2, Removed: 4, Kept: kept}, r.publish(day0, 3, changed...))
+	assert.Equal(t, &store.Published{Version: 3, Window: window, Runs: 12, Kept: kept}, r.publish(day0, 3, changed...))
 	assert.Equal(t, before, r.texts(1, unchanged))
 	assert.Equal(t, []string{"G1 2024-03-02"}, r.texts(0, cancelledRuns))
 	assert.Equal(t, []string{"G3 2024-03-02"}, r.texts(1, cancelledRuns))

@@ -21,38 +21,56 @@ const runsPerStep = 10_000
 // revision is what a publication does to one source.
 type revision struct {
 	*runWriter
-	settled   runSet                    // right as they are
-	doubtful  map[timetable.RunID]int64 // the other rows, locked, with their shapes
-	sold      runSet                    // doubtful rows that have tickets
-	cancelled runSet                    // doubtful rows that are cancelled
-	receives  bool                      // it has rows marked as moving
+	rows      []runRow                   // as they were before the publication
+	settled   runSet                     // right as they are
+	doubtful  map[timetable.RunID]runRow // the other rows, locked
+	sold      runSet                     // doubtful rows that have tickets
+	cancelled runSet                     // doubtful rows that are cancelled
+	receives  bool                       // it has rows marked as moving
 
-	open, reshape, remove []timetable.RunID
+	open, reshape, relabel, remove []timetable.RunID
+}
+
+// runRow is a row of seatgrid.runs.
+type runRow struct {
+	id                timetable.RunID
+	shapeID           int64
+	tripID            string
+	moving, withdrawn bool
+}
+
+// labelledAs reports whether the row has the trip's id, and is withdrawn only if the trip is.
+func (row runRow) labelledAs(trip *timetable.Trip) bool {
+	return row.tripID == trip.ID && row.withdrawn == trip.Withdrawn
+}
+
+// readRows reads every run but those that have tickets and are long over.
+func (r *revision) readRows(ctx context.Context, horizon timetable.Date) error {
+	var row runRow
+	rows, _ := r.tx.Query(ctx, `
+		SELECT id, shape_id, trip_id, moving, withdrawn FROM seatgrid.runs WHERE service_date >= $1
+		UNION ALL
+		SELECT id, shape_id, trip_id, moving, withdrawn FROM seatgrid.runs r
+		WHERE service_date < $1 AND NOT EXISTS (SELECT FROM seatgrid.tickets WHERE run_id = r.id)`, horizon.UTC())
+	_, err := pgx.ForEachRow(rows, []any{&row.id, &row.shapeID, &row.tripID, &row.moving, &row.withdrawn}, func() error {
+		r.rows = append(r.rows, row)
+		return nil
+	})
+	return err
 }
 
 // survey locks the runs that may have to change, and only then looks for their tickets. A sale
 // locks its run too, so it has either committed by now or will see the result.
-func (r *revision) survey(ctx context.Context, tt shaper, wanted runSet, horizon timetable.Date) error {
-	r.settled, r.doubtful = runSet{}, map[timetable.RunID]int64{}
-	var id timetable.RunID
-	var shapeID int64
-	var moving bool
-	rows, _ := r.tx.Query(ctx, `
-		SELECT id, shape_id, moving FROM seatgrid.runs WHERE service_date >= $1
-		UNION ALL
-		SELECT id, shape_id, moving FROM seatgrid.runs r
-		WHERE service_date < $1 AND NOT EXISTS (SELECT FROM seatgrid.tickets WHERE run_id = r.id)`, horizon.UTC())
-	_, err := pgx.ForEachRow(rows, []any{&id, &shapeID, &moving}, func() error {
-		if wanted[id] && !moving && tt.agrees(id, r.Number, shapeID) {
-			r.settled[id] = true
+func (r *revision) survey(ctx context.Context, tt shaper, wanted runSet) (err error) {
+	r.settled, r.doubtful = runSet{}, map[timetable.RunID]runRow{}
+	for _, row := range r.rows {
+		trip, _ := tt.Run(row.id)
+		if wanted[row.id] && !row.moving && row.labelledAs(trip) && tt.agrees(row.id, r.Number, row.shapeID) {
+			r.settled[row.id] = true
 		} else {
-			r.doubtful[id] = shapeID
+			r.doubtful[row.id] = row
 		}
-		r.receives = r.receives || moving
-		return nil
-	})
-	if err != nil {
-		return err
+		r.receives = r.receives || row.moving
 	}
 	ids := slices.Sorted(maps.Keys(r.doubtful))
 	if _, err := r.tx.Exec(ctx, `SELECT FROM seatgrid.runs WHERE id = ANY ($1) ORDER BY id FOR UPDATE`, ids); err != nil {
@@ -70,7 +88,7 @@ func (p *publication) keepSoldRuns(ctx context.Context, old *Catalog) error {
 	pending := map[timetable.RunID]*revision{}
 	for _, r := range p.sources {
 		for id := range r.sold {
-			if !p.tt.agrees(id, r.Number, r.doubtful[id]) {
+			if !p.tt.agrees(id, r.Number, r.doubtful[id].shapeID) {
 				pending[id] = r
 			}
 		}
@@ -85,9 +103,7 @@ func (p *publication) keepSoldRuns(ctx context.Context, old *Catalog) error {
 		var found []timetable.RunID
 		was := newShaper(old.Timetable)
 		for id, r := range pending {
-			if was.agrees(id, r.Number, r.doubtful[id]) {
-				trip, _ := was.Run(id)
-				p.Kept = append(p.Kept, KeptRun{trip.ID, id.Date(), p.reason(id, was, trip)})
+			if was.agrees(id, r.Number, r.doubtful[id].shapeID) {
 				found = append(found, id)
 				delete(pending, id)
 			}
@@ -97,6 +113,11 @@ func (p *publication) keepSoldRuns(ctx context.Context, old *Catalog) error {
 			if tt, err = tt.Keep(old.Timetable, found); err != nil {
 				return err
 			}
+		}
+		for _, id := range found {
+			before, _ := was.Run(id)
+			kept, _ := tt.Run(id)
+			p.Kept = append(p.Kept, KeptRun{TripID: kept.ID, Date: id.Date(), Reason: p.reason(id, was, before), Withdrawn: kept.Withdrawn})
 		}
 		if len(pending) > 0 {
 			if old, err = p.cluster.readCatalog(ctx, p.first, old.Version-1, nil); err != nil && !errors.Is(err, ErrNoTimetable) {
@@ -129,19 +150,26 @@ func (p *publication) reason(id timetable.RunID, was shaper, before *timetable.T
 func (p *publication) sortRuns() (moving runSet) {
 	wanted, removed := p.wantedRuns(), runSet{}
 	for _, r := range p.sources {
-		for id, shapeID := range r.doubtful {
-			switch trip, _ := p.tt.Run(id); {
-			case r.sold[id]:
-			case !wanted[id] || trip.Source != r.Number:
+		for id, row := range r.doubtful {
+			trip, _ := p.tt.Run(id)
+			if !r.sold[id] && (!wanted[id] || trip.Source != r.Number) {
 				r.remove = append(r.remove, id)
 				removed[id] = true
-			case p.tt.shape(trip).id != shapeID:
+				continue
+			}
+			if p.tt.shape(trip).id != row.shapeID {
 				r.reshape = append(r.reshape, id)
+			}
+			if !row.labelledAs(trip) {
+				r.relabel = append(r.relabel, id)
 			}
 		}
 	}
 	moving = runSet{}
 	for id, trip := range p.tt.Runs(p.Window.First, p.Window.Last) {
+		if !trip.Withdrawn {
+			p.Runs++
+		}
 		r := p.sources[trip.Source]
 		if _, present := r.doubtful[id]; !present && !r.settled[id] {
 			r.open = append(r.open, id)
@@ -150,7 +178,6 @@ func (p *publication) sortRuns() (moving runSet) {
 			}
 		}
 	}
-	p.Runs = len(wanted)
 	for _, r := range p.sources {
 		p.Opened += len(r.open)
 		p.Reshaped += len(r.reshape)
@@ -213,21 +240,25 @@ func (r *revision) write(ctx context.Context, tt shaper, cancelled, moving runSe
 	if err := r.addShapes(ctx, tt); err != nil {
 		return err
 	}
-	for _, step := range []struct {
-		ids   []timetable.RunID
-		write func(ids []timetable.RunID) error
-	}{
-		{r.remove, func(ids []timetable.RunID) error { return r.removeRuns(ctx, ids) }},
-		{r.reshape, func(ids []timetable.RunID) error { return r.reshapeRuns(ctx, tt, ids) }},
-		{r.open, func(ids []timetable.RunID) error { return r.openRuns(ctx, tt, ids, cancelled, moving) }},
-	} {
-		slices.Sort(step.ids)
-		for ids := range slices.Chunk(step.ids, runsPerStep) {
-			if err := step.write(ids); err != nil {
+	inSteps := func(ids []timetable.RunID, write func(ids []timetable.RunID) error) error {
+		slices.Sort(ids)
+		for step := range slices.Chunk(ids, runsPerStep) {
+			if err := write(step); err != nil {
 				return err
 			}
-			report(len(ids))
+			report(len(step))
 		}
+		return nil
 	}
-	return nil
+	// In this order, a trip_id is free by the time that another run takes it.
+	if err := inSteps(r.remove, func(ids []timetable.RunID) error { return r.removeRuns(ctx, ids) }); err != nil {
+		return err
+	}
+	if err := r.relabelRuns(ctx, tt, r.relabel); err != nil {
+		return err
+	}
+	if err := inSteps(r.reshape, func(ids []timetable.RunID) error { return r.reshapeRuns(ctx, tt, ids) }); err != nil {
+		return err
+	}
+	return inSteps(r.open, func(ids []timetable.RunID) error { return r.openRuns(ctx, tt, ids, cancelled, moving) })
 }

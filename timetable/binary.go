@@ -35,6 +35,9 @@ type storedTrip struct {
 	Days     calendarIndex `json:"days,omitempty"`
 	FeedDays calendarIndex `json:"feed_days,omitempty"`
 	KeptZone string        `json:"kept_zone,omitempty"` // set on kept trips only
+
+	Variant   bool `json:"variant,omitempty"`
+	Withdrawn bool `json:"withdrawn,omitempty"`
 }
 
 const (
@@ -57,7 +60,10 @@ func (t *Timetable) MarshalBinary() ([]byte, error) {
 			consists[trip.Consist] = len(stored.Consists)
 			stored.Consists = append(stored.Consists, trip.Consist)
 		}
-		s := storedTrip{trip.ID, trip.Train, trip.No, Stop(len(trip.Calls)), trip.Source, consists[trip.Consist], trip.days, trip.feedDays, ""}
+		s := storedTrip{
+			ID: trip.ID, Train: trip.Train, No: trip.No, Stops: Stop(len(trip.Calls)), Source: trip.Source, Consist: consists[trip.Consist],
+			Days: trip.days, FeedDays: trip.feedDays, Variant: trip.variant, Withdrawn: trip.Withdrawn,
+		}
 		if trip.Kept {
 			s.KeptZone = trip.zone.location.String()
 		}
@@ -164,7 +170,7 @@ func unmarshal(data []byte) (*Timetable, error) {
 		trip := &t.Trips[i]
 		*trip = Trip{
 			ID: s.ID, Train: s.Train, No: s.No, Source: s.Source, Consist: stored.Consists[s.Consist],
-			Kept: s.KeptZone != "", days: s.Days, feedDays: s.FeedDays,
+			Kept: s.KeptZone != "", Withdrawn: s.Withdrawn, variant: s.Variant, days: s.Days, feedDays: s.FeedDays,
 		}
 		zone := stored.Feed.Zone
 		if trip.Kept {

@@ -10,7 +10,7 @@ import (
 )
 
 // Build puts a feed under a plan, for the given number of ticket databases. Trips are numbered
-// from 1 until Renumber gives them their lasting numbers.
+// from 1 until Succeed gives them their lasting numbers.
 func Build(feed *Feed, plan *Plan, sources int) (*Timetable, error) {
 	if sources < 1 || sources > MaxSources {
 		return nil, fmt.Errorf("there are %d ticket databases; give from 1 to %d", sources, MaxSources)
@@ -30,7 +30,7 @@ func Build(feed *Feed, plan *Plan, sources int) (*Timetable, error) {
 		}
 		rule := &plan.trains[found]
 		trip.Consist, trip.days = rule.consist, trip.feedDays
-		trip.Source = Source(xxhash.Sum64String(trip.ID) % uint64(sources))
+		trip.Source = spreadSource(trip.ID, sources)
 		if rule.source > 0 {
 			trip.Source = Source(rule.source - 1)
 		}
@@ -41,27 +41,19 @@ func Build(feed *Feed, plan *Plan, sources int) (*Timetable, error) {
 	return t, nil
 }
 
-// Replan puts the same feed under a new plan. Trips keep their numbers, and kept trips are dropped.
+// spreadSource chooses the source of a trip for which the plan names none.
+func spreadSource(tripID string, sources int) Source {
+	return Source(xxhash.Sum64String(tripID) % uint64(sources))
+}
+
+// Replan puts the same feed under a new plan. Trips keep their numbers, and variants and kept trips are dropped.
 func (t *Timetable) Replan(plan *Plan, sources int) (*Timetable, error) {
 	return Build(&Feed{
 		feedFacts: t.feed,
 		stations:  t.Stations[:t.feed.Stations],
 		calendars: t.calendars[:t.feed.Calendars],
-		trips:     slices.DeleteFunc(slices.Clone(t.Trips), func(trip Trip) bool { return trip.Kept }),
+		trips:     t.feedTrips(),
 	}, plan, sources)
-}
-
-// Renumber returns the timetable with other trip numbers. Each trip_id needs a number of its own,
-// from 1 to MaxTripNo.
-func (t *Timetable) Renumber(no func(tripID string) TripNo) *Timetable {
-	next := t.draft()
-	for i := range next.Trips {
-		next.Trips[i].No = no(next.Trips[i].ID)
-	}
-	if err := next.finish(); err != nil {
-		panic(err) // t passed the same checks, and they do not look at numbers
-	}
-	return next
 }
 
 // draft returns a copy to change and then finish.
@@ -118,7 +110,7 @@ func (t *Timetable) findZones() error {
 }
 
 func (t *Timetable) indexTrips() {
-	t.byID = make(map[string]TripNo, len(t.Trips))
+	t.byID = make(map[string]TripIndex, len(t.Trips))
 	t.visits = make([][]visit, len(t.Stations))
 	for i := range t.Trips {
 		trip := &t.Trips[i]
@@ -126,8 +118,15 @@ func (t *Timetable) indexTrips() {
 			t.byNo = append(t.byNo, noTrip)
 		}
 		trip.sibling, t.byNo[trip.No] = t.byNo[trip.No], TripIndex(i)
-		t.byID[trip.ID] = trip.No
+		trip.namesake = noTrip
+		if earlier, listed := t.byID[trip.ID]; listed {
+			trip.namesake = earlier
+		}
+		t.byID[trip.ID] = TripIndex(i)
 		t.longest = max(t.longest, trip.Calls[len(trip.Calls)-1].Arrives)
+		if trip.Withdrawn {
+			continue // rides and journeys are found through visits
+		}
 		for j, call := range trip.Calls {
 			t.visits[call.Station] = append(t.visits[call.Station], visit{TripIndex(i), Stop(j + 1)})
 		}

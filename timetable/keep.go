@@ -6,25 +6,35 @@ import (
 	"slices"
 )
 
+// keptTrip is a trip of the old timetable, under the names that it is kept by.
+type keptTrip struct {
+	was       TripIndex
+	id, train string
+	withdrawn bool
+}
+
 // Keep returns the timetable with the given runs as they were in old: their calls, times, consist
-// and source. On those dates a kept trip stands in for the new trip of that id. Both timetables
-// must already have their lasting trip numbers.
+// and source. A kept run stands in for the new run with its RunID, and takes that run's trip_id and
+// public number. If there is none, it is withdrawn. The timetable must come from Succeed.
 func (t *Timetable) Keep(old *Timetable, runs []RunID) (*Timetable, error) {
-	kept, ceded := map[TripIndex][]Date{}, map[TripIndex][]Date{}
+	var order []keptTrip
+	kept, ceded := map[keptTrip][]Date{}, map[TripIndex][]Date{}
 	for _, run := range slices.Compact(slices.Sorted(slices.Values(runs))) {
 		was := old.tripOf(run)
 		if was == noTrip {
 			return nil, fmt.Errorf("cannot keep trip number %d on %s: the old timetable has no such run", run.TripNo(), run.Date())
 		}
-		id, no := old.Trips[was].ID, run.TripNo()
-		taken := int(no) < len(t.byNo) && t.byNo[no] != noTrip
-		if newNo, listed := t.byID[id]; listed && newNo != no || !listed && taken {
-			return nil, fmt.Errorf("cannot keep trip %q: the two timetables number their trips differently", id)
-		}
-		kept[was] = append(kept[was], run.Date())
+		k := keptTrip{was: was, id: old.Trips[was].ID, train: old.Trips[was].Train, withdrawn: true}
 		if now := t.tripOf(run); now != noTrip {
+			k = keptTrip{was: was, id: t.Trips[now].ID, train: t.Trips[now].Train}
 			ceded[now] = append(ceded[now], run.Date())
+		} else if _, _, reused := t.FindRun(k.id, run.Date()); reused {
+			k.id = fmt.Sprintf("%s~%d", k.id, run.TripNo()) // the feed has given its id to another train
 		}
+		if kept[k] == nil {
+			order = append(order, k)
+		}
+		kept[k] = append(kept[k], run.Date())
 	}
 
 	next := t.draft()
@@ -35,10 +45,11 @@ func (t *Timetable) Keep(old *Timetable, runs []RunID) (*Timetable, error) {
 	for i := range t.Stations {
 		stations[t.Stations[i].ID] = StationIndex(i)
 	}
-	for _, i := range slices.Sorted(maps.Keys(kept)) {
-		trip := old.Trips[i]
-		trip.Kept = true
-		trip.days = next.addCalendar(calendar{Flips: kept[i]})
+	for _, k := range order {
+		trip := old.Trips[k.was]
+		trip.ID, trip.Train = k.id, k.train
+		trip.Kept, trip.Withdrawn, trip.variant = true, k.withdrawn, false
+		trip.days = next.addCalendar(calendar{Flips: kept[k]})
 		trip.feedDays = trip.days
 		trip.Calls = slices.Clone(trip.Calls)
 		for j := range trip.Calls {

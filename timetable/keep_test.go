@@ -7,15 +7,13 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func lasting(tripID string) TripNo { return map[string]TripNo{"G1": 7, "K2": 3}[tripID] }
-
 func TestKeptRunsStayAsTheyWere(t *testing.T) {
-	first := smallFeed.build(t, smallPlan).Renumber(lasting)
+	first := smallFeed.build(t, smallPlan)
 	// The next feed is in another zone, drops K2 and station C, and has another consist.
 	changed := smallFeed.replacing("agency.txt", "Asia/Shanghai", "Asia/Tokyo").
 		replacing("stops.txt", "C,CCC,Zürich Hbf", "E,CCC,Elsewhere").
 		with("stop_times.txt", stopTimesHeader+"G1,12:00:00,12:00:00,A,1\nG1,14:00:00,14:00:00,D,2\n")
-	second := changed.build(t, "fares: [{match: G1, base: {first: 9}}]\nquotas: [{match: G1, on_sale: {days_before: 3}}]").Renumber(lasting)
+	second := changed.build(t, "fares: [{match: G1, base: {first: 9}}]\nquotas: [{match: G1, on_sale: {days_before: 3}}]")
 	sold := []RunID{runOf(t, first, "G1", "2027-01-10"), runOf(t, first, "K2", "2027-01-10"), runOf(t, first, "G1", "2027-01-10")}
 
 	old := first
@@ -50,10 +48,8 @@ func TestKeptRunsStayAsTheyWere(t *testing.T) {
 		old = tt
 	}
 
-	_, err := second.Keep(first, []RunID{NewRunID(7, day(t, "2030-01-01"))})
+	_, err := second.Keep(first, []RunID{NewRunID(1, day(t, "2030-01-01"))})
 	require.ErrorContains(t, err, "no such run")
-	_, err = changed.build(t, smallPlan).Keep(first, sold)
-	assert.ErrorContains(t, err, "number their trips differently")
 }
 
 func TestShapeIgnoresTimes(t *testing.T) {

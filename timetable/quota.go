@@ -51,8 +51,8 @@ type stopSet [4]uint64
 func (s *stopSet) add(stop Stop)      { s[stop/64] |= 1 << (stop % 64) }
 func (s *stopSet) has(stop Stop) bool { return s[stop/64]>>(stop%64)&1 != 0 }
 
-// Rationed reports whether any quota rule applies to the trip.
-func (t *Trip) Rationed() bool { return t.quota != nil }
+// Rationed reports whether Sale may keep back any of the trip's free seats.
+func (t *Trip) Rationed() bool { return t.quota != nil || t.Withdrawn }
 
 // SaleOpens returns the moment a run goes on sale. It reports false when the plan sets none.
 func (t *Timetable) SaleOpens(trip *Trip, day Date) (Instant, bool) {
@@ -66,6 +66,9 @@ func (t *Timetable) SaleOpens(trip *Trip, day Date) (Instant, bool) {
 // Sale is the quota rule that the count and the allocator share. It reports whether the run is on
 // sale, and appends to dst the seats that this ride may not have now, in order and without overlap.
 func (t *Timetable) Sale(dst []Block, trip *Trip, day Date, from, to Stop, now Instant) (withheld []Block, open bool) {
+	if trip.Withdrawn {
+		return dst, false
+	}
 	if trip.quota == nil {
 		return dst, true
 	}

@@ -59,9 +59,13 @@ type Trip struct {
 	Calls   []Call // Calls[0] is stop 1
 	Consist *Consist
 	Kept    bool // carried over from an earlier version, for runs that have tickets
+	// Withdrawn marks a kept trip that the feed no longer runs. Its tickets stand, and nothing more is sold.
+	Withdrawn bool
 
+	variant  bool      // a copy of a trip of the feed, for the days on which it has another No
+	namesake TripIndex // the previous trip with the same ID
 	days     calendarIndex
-	feedDays calendarIndex // days, before kept trips took any
+	feedDays calendarIndex // days, before variants and kept trips took any
 	sibling  TripIndex     // the next trip with the same No
 	zone     *zone         // the agency's, when the trip was imported
 	tariff   *tariff
@@ -84,7 +88,7 @@ func (t *Trip) IsCalled(name string) bool {
 // Timetable is a feed under a plan. It never changes once built, and is safe for concurrent use.
 type Timetable struct {
 	Stations []Station
-	Trips    []Trip         // in order of ID, then the kept ones
+	Trips    []Trip         // in order of ID, then the variants and the kept ones
 	Zone     *time.Location // the agency's
 	Currency string
 
@@ -97,8 +101,8 @@ type Timetable struct {
 	onlyZone *zone   // set when all stations and trips share it
 	longest  Seconds
 	byNo     []TripIndex
-	byID     map[string]TripNo
-	visits   [][]visit // by station, in order of trip and stop
+	byID     map[string]TripIndex // the last trip with each ID
+	visits   [][]visit            // by station, in order of trip and stop; withdrawn trips have none
 	gazetteer
 
 	indexRoom   atomic.Int64 // how many more ride records may be kept
@@ -143,11 +147,33 @@ func (t *Timetable) tripOf(id RunID) TripIndex {
 	return i
 }
 
-// TripNo returns the number of a trip_id.
-func (t *Timetable) TripNo(tripID string) (TripNo, bool) {
-	no, ok := t.byID[tripID]
-	return no, ok
+// FindRun returns the run that a trip_id names on a service day.
+func (t *Timetable) FindRun(tripID string, day Date) (RunID, *Trip, bool) {
+	i, listed := t.byID[tripID]
+	for listed && i != noTrip {
+		trip := &t.Trips[i]
+		if run := NewRunID(trip.No, day); run.Date() == day && t.calendars[trip.days].has(day) {
+			return run, trip, true
+		}
+		i = trip.namesake
+	}
+	return 0, nil, false
 }
+
+// TripNo returns the number that a trip_id has on most days. Use FindRun to name a run.
+func (t *Timetable) TripNo(tripID string) (TripNo, bool) {
+	i, listed := t.byID[tripID]
+	if !listed {
+		return 0, false
+	}
+	for t.Trips[i].namesake != noTrip {
+		i = t.Trips[i].namesake
+	}
+	return t.Trips[i].No, true
+}
+
+// Plan returns the plan that the timetable was built under.
+func (t *Timetable) Plan() *Plan { return t.plan }
 
 // zoneSlack is how many days a station's date can differ from the agency's.
 const zoneSlack = 2
