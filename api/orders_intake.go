@@ -187,6 +187,9 @@ func (r *reading) findRide(i int, leg *orderLeg) (ride timetable.Ride, class tim
 	if ride.Departs < r.now {
 		return ride, 0, refusal(store.Departed, fmt.Sprintf("train %s has left stop %d", trip.Train, leg.From))
 	}
+	if trip.Withdrawn {
+		return ride, 0, refusal(store.NotOnSale, fmt.Sprintf("train %s of %s is no longer in the timetable", trip.Train, run.Date()))
+	}
 	if opens, timed := r.SaleOpens(trip, run.Date()); timed && r.now < opens {
 		return ride, 0, refusal(store.NotOnSale, fmt.Sprintf("train %s of %s goes on sale at %s", trip.Train, run.Date(), localTime(r.Local(ride.FromStation, opens))))
 	}

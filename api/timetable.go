@@ -67,10 +67,8 @@ func (r *reading) findRun(tripID, serviceDate string) (timetable.RunID, *timetab
 	if err != nil {
 		return 0, nil, badRequest("service_date: " + err.Error())
 	}
-	no, known := r.TripNo(tripID)
-	run := timetable.NewRunID(no, day)
-	trip, runs := r.Run(run)
-	if !known || !runs || run.Date() != day {
+	run, trip, runs := r.FindRun(tripID, day)
+	if !runs {
 		return 0, nil, problem(http.StatusNotFound, "no_such_run", fmt.Sprintf("trip %.80q does not run on %s", tripID, day))
 	}
 	if !r.Opens(trip, day, r.window.First, r.window.Last) {
@@ -133,6 +131,8 @@ func (e *edition) appendRun(b []byte, trip *timetable.Trip, day timetable.Date, 
 	}{trip.ID, trip.Train, day.String(), "open", e.Currency, map[string]int{}, nil}
 	if counts.Cancelled() {
 		head.Status = "cancelled"
+	} else if trip.Withdrawn {
+		head.Status = "withdrawn"
 	}
 	var keys []string
 	for _, class := range trip.Consist.Classes {
@@ -149,7 +149,7 @@ func (e *edition) appendRun(b []byte, trip *timetable.Trip, day timetable.Date, 
 	b = append(append(append(b, ','), fields[1:len(fields)-1]...), `,"rides":[`...)
 	for i, board := range head.Stops {
 		for _, alight := range head.Stops[i+1:] {
-			if counts.Cancelled() || !board.Board || !alight.Alight {
+			if counts.Cancelled() || trip.Withdrawn || !board.Board || !alight.Alight {
 				continue
 			}
 			b = appendInt(append(appendComma(b), `{"from_stop":`...), int(board.Stop))

@@ -40,6 +40,7 @@ var (
 var decisionErrors = map[string]error{
 	"SG001": ErrDeposed, "SG002": ErrOrderChanged, "SG003": ErrOtherVersion,
 	"23P01": ErrSeatTaken, uniqueViolation: ErrSeatTaken, lockNotAvailable: ErrSeatLocked, deadlockDetected: ErrSeatLocked,
+	foreignKeyViolation: ErrOtherVersion, // an import has just renamed, withdrawn or removed the run
 }
 
 // Fence waits for any batch of an earlier allocator, and refuses all its later ones.

@@ -39,8 +39,8 @@ type KeptRun struct {
 // Publish makes tt the next version and opens its runs for a number of days. progress, if not nil,
 // counts runs written. Nothing changes unless every source is ready to commit.
 func (c *Cluster) Publish(ctx context.Context, tt *timetable.Timetable, first timetable.Date, days int, progress func(done, total int64)) (published *Published, err error) {
-	if days < 1 || days > MaxDays {
-		return nil, fmt.Errorf("cannot open %d days; give --days from 1 to %d", days, MaxDays)
+	if err := checkDays(days); err != nil {
+		return nil, err
 	}
 	err = c.withLock(ctx, publishLock, waitForever, func() (err error) {
 		published, err = c.publish(ctx, tt, windowFrom(first, days), progress)

@@ -83,6 +83,9 @@ func DefaultPlan() *Plan {
 	return plan
 }
 
+// Name returns the file that the plan was read from, or "the built-in plan".
+func (p *Plan) Name() string { return p.name }
+
 // ParsePlan reads a plan's text. Errors call it by the given name.
 func ParsePlan(name string, text []byte) (*Plan, error) {
 	root, err := planRoot(text)

@@ -86,7 +86,7 @@ func TestARailwayFromStartToRetirement(t *testing.T) {
 	_, err = channel.Pay(t.Context(), order.ID)
 	require.NoError(t, err)
 	assert.Contains(t, node.ok("report", "2031-03-05", "--train", "g1", "--json"), `"sold": 2,`)
-	assert.Contains(t, node.ok("simulate", "--count", "30", "--rate", "0", "--seed", "1"), "30 changes")
+	assert.Contains(t, node.ok("simulate", "--beside-real-tickets", "--count", "30", "--rate", "0", "--seed", "1"), "30 changes")
 	assert.Contains(t, ops.ok("verify"), "no differences")
 	assert.Contains(t, ops.ok("cdc", "replay", "--from", began), "no differences")
 

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/seatgrid/seatgrid/internal/sample"
 	"github.com/seatgrid/seatgrid/store"
@@ -32,84 +31,43 @@ func (c *migrateCommand) Run(ctx context.Context) error {
 }
 
 type importCommand struct {
-	Feed      string `arg:"" help:"A GTFS zip or folder."`
-	databases `embed:""`
-	Plan      string `placeholder:"FILE" help:"The sales plan. Without one, a built-in consist serves every train."`
-	From      string `placeholder:"DATE" help:"The first day on sale (default today)."`
-	Days      int    `default:"15" help:"How many days are on sale."`
-	IfEmpty   bool   `help:"Do nothing if there is a timetable already, for set-up that runs at every start."`
-	format    `embed:""`
+	Feed        string `arg:"" help:"A GTFS zip or folder."`
+	databases   `embed:""`
+	Plan        string `placeholder:"FILE" xor:"plan" help:"The sales plan. By default the stored one stays; a first import without one gives every train a built-in consist."`
+	BuiltInPlan bool   `xor:"plan" help:"Replace the stored plan with the built-in one."`
+	From        string `placeholder:"DATE" help:"The first day on sale. By default today, or the stored first day if that is still to come."`
+	Days        *int   `placeholder:"N" help:"How many days are on sale. By default the stored number stays; a first import opens 15."`
+	IfEmpty     bool   `help:"Do nothing if there is a timetable already, for set-up that runs at every start."`
+	format      `embed:""`
 }
 
-// importSummary is what import and plan print.
-type importSummary struct {
-	Version  timetable.Version `json:"version"`
-	Stations int               `json:"stations,omitempty"`
-	Trips    int               `json:"trips,omitempty"`
-	FirstDay string            `json:"first_day"`
-	LastDay  string            `json:"last_day"`
-	Runs     int               `json:"runs"`
-	Opened   int               `json:"opened"`
-	Reshaped int               `json:"reshaped"`
-	Removed  int               `json:"removed"`
-	Kept     []keptRun         `json:"kept"`
-	Notes    []string          `json:"notes"`
-}
-
-type keptRun struct {
-	TripID      string `json:"trip_id"`
-	ServiceDate string `json:"service_date"`
-	Reason      string `json:"reason"`
-}
-
-func summarize(p *store.Published) importSummary {
-	s := importSummary{
-		Version: p.Version, FirstDay: p.Window.First.String(), LastDay: p.Window.Last.String(),
-		Runs: p.Runs, Opened: p.Opened, Reshaped: p.Reshaped, Removed: p.Removed, Kept: []keptRun{}, Notes: []string{},
-	}
-	for _, run := range p.Kept {
-		s.Kept = append(s.Kept, keptRun{run.TripID, run.Date.String(), run.Reason})
-	}
-	return s
-}
-
-func (s importSummary) print(f format) error {
-	if f.JSON {
-		return printJSON(s)
-	}
-	if s.Trips > 0 {
-		fmt.Printf("Read %d stations and %d trips.\n", s.Stations, s.Trips)
-	}
-	fmt.Printf("Timetable version %d has %d runs on sale from %s to %s: %d opened, %d reshaped, %d removed.\n",
-		s.Version, s.Runs, s.FirstDay, s.LastDay, s.Opened, s.Reshaped, s.Removed)
-	for _, note := range s.Notes {
-		fmt.Println("Note:", printable(note))
-	}
-	if len(s.Kept) > 0 {
-		fmt.Printf("%d runs have tickets, and keep their stops and seats:\n", len(s.Kept))
-		rows := [][]string{{"TRIP", "DATE", "WHAT THE IMPORT WOULD HAVE CHANGED"}}
-		for _, run := range s.Kept {
-			rows = append(rows, []string{run.TripID, run.ServiceDate, run.Reason})
+// options holds only what was given, so that the rest stays as it is stored.
+func (c *importCommand) options() (options store.ImportOptions, err error) {
+	options.Days = c.Days
+	if c.From != "" {
+		first, err := timetable.ParseDate(c.From)
+		if err != nil {
+			return options, fmt.Errorf("--from: %w", err)
 		}
-		printTable(rows)
+		options.First = &first
 	}
-	return nil
+	if c.BuiltInPlan {
+		options.Plan = timetable.DefaultPlan()
+	} else if c.Plan != "" {
+		options.Plan, err = timetable.ReadPlan(c.Plan)
+	}
+	return options, err
 }
 
-func (c *importCommand) read(sources int) (_ *timetable.Timetable, err error) {
-	plan := timetable.DefaultPlan()
-	if c.Plan != "" {
-		if plan, err = timetable.ReadPlan(c.Plan); err != nil {
-			return nil, err
-		}
+func (c *importCommand) read() (*timetable.Feed, store.ImportOptions, error) {
+	options, err := c.options()
+	if err != nil {
+		return nil, options, err
 	}
 	reading := progress{label: "Reading the feed"}
 	defer reading.close()
 	feed, err := timetable.ReadFeed(c.Feed, reading.set)
-	if err != nil {
-		return nil, err
-	}
-	return timetable.Build(feed, plan, sources)
+	return feed, options, err
 }
 
 func (c *importCommand) Run(ctx context.Context) error {
@@ -126,36 +84,22 @@ func (c *importCommand) Run(ctx context.Context) error {
 				return err
 			}
 		}
-		tt, err := c.read(len(cluster.Sources))
+		feed, options, err := c.read()
 		if err != nil {
 			return errors.Join(err, errors.New("nothing was changed"))
 		}
-		first := timetable.DateOf(time.Now().In(tt.Zone))
-		if c.From != "" {
-			if first, err = timetable.ParseDate(c.From); err != nil {
-				return fmt.Errorf("--from: %w", err)
-			}
-		}
-		if c.Days > 0 && c.Days <= store.MaxDays && !hasRuns(tt, first, c.Days) {
-			// Publishing it would take every unsold run off sale.
-			return fmt.Errorf("no train of this feed runs in the %d days from %s; check its calendar, and for an old feed give --from", c.Days, first)
-		}
 		opening := progress{label: "Opening runs"}
-		published, err := cluster.Publish(ctx, tt, first, c.Days, opening.set)
-		if opening.close(); err != nil {
+		options.Progress = opening.set
+		published, tt, err := cluster.Import(ctx, feed, options)
+		opening.close()
+		if err != nil {
 			return err
 		}
 		summary := summarize(published)
-		summary.Stations, summary.Trips, summary.Notes = len(tt.Stations), len(tt.Trips), append(summary.Notes, tt.Notes()...)
+		summary.Stations, summary.Trips, summary.Plan = len(tt.Stations), len(tt.Trips), tt.Plan().Name()
+		summary.Notes = append(summary.Notes, tt.Notes()...)
 		return summary.print(c.format)
 	})
-}
-
-func hasRuns(tt *timetable.Timetable, first timetable.Date, days int) bool {
-	for range tt.Runs(first, first+timetable.Date(days-1)) {
-		return true
-	}
-	return false
 }
 
 type planCommand struct {

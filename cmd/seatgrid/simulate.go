@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -21,6 +22,8 @@ type simulateCommand struct {
 	Workers   int           `default:"4" help:"Concurrent ticket windows."`
 	Seed      uint64        `help:"Repeat an earlier run's choices. By default, a random one."`
 	Now       time.Time     `placeholder:"TIME" help:"Start the railway's clock at this RFC 3339 time, as for serve."`
+
+	BesideRealTickets bool `help:"Write made-up tickets even into databases that have real ones."`
 }
 
 func (c *simulateCommand) Run(ctx context.Context) error {
@@ -28,6 +31,9 @@ func (c *simulateCommand) Run(ctx context.Context) error {
 		c.Seed = rand.Uint64()
 	}
 	return c.with(ctx, func(cluster *store.Cluster) error {
+		if err := c.checkTickets(ctx, cluster); err != nil {
+			return err
+		}
 		if c.Fill > 0 {
 			selling := progress{label: "Selling"}
 			err := simulate.Fill(ctx, cluster, simulate.FillOptions{Tickets: c.Fill, Seed: c.Seed, Progress: selling.set})
@@ -57,4 +63,16 @@ func (c *simulateCommand) Run(ctx context.Context) error {
 		}
 		return err
 	})
+}
+
+// checkTickets guards against a SEATGRID_DB that still names production.
+func (c *simulateCommand) checkTickets(ctx context.Context, cluster *store.Cluster) error {
+	if c.BesideRealTickets {
+		return nil
+	}
+	err := simulate.CheckOnlyMadeUp(ctx, cluster)
+	if errors.Is(err, simulate.ErrRealTickets) {
+		return fmt.Errorf("%w, so nothing was changed; check --db and SEATGRID_DB, or give --beside-real-tickets to sell its seats to made-up passengers", err)
+	}
+	return err
 }

@@ -136,7 +136,7 @@ func (c *clerk) pickRide(suits func(*timetable.Trip) bool) (sale, error) {
 	for try := 0; try < rideTries && days > 0; try++ {
 		day := first + timetable.Date(min(c.rng.IntN(days), c.rng.IntN(days)))
 		trip, runs := tt.Run(timetable.NewRunID(tt.Trips[c.rng.IntN(len(tt.Trips))].No, day))
-		if !runs || !suits(trip) {
+		if !runs || trip.Withdrawn || !suits(trip) {
 			continue
 		}
 		a, b := c.rng.IntN(len(trip.Calls)), c.rng.IntN(len(trip.Calls))

@@ -94,7 +94,7 @@ func unsoldRuns(ctx context.Context, cluster *store.Cluster) ([]load, error) {
 			WHERE status = 'open' AND service_date BETWEEN $1 AND $2 AND NOT EXISTS (SELECT FROM seatgrid.tickets WHERE run_id = r.id)
 			ORDER BY id`, catalog.Window.First.UTC(), catalog.Window.Last.UTC())
 		if _, err := pgx.ForEachRow(rows, []any{&id}, func() error {
-			if trip, ok := catalog.Timetable.Run(id); ok {
+			if trip, ok := catalog.Timetable.Run(id); ok && !trip.Withdrawn {
 				loads = append(loads, load{run: id, trip: trip})
 			}
 			return nil
