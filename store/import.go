@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/seatgrid/seatgrid/timetable"
 )
@@ -42,7 +41,7 @@ func (c *Cluster) Import(ctx context.Context, feed *timetable.Feed, options Impo
 		} else if err != nil {
 			return fmt.Errorf("%w\nnothing was changed", err)
 		}
-		window, err := options.window(tt, stored)
+		window, err := c.importWindow(ctx, options, tt, stored)
 		if err != nil {
 			return err
 		}
@@ -52,10 +51,16 @@ func (c *Cluster) Import(ctx context.Context, feed *timetable.Feed, options Impo
 	return published, tt, err
 }
 
-func (o ImportOptions) window(tt *timetable.Timetable, stored Window) (Window, error) {
-	first, days := max(stored.First, timetable.DateOf(time.Now().In(tt.Zone))), stored.Days
+func (c *Cluster) importWindow(ctx context.Context, o ImportOptions, tt *timetable.Timetable, stored Window) (Window, error) {
+	first, days := stored.First, stored.Days
 	if o.First != nil {
 		first = *o.First
+	} else {
+		today, err := c.today(ctx, tt.Zone)
+		if err != nil {
+			return Window{}, err
+		}
+		first = max(first, today)
 	}
 	if o.Days != nil {
 		days = *o.Days

@@ -3,13 +3,11 @@ package node
 import (
 	"sync/atomic"
 	"time"
+
+	"github.com/seatgrid/seatgrid/store"
 )
 
-// clockTolerance is how far two railway clocks may differ and still agree. It is far above what NTP
-// leaves, and well under the margin that the sweep allows.
-const clockTolerance = time.Minute
-
-func clocksAgree(a, b time.Time) bool { return a.Round(0).Sub(b).Abs() <= clockTolerance }
+func clocksAgree(a, b time.Time) bool { return a.Round(0).Sub(b).Abs() <= store.ClockTolerance }
 
 // railwayClock is a node's railway time. It follows a clock that may jump, but takes a jump only once
 // the cluster has confirmed it. Until then it counts on from the last good reading, so nothing is
