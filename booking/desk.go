@@ -49,6 +49,8 @@ func (d *desk) run(ctx context.Context) {
 	chore(d.expire, "expire holds", d.expireHolds)
 	chore(d.settleAll, "settle orders", d.settleUnsettled)
 	chore(d.deliver, "deliver webhooks", d.deliverEvents)
+	chores.Go(func() { d.watchForLosses(ctx) })
+	chores.Go(func() { d.watchOverdueParts(ctx) })
 	for alive := true; alive; alive = pause(ctx, pollEvery/2) {
 		q := &queues{desk: d, byRun: map[timetable.RunID]*queue{}, done: make(chan *batch, 2*maxBatches)}
 		d.complain(ctx, "allocate seats", q.serve(ctx))
@@ -73,12 +75,7 @@ func (d *desk) settleUnsettled(ctx context.Context) error {
 	query, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	ids, err := d.UnsettledOrders(query)
-	var sweep errgroup.Group
-	sweep.SetLimit(maxSettling)
-	for _, id := range ids {
-		sweep.Go(func() error { return d.settleInTime(ctx, id) })
-	}
-	return errors.Join(err, sweep.Wait())
+	return errors.Join(err, d.settleEach(ctx, ids))
 }
 
 func (d *desk) settleInTime(ctx context.Context, id store.OrderID) error {

@@ -112,10 +112,15 @@ func (o *Office) Place(ctx context.Context, entry *store.Entry) (*store.Order, e
 }
 
 func (o *Office) appendPart(ctx context.Context, head *store.Entry, leg int) (place int, err error) {
-	part := *head
-	part.ID, part.Legs = partID(head, leg), head.Legs[leg:leg+1]
+	part := partEntry(head, leg)
 	appended, err := o.sources[part.ID.Source()].appends.call(ctx, &part)
 	return appended.Place, err
+}
+
+func partEntry(head *store.Entry, leg int) store.Entry {
+	part := *head
+	part.ID, part.Legs = partID(head, leg), head.Legs[leg:leg+1]
+	return part
 }
 
 func partID(head *store.Entry, leg int) store.OrderID {

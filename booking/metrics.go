@@ -6,12 +6,14 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/seatgrid/seatgrid/store"
 	"github.com/seatgrid/seatgrid/timetable"
 )
 
 type metrics struct {
 	accepted, retries  prometheus.Counter
 	outcomes, webhooks *prometheus.CounterVec
+	damaged            *prometheus.CounterVec
 	allocating         prometheus.Gauge
 	queued, waitlisted []prometheus.Gauge // by source
 }
@@ -27,8 +29,12 @@ func newMetrics(registry prometheus.Registerer, sources int) *metrics {
 		webhooks: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "seatgrid_webhooks_total", Help: "Attempts at a webhook: delivered, failed or dropped.",
 		}, []string{"result"}),
+		damaged: with.NewCounterVec(prometheus.CounterOpts{
+			Name: "seatgrid_orders_damaged_total", Help: "Orders of which a failover or restore lost a part, by how they ended: paid or cancelled.",
+		}, []string{"status"}),
 		allocating: with.NewGauge(prometheus.GaugeOpts{Name: "seatgrid_allocator", Help: "1 on the node that is the allocator."}),
 	}
+	m.damaged.WithLabelValues(string(store.OrderPaid)) // an alert sees a rise only from a value that was scraped
 	pending := with.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "seatgrid_orders_pending", Help: "Orders that wait for seats. Only the allocator counts them.",
 	}, []string{"source", "status"})

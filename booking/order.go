@@ -33,7 +33,7 @@ func (o *Office) Order(ctx context.Context, id store.OrderID) (*store.Order, err
 	if id.IsPart() {
 		return nil, ErrNoOrder
 	}
-	order, err := o.read(ctx, id)
+	order, err := o.readOrRestore(ctx, id)
 	if err != nil || !order.IsHead() || order.Status == store.OrderRejected {
 		return order, err
 	}
@@ -45,19 +45,7 @@ func (o *Office) Order(ctx context.Context, id store.OrderID) (*store.Order, err
 		}
 		return order, nil
 	}
-	if !order.Settled && order.Status != store.OrderHeld {
-		if err := o.follow(ctx, order); err != nil {
-			return nil, err
-		}
-	}
-	for leg := range order.Legs {
-		part, err := o.read(ctx, partID(&order.Entry, leg))
-		if err != nil {
-			return nil, err
-		}
-		order.Tickets = append(order.Tickets, part.Tickets...)
-	}
-	return order, nil
+	return o.follow(ctx, order)
 }
 
 // Await is Order, once the order has left its queue or patience has run out.

@@ -12,22 +12,35 @@ import (
 //
 //	head appended → parts appended → each part held or rejected, in its own run's turn
 //	→ head held (paid, in a change) or rejected → head paid, cancelled or expired → parts follow
+//
+// Rows that this sequence cannot explain are the work of a failover. See repair.go.
 func (o *Office) settle(ctx context.Context, id store.OrderID) error {
 	head, err := o.read(ctx, id)
-	if err == nil && head.Status == store.OrderQueued {
-		var status store.OrderStatus
-		var why store.Reason
-		if status, why, err = o.verdict(ctx, head); status == store.OrderQueued {
-			return err
-		}
-		if err = o.move(ctx, id, status, why); err == nil {
-			head, err = o.read(ctx, id)
-		}
+	if errors.Is(err, ErrNoOrder) {
+		head, err = o.restoreHead(ctx, id)
 	}
-	if err != nil || head.Settled {
+	if err != nil {
 		return err
 	}
-	return o.follow(ctx, head)
+	if head.Status == store.OrderQueued {
+		status, why, err := o.verdict(ctx, head)
+		switch {
+		case status == store.OrderQueued:
+			return err
+		case why == store.Failover:
+			err = o.repair(ctx, head, status)
+		default:
+			err = o.move(ctx, id, status, why)
+		}
+		if err != nil {
+			return err
+		}
+		if head, err = o.read(ctx, id); err != nil {
+			return err
+		}
+	}
+	_, err = o.follow(ctx, head)
+	return err
 }
 
 // verdict returns the status that a queued head's parts give it.
@@ -36,24 +49,30 @@ func (o *Office) verdict(ctx context.Context, head *store.Order) (status store.O
 		status = store.OrderPaid
 	}
 	for leg := range head.Legs {
-		switch part, failure := o.part(ctx, head, leg); {
-		case failure != nil:
+		part, failure := o.readOrAppendPart(ctx, head, leg)
+		if failure != nil {
 			status, err = store.OrderQueued, failure
-		case part.Status == store.OrderRejected:
+			continue
+		}
+		if repaired, damaged := repairedStatus(head, []*store.Order{part}); damaged {
+			return repaired, store.Failover, nil
+		}
+		switch part.Status {
+		case store.OrderRejected:
 			return store.OrderRejected, part.Reason, nil
-		case part.Status != store.OrderHeld:
-			status = store.OrderQueued
-		default:
+		case store.OrderHeld:
 			if why := spoiled(part.Tickets, head.Documents.Len()); why != "" {
 				return store.OrderRejected, why, nil
 			}
+		default:
+			status = store.OrderQueued
 		}
 	}
 	return status, "", err
 }
 
-// part reads one of a head's parts, and first appends it if nobody has.
-func (o *Office) part(ctx context.Context, head *store.Order, leg int) (*store.Order, error) {
+// readOrAppendPart reads one of a queued head's parts, and first appends it if nobody has.
+func (o *Office) readOrAppendPart(ctx context.Context, head *store.Order, leg int) (*store.Order, error) {
 	ctx, cancel := context.WithTimeout(ctx, sourcePatience)
 	defer cancel()
 	id := partID(&head.Entry, leg)
@@ -66,22 +85,81 @@ func (o *Office) part(ctx context.Context, head *store.Order, leg int) (*store.O
 	return o.read(ctx, id)
 }
 
-// follow brings the parts to the status of a head that has left its queue. A missing part is
-// appended before it is cancelled, so that a late append finds it ended.
-func (o *Office) follow(ctx context.Context, head *store.Order) (err error) {
-	status := head.Status
-	if status == store.OrderRejected {
-		status = store.OrderCancelled
-	}
-	for leg := range head.Legs {
-		part, failure := o.part(ctx, head, leg)
-		if failure == nil && part.Status != status && status != store.OrderHeld {
-			failure = o.move(ctx, part.ID, status, "")
+// follow brings the parts to the status of a head that has left its queue, and returns the head with
+// their tickets. A source that does not answer is an error, but the parts in the others still follow.
+func (o *Office) follow(ctx context.Context, head *store.Order) (*store.Order, error) {
+	// Each pass but the last moves some row forward, and a row has only a few steps to take.
+	for {
+		if head.Status == store.OrderQueued {
+			return head, nil // only if its source has just gone back in time; the allocator will settle it
 		}
-		err = errors.Join(err, failure)
+		parts, unread := o.readParts(ctx, head)
+		var (
+			changed bool
+			err     error
+		)
+		if status, damaged := repairedStatus(head, parts); damaged {
+			changed, err = true, o.repair(ctx, head, status)
+		} else {
+			changed, err = o.moveParts(ctx, head, parts)
+		}
+		if err := errors.Join(unread, err); err != nil {
+			return nil, err
+		}
+		if !changed {
+			for _, part := range parts {
+				head.Tickets = append(head.Tickets, part.Tickets...)
+			}
+			if !head.Settled {
+				err = o.sources[head.ID.Source()].MarkSettled(ctx, head.ID, head.Status)
+			}
+			return head, err
+		}
+		if head, err = o.read(ctx, head.ID); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
-		return err
+}
+
+// partMissing is the status that readParts gives a part that has no row.
+const partMissing store.OrderStatus = ""
+
+// readParts returns a head's parts in the order of its legs, but for those that it could not read.
+func (o *Office) readParts(ctx context.Context, head *store.Order) (parts []*store.Order, unread error) {
+	for leg := range head.Legs {
+		query, cancel := context.WithTimeout(ctx, sourcePatience)
+		part, err := o.read(query, partID(&head.Entry, leg))
+		cancel()
+		switch {
+		case err == nil:
+			parts = append(parts, part)
+		case errors.Is(err, ErrNoOrder):
+			parts = append(parts, &store.Order{Entry: partEntry(&head.Entry, leg), Status: partMissing})
+		default:
+			unread = errors.Join(unread, err)
+		}
 	}
-	return o.sources[head.ID.Source()].MarkSettled(ctx, head.ID, head.Status)
+	return parts, unread
+}
+
+// moveParts takes each part that lags behind its head one step on, and reports whether there was any.
+// Once the head has left its queue, no part may get seats that it does not have.
+func (o *Office) moveParts(ctx context.Context, head *store.Order, parts []*store.Order) (lagged bool, err error) {
+	for _, part := range parts {
+		var failure error
+		switch {
+		case part.Status == partMissing:
+			query, cancel := context.WithTimeout(ctx, queryTimeout)
+			failure = o.sources[part.ID.Source()].InsertCancelledPart(query, &part.Entry, head.CreatedAt)
+			cancel()
+		case part.Status == store.OrderQueued, part.Status == store.OrderHeld && head.Status == store.OrderRejected:
+			failure = o.move(ctx, part.ID, store.OrderCancelled, "")
+		case part.Status == store.OrderHeld && head.Status != store.OrderHeld:
+			failure = o.move(ctx, part.ID, head.Status, "")
+		default:
+			continue
+		}
+		lagged, err = true, errors.Join(err, failure)
+	}
+	return lagged, err
 }

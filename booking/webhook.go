@@ -108,8 +108,12 @@ func (d *desk) deliverEvents(ctx context.Context) error {
 }
 
 func (s *Settings) post(ctx context.Context, e store.OrderEvent) error {
-	// An order has each status at most once.
-	body, err := json.Marshal(Event{e.Order.String() + "." + string(e.Status), "order." + string(e.Status), e.Order, e.Status, e.Reason, e.At.UTC()})
+	// An order has each status at most once, unless it is given again after a failover.
+	id := e.Order.String() + "." + string(e.Status)
+	if e.Reason == store.Failover {
+		id += "." + string(e.Reason)
+	}
+	body, err := json.Marshal(Event{id, "order." + string(e.Status), e.Order, e.Status, e.Reason, e.At.UTC()})
 	if err != nil {
 		return err
 	}
