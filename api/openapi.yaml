@@ -746,7 +746,7 @@ components:
                 properties: {passenger: {type: integer, description: An index into the order's passengers.}}
         place: {type: integer, description: "While queued, its place in the queue, from 1."}
         expires_at: {type: string, format: date-time, description: When the hold ends.}
-        reason: {type: string, description: Why the railway ended the order., example: sold_out}
+        reason: {type: string, description: "Why the railway ended the order. A paid order has one only if it is `failover`: a database lost part of it, and `tickets` has what is left.", example: sold_out}
         total: {$ref: "#/components/schemas/Fare"}
         currency: {type: string}
         replaces: {type: integer, format: int64, description: The old ticket of a change.}

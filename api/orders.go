@@ -188,6 +188,8 @@ func (s *Server) changeTicket(c *gin.Context) error {
 		return err
 	case order.Status == store.OrderQueued:
 		return s.sendOrder(c, orderReply{Order: order, status: http.StatusAccepted})
+	case order.Status == store.OrderPaid && order.Reason == store.Failover && len(order.Tickets) == 0:
+		return refusal(store.Failover, "the change ended the old ticket, and a database failover has lost the new one; sell another or return the fare")
 	case order.Status != store.OrderPaid || len(order.Tickets) == 0:
 		why := cmp.Or(order.Reason, store.TicketGone)
 		return refusal(why, fmt.Sprintf("the change is %s (%s), and has left the old ticket as it was", order.Status, why))

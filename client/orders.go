@@ -55,7 +55,8 @@ type Order struct {
 	Place int `json:"place,omitempty"`
 	// ExpiresAt is when a hold ends.
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
-	// Reason says why the railway ended the order.
+	// Reason says why the railway ended the order. A paid order has one only if it is "failover":
+	// a database lost part of it, and Tickets has what is left.
 	Reason   string      `json:"reason,omitempty"`
 	Total    json.Number `json:"total,omitempty"`
 	Currency string      `json:"currency,omitempty"`

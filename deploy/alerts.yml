@@ -72,6 +72,13 @@ groups:
           summary: "Some nodes were given other settings than the cluster uses."
           runbook: docs/runbook.md#seatgridsettingsdisagree
 
+      - alert: SeatgridPaidOrderDamaged
+        expr: sum by (job) (increase(seatgrid_orders_damaged_total{status="paid"}[1h])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "A failover or restore has lost part of a paid order."
+          runbook: docs/runbook.md#seatgridpaidorderdamaged
+
       - alert: SeatgridDown
         expr: absent(seatgrid_healthy)
         for: 2m

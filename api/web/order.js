@@ -53,7 +53,7 @@ export function orderPanel(first, signal, passengers = []) {
     if (shown && stage(order) < stage(shown)) return;
     const { status } = order, explain = {
       held: () => timeLeft(order), queued: () => t('order.place', order.place ?? 1),
-      waitlisted: () => t('order.waiting'), paid: () => t('order.travel'),
+      waitlisted: () => t('order.waiting'), paid: () => t(order.reason ? 'problem.failover' : 'order.travel'),
     }[status];
     setText(detail, explain?.() ?? (order.reason ? known('problem', order.reason, order.reason) : ''));
     if (status === shown?.status) return;

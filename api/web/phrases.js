@@ -207,6 +207,7 @@ export const phrases = {
   'problem.departed': ['The train has left.', '列车已发车。'],
   'problem.train_cancelled': ['The train is cancelled.', '列车已停运。'],
   'problem.overlapping_ride': ['A passenger already has a ticket for that time.', '乘客已有同一时段的车票，行程冲突。'],
+  'problem.failover': ['A fault has affected this order. Check its tickets, and ask the staff if any is missing.', '系统故障影响了本订单。请核对车票，如有缺失请联系工作人员。'],
   'problem.timetable_changed': ['The timetable has changed. Search again.', '时刻表已调整，请重新查询。'],
   'problem.expired': ['The hold has run out.', '已超过支付时限。'],
   'problem.not_held': ['The order holds no seats.', '该订单没有保留座位。'],
