@@ -81,6 +81,13 @@ func (c *claim) add(w *want) bool {
 	return true
 }
 
+// wants reports whether the batch has an order for a passenger at the time of a ride.
+func (c *claim) wants(d timetable.DocumentHash, ride *timetable.Ride) bool {
+	c.all.mu.Lock()
+	defer c.all.mu.Unlock()
+	return slices.ContainsFunc(c.all.held[d], func(s span) bool { return s.claim == c && s.overlaps(ride) })
+}
+
 func (c *claim) close() {
 	c.all.mu.Lock()
 	defer c.all.mu.Unlock()
@@ -116,8 +123,9 @@ func (c *claim) sell(w *want) {
 	}
 }
 
-// readRides gives a claim its passengers' tickets in every source, whoever sold them. The batch's own
-// source must show its latest. Another that cannot is taken as last seen, and so holds up no sale here.
+// readRides gives a claim the tickets that are in the way of its orders, in every source and whoever sold
+// them. A ticket on a cancelled run is in nobody's way. The batch's own source must show its latest.
+// Another that cannot is taken as last seen, and so holds up no sale here.
 func (b *batch) readRides(ctx context.Context, railway *compute.Railway, c *claim) (err error) {
 	if len(c.rides) == 0 {
 		return nil
@@ -135,11 +143,27 @@ func (b *batch) readRides(ctx context.Context, railway *compute.Railway, c *clai
 	read := func(source timetable.Source, latest bool, patience time.Duration) error {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
-		return b.config.Tickets(ctx, railway, source, documents, latest, func(t timetable.Ticket) {
-			if ride, ok := railway.Ticketed(t); ok && t.Status != timetable.Exited {
-				note(t.Document, span{departs: ride.Departs, arrives: ride.Arrives, ticket: t.ID})
+		var (
+			tickets []timetable.Ticket
+			rides   []timetable.Ride
+		)
+		err := b.config.Tickets(ctx, railway, source, documents, latest, func(t timetable.Ticket) {
+			if ride, ok := railway.Ticketed(t); ok && t.Status != timetable.Exited && c.wants(t.Document, &ride) {
+				tickets, rides = append(tickets, t), append(rides, ride)
 			}
 		})
+		// Few tickets are in the way of an order, so few batches ask this. A run that the grid cannot
+		// answer for counts as running, so that it does not hold up the rest of the batch.
+		var cancelled []timetable.RunID
+		if err == nil && len(rides) > 0 {
+			cancelled, _ = b.config.Cancelled(ctx, railway, rides, latest)
+		}
+		for i, t := range tickets {
+			if !slices.Contains(cancelled, t.Run) {
+				note(t.Document, span{departs: rides[i].Departs, arrives: rides[i].Arrives, ticket: t.ID})
+			}
+		}
+		return err
 	}
 	for source := range timetable.Source(len(b.desks)) {
 		reads.Go(func() {

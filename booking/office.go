@@ -51,6 +51,8 @@ type Config struct {
 	// Tickets visits the live tickets that passengers have in a source, as the grid knows them. With
 	// latest, it succeeds only if they include every commit so far.
 	Tickets func(ctx context.Context, railway *compute.Railway, source timetable.Source, documents []timetable.DocumentHash, latest bool, visit func(timetable.Ticket)) error
+	// Cancelled returns those of the rides' runs that are cancelled, as the grid knows them. latest is as for Tickets.
+	Cancelled func(ctx context.Context, railway *compute.Railway, rides []timetable.Ride, latest bool) ([]timetable.RunID, error)
 	// Tell hands news to the other nodes' Hear, and soon gives up on any that is silent.
 	Tell    func(context.Context, News)
 	Metrics prometheus.Registerer

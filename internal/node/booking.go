@@ -52,6 +52,13 @@ func (n *Node) openOffice() (err error) {
 			}
 			return index.FindMany(ctx, n.Grid, source, documents, fresh, visit)
 		},
+		Cancelled: func(ctx context.Context, railway *compute.Railway, rides []timetable.Ride, wantLatest bool) ([]timetable.RunID, error) {
+			var fresh grid.Freshness
+			if wantLatest {
+				fresh.Latest = latest
+			}
+			return n.cancelledRuns(ctx, railway, rides, fresh)
+		},
 		Tell:    func(ctx context.Context, news booking.News) { n.tell(ctx, notice{news, n.API.Limiter.Untold()}) },
 		Metrics: n.metrics, Log: n.config.Log,
 	})
@@ -63,6 +70,23 @@ func (n *Node) openOffice() (err error) {
 		return nil, err
 	})
 	return err
+}
+
+func (n *Node) cancelledRuns(ctx context.Context, railway *compute.Railway, rides []timetable.Ride, fresh grid.Freshness) ([]timetable.RunID, error) {
+	var count compute.Count
+	count.Start(railway, n.Now(), fresh)
+	count.Fresh.Edition.Reach = 0 // these runs have tickets, so they are open already
+	count.AddRides(rides)
+	if err := count.Ask(ctx, n.Grid); err != nil {
+		return nil, err
+	}
+	var cancelled []timetable.RunID
+	for i := range rides {
+		if count.Remaining(i).Cancelled() {
+			cancelled = append(cancelled, rides[i].Run)
+		}
+	}
+	return cancelled, nil
 }
 
 func (n *Node) startSelling() {
