@@ -3,6 +3,7 @@ package seatgrid
 
 import (
 	"go/build"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// sharedByAll imports nothing of ours, and any package may import it.
-const sharedByAll = "internal/cleartext"
+// sharedByAll import nothing of ours, and any package may import them.
+var sharedByAll = []string{"internal/cleartext", "internal/clock"}
 
 // The table is that of docs/architecture.md.
 func TestImportsFollowTheArchitecture(t *testing.T) {
@@ -29,7 +30,7 @@ func TestImportsFollowTheArchitecture(t *testing.T) {
 		pkg, err := build.ImportDir(name, 0)
 		require.NoError(t, err)
 		for _, path := range pkg.Imports {
-			if ours, ok := strings.CutPrefix(path, "github.com/seatgrid/seatgrid/"); ok && ours != sharedByAll {
+			if ours, ok := strings.CutPrefix(path, "github.com/seatgrid/seatgrid/"); ok && !slices.Contains(sharedByAll, ours) {
 				assert.Contains(t, allowed, ours, "package %s", name)
 			}
 		}

@@ -77,7 +77,7 @@ func (s *Server) answer(ctx context.Context, p *parameters, w *work) (stampEnd i
 		if err := s.count(ctx, &r, w, w.rides); err != nil {
 			return err
 		}
-		b := appendStamp(w.body[:0], &w.count.Positions)
+		b := s.appendStamp(w.body[:0], &w.count.Stamp)
 		stampEnd = len(b)
 		b = append(r.appendStations(b, w.rides), `,"trains":[`...)
 		rows := s.rows(r, p.Class)

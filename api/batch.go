@@ -56,9 +56,9 @@ func (s *Server) batch(c *gin.Context) error {
 
 func (s *Server) answerBatch(ctx context.Context, r *reading, w *work, queries []query) error {
 	var (
-		positions grid.Positions
-		round     []asked
-		total     int
+		stamp grid.Stamp
+		round []asked
+		total int
 	)
 	w.body, w.rides = append(w.body[:0], `{"results":[`...), w.rides[:0]
 	for i := range queries {
@@ -78,13 +78,13 @@ func (s *Server) answerBatch(ctx context.Context, r *reading, w *work, queries [
 		if err := s.count(ctx, r, w, w.rides); err != nil {
 			return err
 		}
-		positions.Include(&w.count.Positions)
+		stamp.Include(&w.count.Stamp)
 		r.appendResults(w, round)
 		round, w.rides = round[:0], w.rides[:0]
 	}
 	b := append(append(w.body, `],"classes":`...), r.classLists...)
 	brace := len(b)
-	b = append(appendStamp(b, &positions), '}')
+	b = append(s.appendStamp(b, &stamp), '}')
 	b[brace], w.body = ',', b
 	return nil
 }

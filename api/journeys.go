@@ -14,10 +14,10 @@ import (
 // search is one request for journeys.
 type search struct {
 	rows
-	server    *Server
-	work      *work
-	seats     int // 0 takes sold-out legs too
-	positions grid.Positions
+	server *Server
+	work   *work
+	seats  int // 0 takes sold-out legs too
+	stamp  grid.Stamp
 }
 
 // classFor returns the class to buy on a ride: the one asked for, else the one with most seats left.
@@ -41,7 +41,7 @@ func (s *search) check(seats int) timetable.SeatCheck {
 		if err := s.server.count(ctx, &s.reading, s.work, rides); err != nil {
 			return nil, err
 		}
-		s.positions.Include(&s.work.count.Positions)
+		s.stamp.Include(&s.work.count.Stamp)
 		buyable := make([]bool, len(rides))
 		for i := range rides {
 			_, buyable[i] = s.classFor(&rides[i], s.work.count.Remaining(i), seats)
@@ -122,7 +122,7 @@ func (s *search) render(ctx context.Context, journeys []timetable.Journey, alter
 	if _, err := s.check(0)(ctx, w.rides[:legs]); err != nil {
 		return err
 	}
-	b, next := append(s.appendStations(appendStamp(w.body[:0], &s.positions), w.rides), `,"journeys":[`...), 0
+	b, next := append(s.appendStations(s.server.appendStamp(w.body[:0], &s.stamp), w.rides), `,"journeys":[`...), 0
 	for _, j := range journeys {
 		if with, ok := s.appendLegs(append(appendComma(b), '{'), j.Legs, next, s.seats); ok {
 			b = append(appendInt(append(with, `,"changes":`...), len(j.Legs)-1), '}')

@@ -16,6 +16,7 @@ import (
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
+	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/store"
 	"github.com/seatgrid/seatgrid/timetable"
 )
@@ -105,6 +106,9 @@ func (s *Server) parseAfter(token string, p *parameters) error {
 		return badRequest("after: " + err.Error())
 	}
 	for source, position := range positions {
+		if position.Time > s.config.Cluster.Sources[source].LatestTime() {
+			position.Time = 0 // given out before the journal's times were corrected; its LSN still holds
+		}
 		p.waitFor(source, grid.Position(position))
 	}
 	return nil
@@ -131,7 +135,7 @@ func (s *Server) reading(p *parameters) (reading, error) {
 	}
 	r.fresh.Edition = compute.GridEdition(r.Edition)
 	if !s.scratch() {
-		r.fresh.Oldest = time.Now().Add(-p.maxStaleness).UnixMicro()
+		r.fresh.Oldest = clock.Now().Add(-p.maxStaleness)
 		if p.consistent {
 			r.fresh.Latest = s.latest
 		}
@@ -165,12 +169,20 @@ func (s *Server) read(ctx context.Context, p *parameters, attempt func(reading) 
 }
 
 // appendStamp opens an answer with how fresh it is.
-func appendStamp(b []byte, positions *grid.Positions) []byte {
-	asOf := positions.AsOf().UnixMicro()
+func (s *Server) appendStamp(b []byte, stamp *grid.Stamp) []byte {
+	asOf := s.asOf(stamp)
 	b = appendLocalTime(append(b, `{"as_of":"`...), timetable.Instant(asOf/1e6))
 	millis := asOf % 1e6 / 1e3
 	b = append(b, '.', '0'+byte(millis/100), '0'+byte(millis/10%10), '0'+byte(millis%10))
-	return append(appendToken(append(b, `Z","position":"`...), positions), '"')
+	return append(appendToken(append(b, `Z","position":"`...), &stamp.Positions), '"')
+}
+
+// asOf returns an answer's as_of in Unix microseconds. That of a scratch grid is the moment it stands at.
+func (s *Server) asOf(stamp *grid.Stamp) int64 {
+	if s.scratch() {
+		return stamp.Positions.Oldest().Time
+	}
+	return s.config.Cluster.Clock.TimeOf(stamp.AsOf).UnixMicro()
 }
 
 func appendToken(b []byte, positions *grid.Positions) []byte {

@@ -97,7 +97,7 @@ func (s *Server) lookup(c *gin.Context) error {
 		if err := s.find(ctx, &r, w, who); err != nil {
 			return err
 		}
-		b := append(appendStamp(w.body[:0], &w.lookup.Positions), `,"tickets":[`...)
+		b := append(s.appendStamp(w.body[:0], &w.lookup.Stamp), `,"tickets":[`...)
 		for i := range w.lookup.Tickets {
 			b = append(r.appendTicket(appendComma(b), &w.lookup.Tickets[i]), '}')
 		}

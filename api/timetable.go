@@ -113,7 +113,7 @@ func (s *Server) run(c *gin.Context) error {
 		if err := w.count.Ask(ctx, s.config.Grid); err != nil {
 			return err
 		}
-		w.body = r.appendRun(appendStamp(w.body[:0], &w.count.Positions), trip, run.Date(), w.count.Remaining(0))
+		w.body = r.appendRun(s.appendStamp(w.body[:0], &w.count.Stamp), trip, run.Date(), w.count.Remaining(0))
 		Send(c, http.StatusOK, w.body)
 		return nil
 	})

@@ -78,7 +78,7 @@ func (s *Server) watch(c *gin.Context) error {
 // startFromFloor sets what the next answer waits for. A floor that is older than any answer may be
 // is left out: it adds nothing, and a restored database would never reach it.
 func (st *stream) startFromFloor() {
-	oldest := time.Now().Add(-st.p.maxStaleness).UnixMicro()
+	oldest := st.server.config.Cluster.Clock.Now().Add(-st.p.maxStaleness).UnixMicro()
 	st.p.after = st.p.after[:0]
 	for source, floor := range st.floor {
 		if floor.Time >= oldest {

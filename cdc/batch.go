@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 
+	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/store"
 )
 
@@ -32,6 +33,9 @@ func unseal(record []byte) ([]byte, error) {
 // too, so a reader whose position is neither Prev nor one of these has met a gap or another history.
 type Batch struct {
 	Prev, End store.Position
+	// AsOf is when this process sent the latest of its marks that End has passed, or zero. Every
+	// commit that finished before then is at or before End. The journal does not store it.
+	AsOf clock.Instant
 	// body holds each transaction: its position as a step from the last, then its changes.
 	body []byte
 }
@@ -44,7 +48,10 @@ func (b *Batch) Add(at store.Position, changes Changes) {
 }
 
 // extend appends the batch that follows.
-func (b *Batch) extend(next Batch) { b.body, b.End = append(b.body, next.body...), next.End }
+func (b *Batch) extend(next Batch) {
+	b.body, b.End = append(b.body, next.body...), next.End
+	b.AsOf = max(b.AsOf, next.AsOf)
+}
 
 // Size returns the batch's bytes.
 func (b Batch) Size() int { return len(b.body) }

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/store"
 	"github.com/seatgrid/seatgrid/timetable"
 )
@@ -31,6 +33,10 @@ type decoder struct {
 	// commit takes each transaction, or part of one, that follows head. The changes are borrowed.
 	commit func(at store.Position, changes Changes, count int) error
 	head   store.Position
+	// now is the listener's time of day, against which the times in the stream are judged.
+	now func() time.Time
+	// asOf is when this process sent the latest of its marks that the stream has reached.
+	asOf clock.Instant
 
 	relations map[uint32]*relation
 	open      bool           // between a Begin and its Commit
@@ -57,7 +63,8 @@ func (d *decoder) decode(message []byte) error {
 	switch kind {
 	case 'B':
 		b := in.fixed(16)
-		d.at = store.Position{LSN: be.Uint64(b), Time: max(d.head.Time, int64(be.Uint64(b[8:]))+postgresEpochMicros)}
+		d.at = store.Position{LSN: be.Uint64(b), Time: d.head.Time}
+		d.raiseTime(int64(be.Uint64(b[8:]))+postgresEpochMicros, clock.MaxSkew)
 		d.open = true
 	case 'C':
 		start, end := be.Uint64(in.fixed(9)[1:]), be.Uint64(in.fixed(16))
@@ -78,6 +85,9 @@ func (d *decoder) decode(message []byte) error {
 		if string(prefix) == store.CapturePrefix && string(content) != d.capture.State {
 			err = errAltered
 		}
+		if string(prefix) == store.MarkPrefix && d.open {
+			d.noteMark(store.ParseMark(content))
+		}
 	case 'O', 'Y':
 	case 'A': // Postgres can send a Stream Abort though it was asked to stream nothing
 	default:
@@ -87,6 +97,22 @@ func (d *decoder) decode(message []byte) error {
 		return errTruncated
 	}
 	return err
+}
+
+// raiseTime moves the open transaction on to a time, unless that is more than lead into the future.
+//
+// A time is taken as it is or not at all. So a listener that takes over gives each transaction the
+// position that the last one gave it, and the copies that are ahead of the journal carry on.
+func (d *decoder) raiseTime(micros int64, lead time.Duration) {
+	if micros > d.at.Time && micros <= d.now().Add(lead).UnixMicro() {
+		d.at.Time = micros
+	}
+}
+
+// noteMark keeps positions moving while Postgres's clock is wrong, and notes what the mark proves.
+func (d *decoder) noteMark(mark store.Mark) {
+	d.raiseTime(mark.Time, store.MaxLead)
+	d.asOf = max(d.asOf, mark.Sent)
 }
 
 func (d *decoder) emit(at store.Position) (err error) {

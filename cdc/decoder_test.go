@@ -3,6 +3,7 @@ package cdc
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -109,6 +110,7 @@ type emitted struct {
 func newDecoder(head store.Position, into *[]emitted) *decoder {
 	return &decoder{
 		head:    head,
+		now:     time.Now,
 		capture: store.Capture{State: "state", Tables: map[uint32]string{ticketsOID: "tickets", runsOID: "runs", editionOID: "edition", strangerOID: ""}},
 		commit: func(at store.Position, changes Changes, count int) error {
 			*into = append(*into, emitted{at, slices.Clone(changes), count})

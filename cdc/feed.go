@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/store"
 )
 
@@ -69,11 +70,19 @@ func (f *feed) cut() {
 	if f.open.Size() > 0 {
 		f.batches = append(f.batches, f.open)
 		f.unjournalledBytes += f.open.Size()
-		f.open = Batch{Prev: f.open.End, End: f.open.End}
+		f.open = Batch{Prev: f.open.End, End: f.open.End, AsOf: f.open.AsOf}
 	}
 }
 
-func (f *feed) add(ctx context.Context, at store.Position, changes Changes) error {
+// end returns the position of the latest transaction.
+func (f *feed) end() store.Position {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.open.End
+}
+
+// add appends a transaction, which completes the stream up to asOf.
+func (f *feed) add(ctx context.Context, at store.Position, changes Changes, asOf clock.Instant) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for f.unjournalledBytes > maxUnjournalledBytes {
@@ -81,7 +90,9 @@ func (f *feed) add(ctx context.Context, at store.Position, changes Changes) erro
 			return err
 		}
 	}
-	if f.open.Add(at, changes); f.open.Size() >= batchBytes {
+	f.open.Add(at, changes)
+	f.open.AsOf = asOf
+	if f.open.Size() >= batchBytes {
 		f.cut()
 	}
 	f.eventful = f.eventful || len(changes) > 0

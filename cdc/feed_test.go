@@ -46,7 +46,7 @@ func TestTheFeedGivesReadersAndJournalEveryTransactionOnce(t *testing.T) {
 			added++
 			changes := make(Changes, 1+random.IntN(1<<random.IntN(19)))
 			changes[0] = byte(added)
-			require.NoError(t, f.add(t.Context(), nth(added), changes))
+			require.NoError(t, f.add(t.Context(), nth(added), changes, 0))
 		case dice < 9:
 			for read < added {
 				batch, err := f.since(t.Context(), nth(read))
@@ -71,7 +71,7 @@ func TestTheFeedGivesReadersAndJournalEveryTransactionOnce(t *testing.T) {
 func TestTheFeedKeepsABoundedNumberOfHeartbeats(t *testing.T) {
 	f := newFeed(nth(0))
 	for n := range 2 * keptBatches {
-		require.NoError(t, f.add(t.Context(), nth(n+1), nil))
+		require.NoError(t, f.add(t.Context(), nth(n+1), nil, 0))
 		drain(f)
 	}
 	require.Len(t, f.batches, keptBatches)
@@ -79,10 +79,10 @@ func TestTheFeedKeepsABoundedNumberOfHeartbeats(t *testing.T) {
 
 func TestHeartbeatsAloneWaitForAnIdleWrite(t *testing.T) {
 	f := newFeed(nth(0))
-	require.NoError(t, f.add(t.Context(), nth(1), nil))
+	require.NoError(t, f.add(t.Context(), nth(1), nil, 0))
 	_, n := f.unjournalled(false)
 	require.Zero(t, n)
-	require.NoError(t, f.add(t.Context(), nth(2), Changes{byte(TruncateRuns)}))
+	require.NoError(t, f.add(t.Context(), nth(2), Changes{byte(TruncateRuns)}, 0))
 	batch, _ := f.unjournalled(false)
 	require.Equal(t, []store.Position{nth(0), nth(2)}, []store.Position{batch.Prev, batch.End})
 }
@@ -93,7 +93,7 @@ func TestAReaderWaitsForTheNextTransaction(t *testing.T) {
 		var got Batch
 		go func() { got, _ = f.since(t.Context(), nth(1)) }()
 		synctest.Wait()
-		require.NoError(t, f.add(t.Context(), nth(2), nil))
+		require.NoError(t, f.add(t.Context(), nth(2), nil, 0))
 		synctest.Wait()
 		require.Equal(t, nth(2), got.End)
 
@@ -110,7 +110,7 @@ func TestAStalledJournalStopsTheStream(t *testing.T) {
 		const total = maxUnjournalledBytes/batchBytes + 10
 		go func() {
 			for ; added < total; added++ {
-				assert.NoError(t, f.add(t.Context(), nth(added+1), make(Changes, batchBytes)))
+				assert.NoError(t, f.add(t.Context(), nth(added+1), make(Changes, batchBytes), 0))
 			}
 		}()
 		synctest.Wait()

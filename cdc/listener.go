@@ -15,13 +15,11 @@ import (
 )
 
 const (
-	// HeartbeatEvery is how far as_of trails the clock while nothing is sold.
+	// HeartbeatEvery is how far as_of trails the clock.
 	HeartbeatEvery   = 200 * time.Millisecond
 	heartbeatTimeout = 5 * time.Second
 	// checkTimeout bounds the queries before a stream starts: one connection can die while the lease lives.
 	checkTimeout = 20 * time.Second
-	// maxClockSkew is how far a source's clock may differ from ours: staleness compares the two.
-	maxClockSkew = 5 * time.Second
 )
 
 // Listener follows one source whenever no other listener does.
@@ -117,18 +115,7 @@ func Check(ctx context.Context, source *store.Source) error {
 	if err := source.CheckServer(ctx); err != nil {
 		return err
 	}
-	asked := time.Now()
-	micros, err := source.Now(ctx)
-	if err != nil {
-		return err
-	}
-	if theirs := time.UnixMicro(micros); asked.Sub(theirs) > maxClockSkew || time.Until(theirs) > maxClockSkew {
-		return &store.SetupError{
-			Problem: fmt.Sprintf("the clocks of this node and %s differ by more than %s", source.Name, maxClockSkew),
-			Fix:     "synchronise both with NTP",
-		}
-	}
-	return nil
+	return checkClocks(ctx, source)
 }
 
 func (l *Listener) follow(ctx context.Context, lease *store.Lease) error {
@@ -142,12 +129,16 @@ func (l *Listener) follow(ctx context.Context, lease *store.Lease) error {
 	if err != nil {
 		return err
 	}
+	if err := l.retimeJournal(ctx, lease); err != nil {
+		return err
+	}
 	s, err := openStream(ctx, lease)
 	if err != nil {
 		return err
 	}
 	defer store.Hangup(s.conn)
 	s.decoder.key, s.decoder.capture = l.Snapshots.Key, capture
+	s.decoder.now = source.Clock.Now
 	slot, head, err := l.resume(ctx, s)
 	if err != nil {
 		return err
@@ -160,7 +151,10 @@ func (l *Listener) follow(ctx context.Context, lease *store.Lease) error {
 	}
 	l.Log.Info("following the source", "epoch", lease.Epoch)
 	l.feed.Store(s.feed)
-	err = s.run(ctx, func(changes int) { l.changes.Add(uint64(changes)) })
+	group, streaming := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.run(streaming, func(changes int) { l.changes.Add(uint64(changes)) }) })
+	group.Go(func() error { return watchTime(streaming, source, s.feed) })
+	err = group.Wait()
 	l.feed.Store(nil)
 	if errors.As(err, &unfollowable{}) {
 		// The failure may have cut a journal write short, and that connection with it.
@@ -225,7 +219,7 @@ func (l *Listener) rebase(ctx context.Context, s *stream, slot string, head stor
 	if _, err := source.DropSlot(checking); err != nil {
 		return head, err
 	}
-	now, err := source.Now(checking)
+	now, err := source.StreamTime(checking)
 	if err != nil {
 		return head, err
 	}

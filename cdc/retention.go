@@ -20,7 +20,7 @@ func Prune(ctx context.Context, source *store.Source, retention time.Duration) e
 	if err != nil || len(checkpoints) == 0 {
 		return err
 	}
-	oldest, doomed := thin(checkpoints, time.Now(), retention)
+	oldest, doomed := thin(checkpoints, source.Clock.Now(), retention)
 	if err := source.DeleteCheckpoints(ctx, doomed...); err != nil {
 		return err
 	}

@@ -107,7 +107,7 @@ func (s *stream) run(ctx context.Context, counted func(changes int)) error {
 	var stopped error
 	s.decoder.commit = func(at store.Position, changes Changes, count int) error {
 		counted(count)
-		stopped = s.feed.add(ctx, at, changes)
+		stopped = s.feed.add(ctx, at, changes, s.decoder.asOf)
 		return stopped
 	}
 	group.Go(func() error {

@@ -106,11 +106,12 @@ func (t Tail) open(ctx context.Context, sources []*store.Source) (readers []*tai
 			}
 		}
 		if !t.Follow {
-			now, err := source.Now(ctx)
+			now, err := source.StreamTime(ctx)
 			if err != nil {
 				return nil, err
 			}
-			if r.to = At(now); growing(head) {
+			r.to = At(max(now, head.Time)) // whatever the clocks say, all that is journalled is in the past
+			if growing(head) {
 				end = max(end, now)
 			}
 		}

@@ -4,12 +4,13 @@ import (
 	"encoding"
 	"encoding/binary"
 	"sync"
-	"time"
+
+	"github.com/seatgrid/seatgrid/internal/clock"
 )
 
 // Position is a point in one source's change stream.
 type Position struct {
-	// Time is in Unix microseconds. Every commit that finished before it is included.
+	// Time is in Unix microseconds. It only orders positions: Copy.AsOf says how fresh one is.
 	Time int64
 	LSN  uint64
 	// Part is zero between transactions, and counts the parts of an oversized one.
@@ -23,9 +24,6 @@ func (p Position) Covers(o Position) bool { return p.Time >= o.Time && p.LSN >= 
 func (p Position) Later(o Position) Position {
 	return Position{Time: max(p.Time, o.Time), LSN: max(p.LSN, o.LSN)}
 }
-
-// AsOf returns the moment up to which p is complete.
-func (p Position) AsOf() time.Time { return time.UnixMicro(p.Time).UTC() }
 
 const positionBytes = 20
 
@@ -73,7 +71,20 @@ type Entries interface {
 type Copy struct {
 	Entries  [Kinds]Entries
 	Position Position
-	Edition  Edition
+	// AsOf is how fresh the copy is: it holds every commit that finished before then. It is zero
+	// from when the copy is loaded until a batch brings proof, and such a copy answers no read that
+	// limits staleness.
+	//
+	// The proof compares no two clocks, so none can fake it:
+	//
+	//	listener  notes its instant L, then commits a mark
+	//	node      notes its instant N, and asks for the next batch
+	//	listener  receives that at R, sees its mark in the stream, and replies with the batch, L and R
+	//	node      applies the batch, and sets AsOf to N + (L - R)
+	//
+	// From then on the copy ages by the node's own count of time passing.
+	AsOf    clock.Instant
+	Edition Edition
 	// Adrift is set once the stream no longer continues from Position. The copy is still right as
 	// of that position, so it answers until it is replaced or too old.
 	Adrift bool

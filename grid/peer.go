@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/seatgrid/seatgrid/internal/clock"
 )
 
 const (
@@ -26,8 +28,27 @@ type Holdings struct {
 	// Present and Warm are by source.
 	Present, Warm []PartitionSet
 	// Oldest is, by source, the position of the copy that is furthest behind.
-	Oldest   []Position
+	Oldest []Position
+	// AsOf is, by source, that of the stalest copy, and Unproven the copies that have none yet.
+	AsOf     []clock.Instant
+	Unproven []PartitionSet
+	// At is when the node said this. In a peer's holdings, it and AsOf have been made our own instants.
+	At       clock.Instant
 	Draining bool
+}
+
+// complete reports whether the holdings describe each of so many sources.
+func (h *Holdings) complete(sources int) bool {
+	return len(h.Present) == sources && len(h.Warm) == sources && len(h.Oldest) == sources &&
+		len(h.AsOf) == sources && len(h.Unproven) == sources
+}
+
+// translate turns a peer's instants into ours, given when we asked.
+func (h *Holdings) translate(asked clock.Instant) {
+	for source, asOf := range h.AsOf {
+		h.AsOf[source] = clock.Translate(asOf, h.At, asked)
+	}
+	h.At = asked
 }
 
 // keepsUp reports whether the node is about as far along a source as a position. One that was frozen or
@@ -98,16 +119,18 @@ func (g *Grid) poll(ctx context.Context, p *peer) {
 	firstPoll := sync.OnceFunc(func() { close(p.polled) })
 	for alive := true; alive; alive = sleep(ctx, pollEvery) {
 		callCtx, cancel := context.WithTimeout(ctx, pollTimeout)
+		asked := clock.Now()
 		payload, err := p.quick.call(callCtx, p.address, g.tls, methodHoldings, nil)
 		cancel()
 		var holdings Holdings
 		if err == nil {
 			err = json.Unmarshal(payload, &holdings)
 		}
-		if err == nil && (len(holdings.Present) != len(g.shelves) || len(holdings.Warm) != len(g.shelves) || len(holdings.Oldest) != len(g.shelves)) {
+		if err == nil && !holdings.complete(len(g.shelves)) {
 			err = errMalformed
 		}
 		if err == nil {
+			holdings.translate(asked)
 			p.holdings.Store(&holdings)
 		} else {
 			p.hangUp(err)
@@ -134,17 +157,23 @@ func (g *Grid) serveHoldings(context.Context, []byte) ([]byte, error) {
 // Holdings returns what this node says of itself.
 func (g *Grid) Holdings() Holdings {
 	placement := g.placement.Load()
-	h := Holdings{Members: placement.members, Owned: g.Owned(), Draining: g.draining.Load()}
+	h := Holdings{Members: placement.members, Owned: g.Owned(), Draining: g.draining.Load(), At: clock.Now()}
 	for i := range g.shelves {
-		var present PartitionSet
+		var present, unproven PartitionSet
+		var asOf clock.Instant
 		var oldest Position
 		g.shelves[i].View(func(cs *Copies) {
 			for p := range cs {
-				if cs[p].Present() {
-					present.Add(Partition(p))
-					oldest = older(oldest, cs[p].Position)
+				if !cs[p].Present() {
+					continue
+				}
+				present.Add(Partition(p))
+				oldest, asOf = older(oldest, cs[p].Position), earlier(asOf, cs[p].AsOf)
+				if cs[p].AsOf == 0 {
+					unproven.Add(Partition(p))
 				}
 			}
+			h.AsOf, h.Unproven = append(h.AsOf, asOf), append(h.Unproven, unproven)
 			h.Present, h.Warm, h.Oldest = append(h.Present, present), append(h.Warm, cs.Warm()), append(h.Oldest, oldest)
 		})
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math/bits"
 	"time"
+
+	"github.com/seatgrid/seatgrid/internal/clock"
 )
 
 // Outcome is what became of one item of a read.
@@ -45,8 +47,8 @@ func (it *Item) Partition() Partition { return it.partition }
 
 // Freshness says how recent the copies that answer must be.
 type Freshness struct {
-	// Oldest refuses a copy that is complete only up to an earlier time, in Unix microseconds.
-	Oldest int64
+	// Oldest refuses a copy whose AsOf is earlier. Zero takes a copy of any age.
+	Oldest clock.Instant
 	// After holds, by source, a position to wait for. It may be short or nil.
 	After   []Position
 	Edition Edition
@@ -62,8 +64,11 @@ type Read struct {
 	Fresh  Freshness
 	// Out collects the answers.
 	Out []byte
-	// Positions holds, by source, the oldest position among the copies that answered.
-	Positions Positions
+	Stamp
+
+	// sent is when the asking node sent the read to another. On that other node, shift turns
+	// instants into the asker's, as clock.Translate does; Oldest and AsOf are always the asker's.
+	sent, shift clock.Instant
 
 	sources uint16 // those that the items name
 	pending int
@@ -84,6 +89,7 @@ func (r *Read) Reset(kind Kind, fresh Freshness) {
 		r.Positions[bits.TrailingZeros16(s)] = Position{}
 	}
 	r.sources, r.pending = 0, 0
+	r.AsOf, r.shift = 0, 0
 }
 
 // Add appends an item.
@@ -108,33 +114,6 @@ func (r *Read) Refuse(i int32, why Outcome) {
 // Result returns the answer to item i, valid until Reset.
 func (r *Read) Result(i int) []byte { return r.Out[r.Items[i].start:r.Items[i].end] }
 
-// Positions is a position in each source, or zero for a source that played no part.
-type Positions [MaxSources]Position
-
-// Include lowers each position to what another read of the same answer reached.
-func (ps *Positions) Include(other *Positions) {
-	for s := range ps {
-		ps[s] = older(ps[s], other[s])
-	}
-}
-
-// AsOf returns the moment up to which every source is complete.
-func (ps *Positions) AsOf() time.Time {
-	var oldest Position
-	for s := range ps {
-		oldest = older(oldest, ps[s])
-	}
-	return oldest.AsOf()
-}
-
-// older returns the older of two positions of one source; the zero position stands for none.
-func older(a, b Position) Position {
-	if a.Time == 0 || (b.Time != 0 && (b.Time < a.Time || b.Time == a.Time && b.LSN < a.LSN)) {
-		return b
-	}
-	return a
-}
-
 // answerHere answers the pending items that this node's own copies can.
 func (g *Grid) answerHere(r *Read) {
 	for s := r.sources; s != 0 && r.pending > 0; s &= s - 1 {
@@ -152,6 +131,7 @@ func (s *Shelf) answer(r *Read, source Source, answer Answerer) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	which, oldest, want := r.scratch[:0], r.Positions[source], r.Fresh.Edition
+	asOf, limited := r.AsOf, r.Fresh.Oldest != 0
 	for i := range r.Items {
 		it := &r.Items[i]
 		if it.Source != source || it.Outcome == Answered {
@@ -161,7 +141,9 @@ func (s *Shelf) answer(r *Read, source Source, answer Answerer) {
 		case s.fault != "":
 			r.Refuse(int32(i), Faulted)
 		case !c.Present():
-		case c.Position.Time < r.Fresh.Oldest:
+		case limited && c.AsOf == 0:
+			r.Refuse(int32(i), Behind)
+		case limited && c.AsOf+r.shift < r.Fresh.Oldest:
 			r.Refuse(int32(i), Stale)
 		case c.Edition.Version > want.Version:
 			r.Refuse(int32(i), Outdated)
@@ -169,9 +151,12 @@ func (s *Shelf) answer(r *Read, source Source, answer Answerer) {
 			r.Refuse(int32(i), Behind)
 		default:
 			which, oldest = append(which, int32(i)), older(oldest, c.Position)
+			if c.AsOf != 0 {
+				asOf = earlier(asOf, c.AsOf+r.shift)
+			}
 		}
 	}
-	r.scratch, r.Positions[source] = which, oldest
+	r.scratch, r.Positions[source], r.AsOf = which, oldest, asOf
 	if len(which) > 0 {
 		answer(r, &s.copies, which)
 	}

@@ -3,18 +3,22 @@ package grid
 import (
 	"encoding/binary"
 	"errors"
+
+	"github.com/seatgrid/seatgrid/internal/clock"
 )
 
 var errMalformed = errors.New("malformed message")
 
 const (
-	readHeadBytes = 10 + editionBytes
-	itemBytes     = 25
+	readHeadBytes    = 18 + editionBytes
+	answersHeadBytes = 10
+	itemBytes        = 25
 )
 
 // appendRead writes a request for some of r's items.
 func appendRead(b []byte, r *Read, which []int32) []byte {
 	b = le.AppendUint64(append(b, byte(r.Kind), byte(len(r.Fresh.After))), uint64(r.Fresh.Oldest))
+	b = le.AppendUint64(b, uint64(r.sent))
 	b = appendEdition(b, r.Fresh.Edition)
 	for _, after := range r.Fresh.After {
 		b = appendPosition(b, after)
@@ -33,7 +37,9 @@ func decodeRead(r *Read, b []byte) error {
 	if len(b) < readHeadBytes || b[0] >= Kinds || b[1] > MaxSources || len(b) < readHeadBytes+int(b[1])*positionBytes {
 		return errMalformed
 	}
-	r.Reset(Kind(b[0]), Freshness{Oldest: int64(le.Uint64(b[2:])), After: r.Fresh.After[:0], Edition: decodeEdition(b[10:])})
+	r.Reset(Kind(b[0]), Freshness{Oldest: clock.Instant(le.Uint64(b[2:])), After: r.Fresh.After[:0], Edition: decodeEdition(b[18:])})
+	r.sent = clock.Instant(le.Uint64(b[10:]))
+	r.shift = r.sent - clock.Now()
 	sources := b[1]
 	for b = b[readHeadBytes:]; sources > 0; sources, b = sources-1, b[positionBytes:] {
 		r.Fresh.After = append(r.Fresh.After, decodePosition(b))
@@ -51,9 +57,10 @@ func decodeRead(r *Read, b []byte) error {
 	return nil
 }
 
-// appendAnswers writes the positions of the copies that answered, then each item's outcome.
+// appendAnswers writes the stamp of the copies that answered, then each item's outcome.
 func appendAnswers(b []byte, r *Read) []byte {
 	b = le.AppendUint16(b, r.sources)
+	b = le.AppendUint64(b, uint64(r.AsOf))
 	for s, position := range r.Positions {
 		if r.sources&(1<<s) != 0 {
 			b = appendPosition(b, position)
@@ -68,11 +75,12 @@ func appendAnswers(b []byte, r *Read) []byte {
 
 // takeAnswers merges the reply to a request for the items in which.
 func takeAnswers(r *Read, which []int32, b []byte) error {
-	if len(b) < 2 || le.Uint16(b)&^r.sources != 0 {
+	if len(b) < answersHeadBytes || le.Uint16(b)&^r.sources != 0 {
 		return errMalformed
 	}
 	sources := le.Uint16(b)
-	b = b[2:]
+	r.AsOf = earlier(r.AsOf, clock.Instant(le.Uint64(b[2:])))
+	b = b[answersHeadBytes:]
 	for s := range r.Positions {
 		if sources&(1<<s) == 0 {
 			continue

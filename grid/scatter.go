@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/seatgrid/seatgrid/internal/clock"
 )
 
 const (
@@ -40,11 +42,19 @@ type readCall struct {
 // Ask answers every item of r: from this node's copies where it can, and with one call to each
 // other node that is needed. The error is ErrOutdated, an *UnavailableError, Latest's or the context's.
 func (g *Grid) Ask(ctx context.Context, r *Read) error {
-	if r.Fresh.Latest != nil {
-		if err := r.awaitLatest(ctx); err != nil {
-			return err
-		}
+	if r.Fresh.Latest == nil {
+		return g.gather(ctx, r)
 	}
+	began := clock.Now()
+	if err := r.awaitLatest(ctx); err != nil {
+		return err
+	}
+	err := g.gather(ctx, r)
+	r.AsOf = max(r.AsOf, began) // every copy that answered had reached a position from after then
+	return err
+}
+
+func (g *Grid) gather(ctx context.Context, r *Read) error {
 	if g.answerHere(r); r.pending == 0 {
 		return nil
 	}
@@ -121,6 +131,7 @@ func (g *Grid) askPeers(r *Read) {
 // dispatch sends each pending item to a holder that has not been asked, using few nodes.
 func (g *Grid) dispatch(r *Read, view *view) {
 	s := &r.scatter
+	r.sent = clock.Now()
 	for again := true; again; {
 		first := len(s.calls)
 		s.plan(r, view)

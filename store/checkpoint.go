@@ -61,6 +61,7 @@ func (s *Source) DeleteCheckpoints(ctx context.Context, ids ...CheckpointID) err
 // CheckpointWriter stores the chunks of a new checkpoint.
 type CheckpointWriter struct {
 	ID     CheckpointID
+	source *Source
 	conn   *pgx.Conn
 	chunks int32
 }
@@ -68,7 +69,7 @@ type CheckpointWriter struct {
 // StartCheckpoint begins a checkpoint. Each chunk is its own transaction, because the change
 // stream would have to spool one large one; the commit that finishes it flushes them all.
 func (s *Source) StartCheckpoint(ctx context.Context, horizon timetable.Instant) (w *CheckpointWriter, err error) {
-	w = &CheckpointWriter{}
+	w = &CheckpointWriter{source: s}
 	if w.conn, err = s.connect(ctx, "seatgrid checkpoint", map[string]string{"synchronous_commit": "off"}); err != nil {
 		return nil, err
 	}
@@ -88,7 +89,7 @@ func (w *CheckpointWriter) Write(ctx context.Context, partition uint8, data []by
 
 // Flush makes the chunks durable. It fails if a crash may have lost some, as that ends the session.
 func (w *CheckpointWriter) Flush(ctx context.Context) error {
-	_, err := scanMark(w.conn.QueryRow(ctx, markSQL))
+	_, err := w.source.mark(ctx, w.conn)
 	return err
 }
 

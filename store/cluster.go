@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/timetable"
 )
 
@@ -19,6 +20,8 @@ type Cluster struct {
 	ID      string
 	Secret  []byte
 	Sources []*Source // by number
+	// Clock is the time of day for whoever opened the cluster. It is not the railway's clock.
+	Clock *clock.Clock
 }
 
 // Source is one ticket database.
@@ -26,6 +29,7 @@ type Source struct {
 	Number timetable.Source
 	Name   string // host:port/database, for messages
 	Pool   *pgxpool.Pool
+	Clock  *clock.Clock // the cluster's
 }
 
 // Open takes the URLs of all of a cluster's sources, in any order. Only the first source has to be up.
@@ -66,10 +70,10 @@ func open(ctx context.Context, urls []string, all bool) (*Cluster, error) {
 			return nil, fmt.Errorf("%d databases given, and this cluster has %d; to add one, run `seatgrid migrate` with every --db", len(urls), count)
 		}
 	}
-	c := &Cluster{ID: r.members[0].cluster, Secret: r.secret}
+	c := &Cluster{ID: r.members[0].cluster, Secret: r.secret, Clock: clock.New()}
 	for number := range timetable.Source(count) {
 		db := r.members[number]
-		source := &Source{Number: number, Name: db.name}
+		source := &Source{Number: number, Name: db.name, Clock: c.Clock}
 		db.config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error { return source.check(ctx, conn, c.ID) }
 		if source.Pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), db.config); err != nil {
 			c.Close()

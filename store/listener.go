@@ -140,7 +140,7 @@ func (l *Lease) Release() {
 
 // Mark commits a heartbeat into the stream.
 func (l *Lease) Mark(ctx context.Context) (Position, error) {
-	return scanMark(l.lock.QueryRow(ctx, markSQL))
+	return l.source.mark(ctx, l.lock)
 }
 
 // Replication opens a replication connection that the next listener will end.

@@ -13,9 +13,11 @@ import (
 // Position is a point in one source's change stream: the end of a transaction.
 //
 // Time leads the order, so positions keep rising when a restored database reuses its LSNs, and
-// two histories never share a position.
+// two histories never share a position. It also dates the journal. It says nothing of how fresh a
+// copy is: see grid.Copy.AsOf.
 type Position struct {
-	// Time is the latest commit time so far, in Unix microseconds on the source's clock.
+	// Time is the latest time of a commit or Mark so far, in Unix microseconds. One that is ahead of
+	// the listener's clock does not count, so no single clock or commit can drag it into the future.
 	Time int64
 	LSN  uint64
 	// Part is zero between transactions, and counts the parts of an oversized one.
@@ -30,7 +32,7 @@ func (p Position) Compare(o Position) int {
 // Before reports whether p comes before o.
 func (p Position) Before(o Position) bool { return p.Compare(o) < 0 }
 
-// AsOf returns the moment up to which every commit is included.
+// AsOf returns the position's Time.
 func (p Position) AsOf() time.Time { return time.UnixMicro(p.Time).UTC() }
 
 // AppendToken adds a source's position to a token that begins at b[start].

@@ -54,7 +54,7 @@ func (c *resnapshotCommand) Run(ctx context.Context) error {
 }
 
 func resnapshot(ctx context.Context, cluster *store.Cluster, source *store.Source) error {
-	asked, err := source.Now(ctx)
+	head, err := source.JournalHead(ctx)
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func resnapshot(ctx context.Context, cluster *store.Cluster, source *store.Sourc
 		switch last := len(spans) - 1; {
 		case spansErr != nil || nodesErr != nil || leaderErr != nil:
 			return cmp.Or(spansErr, nodesErr, leaderErr)
-		case last >= 0 && spans[last].From.Time >= asked:
+		case last >= 0 && head.Before(spans[last].From):
 			fmt.Printf("Source %d has a new snapshot as of %s, and the nodes are loading it.\n", source.Number+1, cdc.Stamp(spans[last].From))
 			return nil
 		case len(nodes) == 0:

@@ -69,7 +69,8 @@ func (n *Node) caretaker(r *replica.Replica) func(context.Context) error {
 			if err != nil || len(checkpoints) == 0 {
 				return err
 			}
-			due = checkpoints[len(checkpoints)-1].Position.AsOf().Add(shared.VerifyEvery)
+			age := r.Source.Clock.Now().Sub(checkpoints[len(checkpoints)-1].Position.AsOf())
+			due = time.Now().Add(shared.VerifyEvery - max(age, 0))
 		}
 		if time.Now().Before(due) {
 			return nil

@@ -103,10 +103,14 @@ func sourceStatus(ctx context.Context, source *store.Source, holdings map[grid.A
 	var (
 		copies [grid.Partitions]int
 		oldest store.Position
+		lag    time.Duration
 	)
 	for _, h := range holdings {
-		for p := range h.Warm[source.Number].All() {
+		for p := range h.Warm[source.Number].Without(h.Unproven[source.Number]).All() {
 			copies[p]++
+		}
+		if asOf := h.AsOf[source.Number]; asOf != 0 {
+			lag = max(lag, asOf.Age())
 		}
 		if at := store.Position(h.Oldest[source.Number]); at.Time != 0 && (oldest.Time == 0 || at.Before(oldest)) {
 			oldest = at
@@ -122,7 +126,7 @@ func sourceStatus(ctx context.Context, source *store.Source, holdings map[grid.A
 		}
 	}
 	if oldest.Time != 0 {
-		status.Position, status.LagSeconds = oldest.Token(source.Number), max(time.Since(oldest.AsOf()).Round(time.Millisecond).Seconds(), 0)
+		status.Position, status.LagSeconds = oldest.Token(source.Number), lag.Round(time.Millisecond).Seconds()
 	}
 	leader, err := source.Leader(ctx)
 	var slot store.Slot

@@ -30,6 +30,9 @@ func (r *Replica) keepOwned(ctx context.Context) {
 		sweeper sweeper
 	)
 	for alive := true; alive; alive = pace.Sleep(ctx, idleEvery) {
+		if err := r.dropFutureCopies(ctx); err != nil {
+			trouble.Note(ctx, err)
+		}
 		if missing := r.config.Grid.Owned().Without(r.shelf.Warm()); missing.Len() > 0 && r.shelf.Fault() == "" {
 			trouble.Note(ctx, r.load(ctx, missing))
 		}
@@ -82,7 +85,7 @@ func (r *Replica) load(ctx context.Context, missing grid.PartitionSet) error {
 	}
 	newest := checkpoints[len(checkpoints)-1]
 	if newest.Horizon > r.config.Now() {
-		return fmt.Errorf("the newest checkpoint was taken at a later railway time, %s; give every node the same --now", newest.Horizon.Time())
+		return fmt.Errorf("the newest checkpoint was taken at a later railway time, %s; the listener is taking a new one", newest.Horizon.Time())
 	}
 	// Olric may have moved some since, while the other nodes of a cold start were joining.
 	unheld = unheld.Within(r.config.Grid.Owned())

@@ -96,6 +96,7 @@ func (r *Replica) compare(ctx context.Context, p grid.Partition, twins *grid.Cop
 		}
 	})
 	if swap && reply.Differing.Has(p) {
+		twin.AsOf = serving.AsOf // they stand at one position
 		r.shelf.Update(func(copies *grid.Copies) { copies[p] = *twin })
 	}
 	return true, nil

@@ -12,6 +12,7 @@ import (
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/internal/pace"
 	"github.com/seatgrid/seatgrid/store"
 	"github.com/seatgrid/seatgrid/timetable"
@@ -115,14 +116,18 @@ func (r *Replica) update(f func(*grid.Copies)) {
 
 func (r *Replica) follow(ctx context.Context) {
 	trouble := pace.Complaints{Log: r.log, Message: "cannot read changes"}
+	marks := &journalMarks{barrier: store.Barrier{Source: r.Source}}
 	for ctx.Err() == nil {
 		began, pause := time.Now(), idleEvery
 		if after := r.Position(); after.Time == 0 {
 			trouble.Note(ctx, r.readLeader(ctx))
 		} else {
-			batch, err := r.fetch(ctx, after)
+			batch, err := r.fetchFresh(ctx, after, marks)
 			if err == nil && after.Before(batch.End) {
-				r.update(func(copies *grid.Copies) { err = advance(copies, batch, after, forever) })
+				r.update(func(copies *grid.Copies) {
+					err = advance(copies, batch, after, forever)
+					refresh(copies, batch)
+				})
 				r.config.Applied(r.Source.Number, batch)
 				if pause, began = pullEvery, time.Now(); batch.Size() > 64<<10 {
 					pause = 0 // catching up
@@ -142,15 +147,50 @@ func (r *Replica) follow(ctx context.Context) {
 // journal. The batch is empty if there are none yet. A former listener needs no fence here, because
 // all that it can send is commits that Postgres sent it.
 func (r *Replica) fetch(ctx context.Context, after store.Position) (cdc.Batch, error) {
-	// Only Postgres can say that a fault has been lifted.
-	if leader := r.Leader().Address; leader != "" && r.shelf.Fault() == "" {
-		pull, cancel := context.WithTimeout(ctx, pullTimeout)
-		request, _ := binary.Append(nil, binary.LittleEndian, pullRequest{r.Source.Number, after}) // of fixed size, so it cannot fail
-		reply, err := r.config.Grid.Call(pull, grid.Address(leader), methodPull, request)
-		if cancel(); err == nil {
-			return cdc.DecodeBatch(reply)
-		}
+	if batch, ok := r.pull(ctx, after); ok {
+		return batch, nil
 	}
+	return r.readJournal(ctx, after)
+}
+
+// fetchFresh is fetch that also gives a batch from the journal its AsOf.
+func (r *Replica) fetchFresh(ctx context.Context, after store.Position, marks *journalMarks) (cdc.Batch, error) {
+	if batch, ok := r.pull(ctx, after); ok {
+		return batch, nil
+	}
+	batch, err := r.readJournal(ctx, after)
+	if err != nil || r.shelf.Fault() != "" {
+		return batch, err
+	}
+	batch.AsOf = marks.passedBy(batch.End)
+	if err := marks.send(ctx); err != nil {
+		r.log.Debug("cannot commit a mark", "error", err) // the batch is right all the same
+	}
+	return batch, nil
+}
+
+// pull asks the listener for the transactions after a position.
+func (r *Replica) pull(ctx context.Context, after store.Position) (_ cdc.Batch, ok bool) {
+	leader := r.Leader().Address
+	if leader == "" || r.shelf.Fault() != "" { // only Postgres can say that a fault has been lifted
+		return cdc.Batch{}, false
+	}
+	ctx, cancel := context.WithTimeout(ctx, pullTimeout)
+	defer cancel()
+	request, _ := binary.Append(nil, binary.LittleEndian, pullRequest{r.Source.Number, after}) // of fixed size, so it cannot fail
+	sent := clock.Now()
+	reply, err := r.config.Grid.Call(ctx, grid.Address(leader), methodPull, request)
+	if err != nil || len(reply) < pullTrailerBytes {
+		return cdc.Batch{}, false
+	}
+	record, trailer := reply[:len(reply)-pullTrailerBytes], reply[len(reply)-pullTrailerBytes:]
+	batch, err := cdc.DecodeBatch(record)
+	asOf, received := binary.LittleEndian.Uint64(trailer), binary.LittleEndian.Uint64(trailer[8:])
+	batch.AsOf = clock.Translate(clock.Instant(asOf), clock.Instant(received), sent)
+	return batch, err == nil
+}
+
+func (r *Replica) readJournal(ctx context.Context, after store.Position) (cdc.Batch, error) {
 	if err := r.readLeader(ctx); err != nil {
 		return cdc.Batch{}, err
 	}
@@ -177,8 +217,12 @@ type pullRequest struct {
 	After  store.Position
 }
 
+// pullTrailerBytes follow the batch in a pull's reply: its AsOf, and the instant at which the pull came.
+const pullTrailerBytes = 16
+
 // servePull replies with a batch. Any failure sends the caller to Postgres.
 func (s Set) servePull(ctx context.Context, payload []byte) ([]byte, error) {
+	received := clock.Now()
 	var request pullRequest
 	if _, err := binary.Decode(payload, binary.LittleEndian, &request); err != nil || int(request.Source) >= len(s) {
 		return nil, errors.New("malformed pull")
@@ -189,5 +233,6 @@ func (s Set) servePull(ctx context.Context, payload []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return batch.Encode(), nil
+	reply := binary.LittleEndian.AppendUint64(batch.Encode(), uint64(batch.AsOf))
+	return binary.LittleEndian.AppendUint64(reply, uint64(received)), nil
 }
