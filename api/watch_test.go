@@ -172,7 +172,9 @@ func testWatchResumes(t *testing.T, n network) {
 
 	soon := store.Position{Time: time.Now().Add(500 * time.Millisecond).UnixMicro()}
 	_, resumed = firstEvent(t, n.Nodes[1].URL+n.watchPath(ride), soon.Token(0))
-	assert.False(t, resumed.AsOf.Before(soon.AsOf().Truncate(time.Millisecond)), "it waits for the id")
+	reached, err := store.ParseToken(string(resumed.Position), len(n.URLs))
+	require.NoError(t, err)
+	assert.False(t, reached[0].Before(soon), "it waits for the id")
 
 	lost := store.Position{Time: time.Now().Add(-time.Hour).UnixMicro(), LSN: 1 << 60}
 	_, resumed = firstEvent(t, n.Nodes[1].URL+n.watchPath(ride), lost.Token(0))

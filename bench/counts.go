@@ -20,6 +20,7 @@ import (
 	"github.com/seatgrid/seatgrid/api"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/internal/node"
 	"github.com/seatgrid/seatgrid/store"
 	"github.com/seatgrid/seatgrid/timetable"
@@ -163,6 +164,7 @@ func countsServer(ctx context.Context, spec peerSpec) *api.Server {
 	g.Shelf(0).Update(func(copies *grid.Copies) {
 		for p := range copies {
 			copies[p] = grid.Copy{Position: grid.Position{Time: time.Now().UnixMicro(), LSN: math.MaxUint32}, Edition: compute.GridEdition(railway.Edition)}
+			copies[p].AsOf = clock.Now().Add(24 * time.Hour) // nothing refreshes these copies
 			copies[p].Entries[compute.Kind] = &compute.Runs{}
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/seatgrid/seatgrid/internal/workload"
+	"github.com/seatgrid/seatgrid/store"
 	"github.com/seatgrid/seatgrid/timetable"
 )
 
@@ -40,8 +41,12 @@ func (p *probe) delay(base string) time.Duration {
 	).Scan(&committed))
 	p.await(500*time.Microsecond, func() error {
 		answer, err := workload.Ask(p.ctx, base+p.path)
-		// Another sale on the train can move the count, or cancel this change out; as_of tells.
-		if err == nil && (answer.AsOf.Before(committed.Truncate(time.Millisecond)) || fmt.Sprint(answer.Trains) == before && answer.AsOf.Sub(committed) < time.Second) {
+		if err != nil {
+			return err
+		}
+		// Another sale on the train can move the count, or cancel this change out; the position tells.
+		reached := must(store.ParseToken(answer.Position, len(p.store.Sources)))[0].AsOf()
+		if reached.Before(committed) || fmt.Sprint(answer.Trains) == before && reached.Sub(committed) < time.Second {
 			err = errors.New("the change does not show")
 		}
 		return err

@@ -21,6 +21,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/simulate"
 	"github.com/seatgrid/seatgrid/internal/testcluster"
 	"github.com/seatgrid/seatgrid/internal/workload"
+	"github.com/seatgrid/seatgrid/store"
 	"github.com/seatgrid/seatgrid/timetable"
 )
 
@@ -112,7 +113,7 @@ func TestALiveReplayMendsAPartitionUnderLoad(t *testing.T) {
 
 // askUntil requires answers that never go back in time, and that equal SQL unless they show the damaged run.
 func askUntil(ctx context.Context, c *testcluster.Cluster, n *node.Node, queries []workload.Query, damaged timetable.RunID) error {
-	asOf, asking := map[workload.Query]time.Time{}, context.WithoutCancel(ctx)
+	reached, asking := map[workload.Query][]store.Position{}, context.WithoutCancel(ctx)
 	trip, _ := c.Timetable.Run(damaged)
 	for i := 0; ctx.Err() == nil; i++ {
 		q := queries[i%len(queries)]
@@ -120,10 +121,16 @@ func askUntil(ctx context.Context, c *testcluster.Cluster, n *node.Node, queries
 		if err != nil {
 			return err
 		}
-		if answer.AsOf.Before(asOf[q]) {
-			return fmt.Errorf("%v went back from %s to %s", q, asOf[q], answer.AsOf)
+		positions, err := store.ParseToken(answer.Position, len(c.URLs))
+		if err != nil {
+			return err
 		}
-		asOf[q] = answer.AsOf
+		for source, earlier := range reached[q] {
+			if positions[source].Before(earlier) {
+				return fmt.Errorf("%v went back from %v to %v", q, reached[q], positions)
+			}
+		}
+		reached[q] = positions
 		if !slices.ContainsFunc(answer.Trains, func(r workload.Row) bool { return r.TripID == trip.ID }) {
 			if err := workload.Check(asking, c.Store, c.Timetable, n.URL, q, timetable.InstantOf(c.Now())); err != nil {
 				return err
