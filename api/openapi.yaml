@@ -798,6 +798,9 @@ components:
               missing_partitions: {type: integer, description: Partitions with no copy.}
               short_partitions: {type: integer, description: Partitions with fewer copies than they should have.}
               fault: {type: string}
+              overlapping_seats: {type: integer, description: Seats that have two live tickets on some leg.}
+              bad_runs: {type: integer, description: "Runs that are missing, or have tickets that overlap or fit no seat."}
+              bad_rows: {type: array, items: {type: string}, description: "The first few such runs and tickets, each in a sentence."}
     AuditLine:
       type: object
       properties:
@@ -816,7 +819,8 @@ components:
                   - {type: object, required: [source], properties: {source: {type: integer}}}
             copies: {type: integer}
             differing: {type: integer}
-            mended: {type: boolean}
+            mended: {type: boolean, description: "There were differences, and all of them were put right."}
+            unmended: {type: integer, description: Tickets that a repair left for a person to correct.}
             differences:
               type: array
               maxItems: 100

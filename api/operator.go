@@ -68,6 +68,11 @@ type SourceStatus struct {
 	Missing int    `json:"missing_partitions"`
 	Short   int    `json:"short_partitions"`
 	Fault   string `json:"fault,omitempty"`
+	// OverlappingSeats counts the seats that have two live tickets on some leg. BadRuns counts the runs
+	// that have such a seat, have a ticket that fits no seat, or are missing. BadRows names the first few.
+	OverlappingSeats int      `json:"overlapping_seats"`
+	BadRuns          int      `json:"bad_runs"`
+	BadRows          []string `json:"bad_rows,omitempty"`
 }
 
 // MaxDifferences bounds how many differences an audit names.
@@ -80,8 +85,10 @@ type Audit struct {
 	Copies      int          `json:"copies"`
 	Differing   int          `json:"differing"`
 	Differences []Difference `json:"differences"`
-	// Mended says that the copies that differed were replaced.
+	// Mended says that there were differences, and that all of them were put right.
 	Mended bool `json:"mended"`
+	// Unmended counts the tickets that a repair left for a person to correct.
+	Unmended int `json:"unmended"`
 }
 
 // AuditStart is the checkpoint that one source's copies were rebuilt from.
@@ -91,7 +98,7 @@ type AuditStart struct {
 	Position string    `json:"position"`
 }
 
-// Difference is one run or ticket in which a copy was wrong.
+// Difference is one run or ticket in which a copy was wrong or, with no Node, Postgres itself.
 type Difference struct {
 	Node        string             `json:"node,omitempty"`
 	Source      int                `json:"source"`

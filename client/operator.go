@@ -49,6 +49,11 @@ type SourceStatus struct {
 	MissingPartitions int      `json:"missing_partitions"`
 	ShortPartitions   int      `json:"short_partitions"`
 	Fault             string   `json:"fault,omitempty"`
+	// OverlappingSeats counts the seats that have two live tickets on some leg. BadRuns counts the runs
+	// that have such a seat, have a ticket that fits no seat, or are missing. BadRows names the first few.
+	OverlappingSeats int      `json:"overlapping_seats"`
+	BadRuns          int      `json:"bad_runs"`
+	BadRows          []string `json:"bad_rows,omitempty"`
 }
 
 // Status returns the cluster's state.
@@ -81,8 +86,10 @@ type Audit struct {
 	// Differing counts every difference, and Differences names the first hundred.
 	Differing   int          `json:"differing"`
 	Differences []Difference `json:"differences"`
-	// Mended says that the copies that differed were replaced.
+	// Mended says that there were differences, and that all of them were put right.
 	Mended bool `json:"mended"`
+	// Unmended counts the tickets that a repair left for a person to correct.
+	Unmended int `json:"unmended"`
 }
 
 // Checkpoint is what one source's copies were rebuilt from.
@@ -91,7 +98,7 @@ type Checkpoint struct {
 	Stamp
 }
 
-// Difference is one run or ticket in which a copy was wrong.
+// Difference is one run or ticket in which a copy was wrong or, with no Node, Postgres itself.
 type Difference struct {
 	Node        string   `json:"node,omitempty"`
 	Source      int      `json:"source"`

@@ -42,6 +42,14 @@ groups:
           summary: "Some partitions have only one copy."
           runbook: docs/runbook.md#seatgridcopiesmissing
 
+      - alert: SeatgridBadRows
+        expr: max by (job, source) (seatgrid_bad_runs) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} runs of source {{ $labels.source }} are missing, or have tickets that overlap or fit no seat."
+          runbook: docs/runbook.md#seatgridbadrows
+
       - alert: SeatgridVerifyMismatch
         expr: sum by (job, source) (increase(seatgrid_verify_differences_total[1h])) > 0
         labels: {severity: critical}

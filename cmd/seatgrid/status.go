@@ -48,6 +48,15 @@ func (c *statusCommand) Run(ctx context.Context) error {
 		}
 		tables = append(tables, flags)
 	}
+	badRows := [][]string{{"SOURCE", "BAD ROW"}}
+	for _, s := range status.Sources {
+		for _, row := range s.BadRows {
+			badRows = append(badRows, []string{strconv.Itoa(s.Source), row})
+		}
+	}
+	if len(badRows) > 1 {
+		tables = append(tables, badRows)
+	}
 	for _, table := range tables {
 		printTable(table)
 		fmt.Println()

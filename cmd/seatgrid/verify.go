@@ -12,7 +12,7 @@ import (
 )
 
 type verifyCommand struct {
-	Repair bool `help:"Replace the copies that differ."`
+	Repair bool `help:"Replace the copies that differ, and restore missing runs."`
 	remote `embed:""`
 	format `embed:""`
 }
@@ -30,7 +30,10 @@ func (c *verifyCommand) Run(ctx context.Context) error {
 	if err := printAudit(report, c.format); err != nil || report.Differing == 0 || report.Mended {
 		return err
 	}
-	return errors.New("the grid differs from Postgres; `seatgrid verify --repair` mends it")
+	if c.Repair {
+		return fmt.Errorf("%d tickets in Postgres must be corrected or refunded by hand", report.Unmended)
+	}
+	return errors.New("the grid differs from Postgres, or Postgres holds bad rows; `seatgrid verify --repair` mends all but bad tickets")
 }
 
 func printAudit(report client.Audit, f format) error {
@@ -60,6 +63,8 @@ func printAudit(report client.Audit, f format) error {
 	outcome := "not mended"
 	if report.Mended {
 		outcome = "mended"
+	} else if report.Unmended > 0 {
+		outcome = fmt.Sprintf("%d of them not mended", report.Unmended)
 	}
 	fmt.Printf("%d copies compared: %d differing, %s\n", report.Copies, report.Differing, outcome)
 	return nil

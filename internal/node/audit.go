@@ -43,8 +43,9 @@ func (n *Node) audit(ctx context.Context, replicas replica.Set, mend bool, progr
 			return report, err
 		}
 	}
-	if report.Mended = mend && report.Differing > 0; report.Differing > 0 {
-		n.config.Log.Error("copies differed from their source", "differences", report.Differing, "mended", report.Mended, "first", report.Differences[0])
+	report.Mended = mend && report.Differing > 0 && report.Unmended == 0
+	if report.Differing > 0 {
+		n.config.Log.Error("copies differed from their source, or it holds bad rows", "differences", report.Differing, "mended", report.Mended, "first", report.Differences[0])
 	}
 	return report, nil
 }

@@ -70,6 +70,8 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		emit(gauge, "source_fault", "1 while the source is down or cannot be followed.", flag(s.Fault != ""))
 		emit(gauge, "missing_partitions", "Partitions with no warm copy.", float64(s.Missing))
 		emit(gauge, "short_partitions", "Partitions with one warm copy where there should be two.", float64(s.Short))
+		emit(gauge, "overlapping_seats", "Seats that have two live tickets on some leg.", float64(s.OverlappingSeats))
+		emit(gauge, "bad_runs", "Runs that are missing, or have tickets that overlap or fit no seat.", float64(s.BadRuns))
 		emit(gauge, "listening", "1 while this node is the source's listener.", flag(r.Listener.Leading()))
 		emit(counter, "changes_total", "Row changes that this node has read as the listener.", float64(r.Listener.Changes()))
 		emit(counter, "peer_loads_total", "Copies loaded from another node.", float64(fromPeers))

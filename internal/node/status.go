@@ -47,7 +47,10 @@ func (n *Node) Status(ctx context.Context) api.Status {
 	status := api.Status{Partitions: grid.Partitions, Nodes: n.nodeStatus(holdings), Sources: make([]api.SourceStatus, len(n.Replicas))}
 	var sources sync.WaitGroup
 	for i, source := range n.Cluster.Sources {
-		sources.Go(func() { status.Sources[i] = sourceStatus(ctx, source, holdings) })
+		sources.Go(func() {
+			status.Sources[i] = sourceStatus(ctx, source, holdings)
+			n.addBadRows(ctx, &status.Sources[i], n.Replicas[i], holdings)
+		})
 	}
 	sources.Wait()
 	trouble := n.trouble(&status)
@@ -173,5 +176,5 @@ func (n *Node) trouble(status *api.Status) string {
 			return fmt.Sprintf("node %s is %s", node.Address, node.State)
 		}
 	}
-	return ""
+	return badRowsTrouble(status.Sources)
 }

@@ -21,27 +21,25 @@ const rounds = 4
 
 // Verify compares every copy in the cluster with the source's tables, and with repair mends it.
 func (r *Replica) Verify(ctx context.Context, repair bool, report *api.Audit, progress func()) error {
-	misplaced, err := r.Source.Misplaced(ctx, repair)
-	if err != nil {
+	if err := r.verifyDerived(ctx, repair, report); err != nil {
 		return err
-	}
-	if misplaced > 0 {
-		report.Add(int(misplaced), api.Difference{
-			Source: int(r.Source.Number) + 1,
-			What:   fmt.Sprintf("%d tickets in Postgres have a run_id or seat_index that their other columns contradict", misplaced),
-		})
 	}
 	checkpoint, err := r.Listener.Snapshots.Checkpoint(ctx)
 	if err != nil {
 		return err
 	}
 	unanimous, err := r.audit(ctx, checkpoint, repair, report, progress)
-	if err != nil || !unanimous {
+	if err != nil {
 		return err
 	}
-	// Every copy of some partition was wrong, so the stream itself may have missed something.
-	checkpoint.Diverged = true
-	return r.Source.FinishCheckpoint(ctx, checkpoint)
+	if unanimous {
+		// Every copy of some partition was wrong, so the stream itself may have missed something.
+		checkpoint.Diverged = true
+		if err := r.Source.FinishCheckpoint(ctx, checkpoint); err != nil {
+			return err
+		}
+	}
+	return r.verifyTickets(ctx, repair, report)
 }
 
 // Replay rebuilds every copy in the cluster from a checkpoint and the journal.
@@ -55,9 +53,7 @@ const Steps = rounds
 
 // audit has every node rebuild its copies. It reports whether all copies of some partition differed.
 func (r *Replica) audit(ctx context.Context, checkpoint store.Checkpoint, swap bool, report *api.Audit, progress func()) (unanimous bool, err error) {
-	g := r.config.Grid
-	nodes := slices.Concat(slices.Collect(maps.Keys(g.Peers())), g.Holdings().Members, []grid.Address{g.Address()})
-	slices.Sort(nodes)
+	g, nodes := r.config.Grid, r.nodes()
 	report.Checkpoints = append(report.Checkpoints, api.AuditStart{
 		Source: int(r.Source.Number) + 1, AsOf: checkpoint.Position.AsOf(), Position: checkpoint.Position.Token(r.Source.Number),
 	})
@@ -65,7 +61,6 @@ func (r *Replica) audit(ctx context.Context, checkpoint store.Checkpoint, swap b
 		merging          sync.Mutex
 		compared, agreed grid.PartitionSet
 	)
-	nodes = slices.Compact(nodes)
 	for round := range grid.Partition(rounds) {
 		request := rebuildRequest{Source: r.Source.Number, Checkpoint: checkpoint, Swap: swap}
 		for p := round; p < grid.Partitions; p += rounds {
@@ -92,6 +87,14 @@ func (r *Replica) audit(ctx context.Context, checkpoint store.Checkpoint, swap b
 		return false, fmt.Errorf("%d partitions of source %d have no copy to compare; try again once `seatgrid status` is healthy", n, r.Source.Number+1)
 	}
 	return agreed != compared, nil
+}
+
+// nodes returns every node that this one knows of, itself included.
+func (r *Replica) nodes() []grid.Address {
+	g := r.config.Grid
+	nodes := slices.Concat(slices.Collect(maps.Keys(g.Peers())), g.Holdings().Members, []grid.Address{g.Address()})
+	slices.Sort(nodes)
+	return slices.Compact(nodes)
 }
 
 // Call runs a method that speaks JSON on a node.

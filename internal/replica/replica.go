@@ -21,6 +21,7 @@ import (
 const (
 	methodPull = grid.FirstFreeMethod + iota
 	methodRebuild
+	methodSurvey
 	// FirstFreeMethod is the first that this package leaves to others.
 	FirstFreeMethod
 )
@@ -60,6 +61,7 @@ type Replica struct {
 	step       sync.Mutex
 	rebuilding sync.Mutex
 	loaded     chan struct{}
+	expected   expectedRuns
 
 	fromPeers, fromCheckpoints atomic.Uint64
 }
@@ -83,6 +85,7 @@ func NewSet(c Config, address grid.Address) (set Set) {
 	}
 	c.Grid.Handle(methodPull, set.servePull)
 	c.Grid.Handle(methodRebuild, set.serveRebuild)
+	c.Grid.Handle(methodSurvey, set.serveSurvey)
 	return set
 }
 

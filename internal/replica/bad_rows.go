@@ -1,0 +1,71 @@
+package replica
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/compute"
+	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/timetable"
+)
+
+// verifyDerived reports, and with repair writes again, what the source's tables derive from the
+// timetable: the runs, and each ticket's place in its run.
+func (r *Replica) verifyDerived(ctx context.Context, repair bool, report *api.Audit) error {
+	runs, err := r.config.Cluster.CheckRuns(ctx, r.Source, r.config.horizon().FirstDay, repair)
+	if err != nil {
+		return err
+	}
+	for _, run := range runs {
+		report.Add(1, r.rowDifference(run.Run, run.TripID, run.Cause))
+	}
+	if !repair {
+		return nil // verifyTickets names the misplaced ones
+	}
+	placed, err := r.Source.Misplaced(ctx, true)
+	if placed > 0 {
+		what := fmt.Sprintf("%d tickets in Postgres had a run_id or seat_index that their other columns contradict", placed)
+		report.Add(int(placed), r.rowDifference(0, "", what))
+	}
+	return err
+}
+
+// verifyTickets reports the tickets that overlap or fit no seat. After a repair, only a person can
+// decide what becomes of them. The copies say which runs have overlaps, so they must have been compared.
+func (r *Replica) verifyTickets(ctx context.Context, repaired bool, report *api.Audit) error {
+	survey, err := r.Survey(ctx, r.nodes(), nil, math.MaxInt)
+	if err != nil {
+		return err
+	}
+	overlaps, err := r.Source.Overlaps(ctx, survey.Overlapping, api.MaxDifferences)
+	if err != nil {
+		return err
+	}
+	unplaced, err := r.Source.Unplaced(ctx, api.MaxDifferences)
+	if err != nil {
+		return err
+	}
+	for _, bad := range []store.BadTickets{overlaps, unplaced} {
+		report.Add(bad.Count)
+		if repaired {
+			report.Unmended += bad.Count
+		}
+		for _, t := range bad.First {
+			d := r.rowDifference(t.Run, t.TripID, t.String())
+			d.Ticket, d.TicketText = t.ID, t.ID
+			report.Add(0, d)
+		}
+	}
+	return nil
+}
+
+// rowDifference describes a fault in Postgres itself. run is zero if it is not one run's.
+func (r *Replica) rowDifference(run timetable.RunID, tripID, what string) api.Difference {
+	d := api.Difference{Source: int(r.Source.Number) + 1, TripID: tripID, What: what}
+	if run != 0 {
+		d.Partition, d.ServiceDate = int(compute.Hash(run).Partition()), run.Date().String()
+	}
+	return d
+}
