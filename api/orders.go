@@ -114,7 +114,7 @@ func (s *Server) cancelOrder(c *gin.Context) error {
 
 func (s *Server) concludeOrder(c *gin.Context, step func(context.Context, store.OrderID) (*store.Order, error), judge func(*store.Order) error) error {
 	id, err := orderID(c)
-	if err != nil {
+	if err := cmp.Or(err, readNoFields(c)); err != nil {
 		return err
 	}
 	order, err := step(c.Request.Context(), id)
@@ -142,7 +142,7 @@ func unreturnable(t *store.OwnedTicket) error {
 
 func (s *Server) refundTicket(c *gin.Context) error {
 	id, err := ticketID(c)
-	if err != nil {
+	if err := cmp.Or(err, readNoFields(c)); err != nil {
 		return err
 	}
 	ticket, err := s.config.Office.Refund(c.Request.Context(), id)
@@ -159,12 +159,12 @@ func (s *Server) changeTicket(c *gin.Context) error {
 	var (
 		in   intake
 		body struct {
-			orderLeg
+			postedLeg
 			Wish store.Wish `json:"wish"`
 		}
 	)
 	id, err := ticketID(c)
-	if err := cmp.Or(err, s.startIntake(c, &in, changeWait), readJSON(c, MaxBodyBytes, &body), tidyWish(&body.Wish)); err != nil {
+	if err := cmp.Or(err, s.startIntake(c, &in, changeWait), readJSON(c, MaxBodyBytes, &body), body.check(""), tidyWish(&body.Wish)); err != nil {
 		return err
 	}
 	if body.orderLeg == (orderLeg{}) && body.Wish == "" {
@@ -175,10 +175,10 @@ func (s *Server) changeTicket(c *gin.Context) error {
 		return err
 	}
 	old := in.old
-	in.Legs = []orderLeg{{
+	in.Legs = []postedLeg{{orderLeg: orderLeg{
 		cmp.Or(body.TripID, old.TripID), cmp.Or(body.ServiceDate, old.Run.Date().String()),
 		cmp.Or(body.From, old.From), cmp.Or(body.To, old.To), cmp.Or(body.Class, old.Class),
-	}}
+	}}}
 	// Another program may have written any name.
 	name := strings.Join(strings.FieldsFunc(old.Name, unicode.IsControl), " ")
 	in.Passengers = []orderPassenger{{old.Document.Type, old.Document.Number, name, body.Wish}}

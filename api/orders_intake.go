@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/gin-gonic/gin"
 
@@ -21,34 +20,7 @@ import (
 	"github.com/seatgrid/seatgrid/timetable"
 )
 
-const (
-	maxWait = 30 * time.Second
-	// maxPassengerText is in bytes, for each of a passenger's fields.
-	maxPassengerText = 200
-)
-
-type orderLeg struct {
-	TripID      string         `json:"trip_id"`
-	ServiceDate string         `json:"service_date"`
-	From        timetable.Stop `json:"from_stop"`
-	To          timetable.Stop `json:"to_stop"`
-	Class       string         `json:"class"`
-}
-
-type orderPassenger struct {
-	Type   string     `json:"id_type"`
-	Number string     `json:"id_number"`
-	Name   string     `json:"name"`
-	Wish   store.Wish `json:"wish"`
-}
-
-func (p *orderPassenger) document() timetable.Document { return passenger{p.Type, p.Number}.document() }
-
-type orderBody struct {
-	Legs       []orderLeg       `json:"legs"`
-	Passengers []orderPassenger `json:"passengers"`
-	Waitlist   bool             `json:"waitlist"`
-}
+const maxWait = 30 * time.Second
 
 // intake is a request for seats on its way to a queue.
 type intake struct {
@@ -82,46 +54,11 @@ func (s *Server) startIntake(c *gin.Context, in *intake, wait time.Duration) (er
 	return cmp.Or(keyErr, err, s.parse(c, &in.parameters))
 }
 
-// check refuses a body that no timetable could make right, and tidies the rest.
-func (b *orderBody) check() error {
-	switch {
-	case len(b.Legs) == 0 || len(b.Legs) > booking.MaxLegs:
-		return badRequest(fmt.Sprintf("legs takes from 1 ride up to the limit of %d", booking.MaxLegs))
-	case len(b.Passengers) == 0 || len(b.Passengers) > booking.MaxParty:
-		return badRequest(fmt.Sprintf("passengers takes from 1 person up to the limit of %d", booking.MaxParty))
-	case b.Waitlist && len(b.Legs) > 1:
-		return badRequest("only an order of one leg can join a waitlist; leave waitlist out, or order the legs one by one")
-	}
-	for i := range b.Passengers {
-		p := &b.Passengers[i]
-		p.Type, p.Number, p.Name = strings.TrimSpace(p.Type), strings.TrimSpace(p.Number), strings.TrimSpace(p.Name)
-		for _, text := range [...]string{p.Type, p.Number, p.Name} {
-			if len(text) > maxPassengerText || strings.ContainsFunc(text, unicode.IsControl) {
-				return badRequest(fmt.Sprintf("passengers[%d]: id_type, id_number and name take one line, up to the limit of %d bytes", i, maxPassengerText))
-			}
-		}
-		if err := tidyWish(&p.Wish); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func tidyWish(wish *store.Wish) error {
-	if *wish = store.Wish(strings.ToLower(strings.TrimSpace(string(*wish)))); *wish != "" && !slices.Contains(booking.Wishes[:], *wish) {
-		return badRequest(fmt.Sprintf("wish takes one of %v", booking.Wishes))
-	}
-	return nil
-}
-
 // documents hashes the party. A change keeps its ticket's passenger, even if that is nobody.
 func (s *Server) documents(in *intake) (store.Documents, error) {
 	var documents store.Documents
 	for i := range in.Passengers {
 		hash := s.documentKey.Hash(in.Passengers[i].document())
-		if hash == (timetable.DocumentHash{}) && in.old == nil {
-			return nil, badRequest(fmt.Sprintf("passengers[%d]: give id_number, and id_type unless it is resident", i))
-		}
 		for j := range i {
 			if documents.At(j) == hash {
 				return nil, badRequest(fmt.Sprintf("passengers[%d] has the same document as passengers[%d]", i, j))
@@ -205,7 +142,7 @@ func (s *Server) door(ctx context.Context, in *intake) (legs []store.Leg, err er
 		var classes [booking.MaxLegs]timetable.Class
 		w.rides, legs = w.rides[:0], legs[:0]
 		for i := range in.Legs {
-			ride, class, err := r.findRide(i, &in.Legs[i])
+			ride, class, err := r.findRide(i, &in.Legs[i].orderLeg)
 			if err != nil {
 				return err
 			}

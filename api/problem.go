@@ -1,15 +1,11 @@
 package api
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/gin-gonic/gin"
 
@@ -83,39 +79,4 @@ func mustJSON[T any](value T) []byte {
 		panic(err)
 	}
 	return text
-}
-
-// byteOrderMark opens a file that some editors save.
-const byteOrderMark = "\uFEFF"
-
-// readJSON decodes a request's body, of up to limit bytes. Its errors name a field, never a value.
-func readJSON[T any](c *gin.Context, limit int64, into *T) error {
-	w := getWork()
-	defer w.release()
-	body := bytes.NewBuffer(w.body[:0])
-	var err error
-	if c.Request.ContentLength <= limit {
-		_, err = body.ReadFrom(io.LimitReader(c.Request.Body, limit+1))
-		w.body = body.Bytes()
-	}
-	switch {
-	case max(c.Request.ContentLength, int64(body.Len())) > limit:
-		return problem(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("the body is larger than the limit of %d bytes", limit))
-	case err != nil:
-		return badRequest("the body did not arrive whole, or not in time")
-	case body.Len() == 0:
-		return nil // each call names the fields that it lacks
-	}
-	err = json.Unmarshal(bytes.TrimPrefix(body.Bytes(), []byte(byteOrderMark)), into)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		field := strings.TrimPrefix(wrong.Field, "passenger.") // the path names embedded structs too
-		return badRequest(fmt.Sprintf("%s has the wrong type or is out of range; it takes %s", field, wrong.Type.Kind()))
-	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return badRequest(fmt.Sprintf("the body is not JSON from byte %d on", syntax.Offset))
-	}
-	if err != nil {
-		return badRequest("the body is not the JSON object that this call takes; see /openapi.yaml")
-	}
-	return nil
 }

@@ -85,12 +85,14 @@ func appendFarePaid(b []byte, hundredths *int64) []byte {
 
 func (s *Server) lookup(c *gin.Context) error {
 	var (
-		p   parameters
-		who passenger
+		p parameters
+		// A sales channel may send the passenger as it did in the order.
+		body orderPassenger
 	)
-	if err := cmp.Or(s.parse(c, &p), readJSON(c, MaxBodyBytes, &who)); err != nil {
+	if err := cmp.Or(s.parse(c, &p), readJSON(c, MaxBodyBytes, &body)); err != nil {
 		return err
 	}
+	who := passenger{body.Type, body.Number}
 	w, ctx := getWork(), c.Request.Context()
 	defer w.release()
 	return s.read(ctx, &p, func(r reading) error {

@@ -289,7 +289,7 @@ func TestSelling(t *testing.T) {
 		for detail, b := range map[string]body{
 			"legs takes":       {Passengers: []person{kim}},
 			"passengers takes": {Legs: []leg{ride}, Passengers: strangers(10)},
-			"same document":    {Legs: []leg{ride}, Passengers: []person{kim, {Type: "Passport", Number: strings.ToLower(kim.Number)}}},
+			"same document":    {Legs: []leg{ride}, Passengers: []person{kim, {Type: "Passport", Number: strings.ToLower(kim.Number), Name: kim.Name}}},
 			"give id_number":   {Legs: []leg{ride}, Passengers: []person{{Name: kim.Name}}},
 			"one line":         {Legs: []leg{ride}, Passengers: []person{{Number: kim.Number, Name: "Kim\x00"}}},
 			"wish takes":       {Legs: []leg{ride}, Passengers: []person{{Number: kim.Number, Wish: "roof"}}},
@@ -310,7 +310,7 @@ func TestSelling(t *testing.T) {
 		}
 		r.refused(r.post("/v1/tickets/-5/refund", nil), http.StatusNotFound, "no_such_ticket")
 		r.refused(testcluster.Call(t, http.MethodPost, r.Nodes[0].URL+"/v1/orders", r.Keys[store.RoleGate], single(ride)), http.StatusForbidden, "forbidden")
-		assert.Contains(t, r.enqueue(body{Legs: []leg{ride}, Passengers: []person{{Number: "110101199001010000"}}}).Hint, "check digit")
+		assert.Contains(t, r.enqueue(body{Legs: []leg{ride}, Passengers: []person{{Number: "110101199001010000", Name: kim.Name}}}).Hint, "check digit")
 	})
 
 	r.run("a journey's legs are an order's", func(t *testing.T, r railway, day string) {

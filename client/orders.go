@@ -63,6 +63,8 @@ type Order struct {
 	// Replaces is the old ticket of a change.
 	Replaces TicketID `json:"replaces,omitempty"`
 	Position Position `json:"position,omitempty"`
+	// Hint is set by PlaceOrder if a resident ID fails its check digit. Show it before payment.
+	Hint string `json:"hint,omitempty"`
 }
 
 // OrderTicket is one ticket of an order.

@@ -57,16 +57,22 @@ func (d Document) Normal() Document {
 	}
 }
 
+// Impossible reports whether d is a resident ID that is not 17 digits and then a digit or X.
+func (d Document) Impossible() bool {
+	d = d.Normal()
+	if d.Type != Resident {
+		return false
+	}
+	return len(d.Number) != 18 || strings.Trim(strings.TrimSuffix(d.Number, "X"), "0123456789") != ""
+}
+
 // Mistyped reports whether d is a resident ID whose length or check digit (GB 11643) is wrong.
 func (d Document) Mistyped() bool {
 	d = d.Normal()
 	if d.Type != Resident {
 		return false
 	}
-	if len(d.Number) != 18 || strings.Trim(d.Number[:17], "0123456789") != "" {
-		return true
-	}
-	return d.Number[17] != ResidentCheckDigit(d.Number[:17])
+	return d.Impossible() || d.Number[17] != ResidentCheckDigit(d.Number[:17])
 }
 
 // ResidentCheckDigit computes the last character of a resident ID from its first 17 digits.

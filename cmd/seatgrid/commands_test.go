@@ -80,7 +80,7 @@ func TestARailwayFromStartToRetirement(t *testing.T) {
 	require.NoError(t, err)
 	order, err := channel.PlaceOrder(t.Context(), client.NewOrder{
 		Legs:       []client.OrderLeg{{TripID: "G1", ServiceDate: "2031-03-05", FromStop: 1, ToStop: 2, Class: "second"}},
-		Passengers: []client.Passenger{{Document: client.Document{Type: "passport", Number: "ZZ0000002"}}},
+		Passengers: []client.Passenger{{Document: client.Document{Type: "passport", Number: "ZZ0000002"}, Name: "Kim Example"}},
 	}, 30*time.Second)
 	require.NoError(t, err)
 	_, err = channel.Pay(t.Context(), order.ID)

@@ -28,7 +28,7 @@ func buy(t *testing.T, c *testcluster.Cluster, n *node.Node, passport string) (i
 	require.NoError(t, err)
 	order, err := sales.PlaceOrder(t.Context(), client.NewOrder{
 		Legs:       []client.OrderLeg{{TripID: "G1", ServiceDate: (c.First + 1).String(), FromStop: 1, ToStop: 2, Class: "second"}},
-		Passengers: []client.Passenger{{Document: client.Document{Type: "passport", Number: passport}}},
+		Passengers: []client.Passenger{{Document: client.Document{Type: "passport", Number: passport}, Name: "Kim Example"}},
 	}, 30*time.Second)
 	require.NoError(t, err)
 	require.NoError(t, c.Store.First().Pool.QueryRow(t.Context(), `SELECT max(expires_at) - now() FROM seatgrid.orders`).Scan(&hold))
