@@ -273,7 +273,7 @@ paths:
                       - $ref: "#/components/schemas/Document"
                       - type: object
                         required: [name]
-                        properties: {name: {type: string}, wish: {$ref: "#/components/schemas/Wish"}}
+                        properties: {name: {type: string, description: It must have a letter in it.}, wish: {$ref: "#/components/schemas/Wish"}}
                 waitlist: {type: boolean, description: Wait for seats if there are none. Only for an order of one leg.}
       responses:
         "200": &order
@@ -751,6 +751,7 @@ components:
         currency: {type: string}
         replaces: {type: integer, format: int64, description: The old ticket of a change.}
         replaces_text: {$ref: "#/components/schemas/TicketIDText"}
+        hint: {type: string, description: Set in the reply to a new order if a resident ID fails its check digit.}
         position: {$ref: "#/components/schemas/Position"}
     Status:
       type: object
