@@ -37,6 +37,8 @@ type Settings struct {
 	QueueLimit    int           `default:"50000" help:"Most orders in one run's queue, and on its waitlist."`
 	WebhookURL    string        `name:"webhook-url" and:"webhook" placeholder:"URL" help:"Where to post order events."`
 	WebhookSecret string        `and:"webhook" placeholder:"SECRET" help:"What webhooks are signed with. Prefer the variable to the flag."`
+
+	AllowPlainWebhook bool `help:"Post events over http:// even to a public address."`
 }
 
 // Config is what an office stands on.

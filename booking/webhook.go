@@ -29,13 +29,6 @@ const (
 	minSecret    = 16
 )
 
-// webhookClient follows no redirect, so an event goes to the operator's address and no other.
-var webhookClient = &http.Client{
-	Timeout:       5 * time.Second,
-	Transport:     &http.Transport{MaxIdleConnsPerHost: eventsAtOnce, IdleConnTimeout: time.Minute},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
-
 func (s *Settings) check() error {
 	if s.HoldTime <= 0 || s.QueueLimit <= 0 {
 		return errors.New("--hold-time and --queue-limit must be above zero")
@@ -128,7 +121,7 @@ func (s *Settings) post(ctx context.Context, e store.OrderEvent) error {
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Seatgrid-Timestamp", timestamp)
 	request.Header.Set("Seatgrid-Signature", hex.EncodeToString(mac.Sum(nil)))
-	response, err := webhookClient.Do(request)
+	response, err := s.webhookClient().Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return failure.Err // the address may hold a token
 	} else if err != nil {

@@ -68,7 +68,11 @@ func (c *crew) stop() {
 func (b *base) open(ctx context.Context, urls []string, address string, front Front) (err error) {
 	b.front, b.metrics = front, prometheus.NewRegistry()
 	b.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	if b.listener, err = net.Listen("tcp", address); err != nil {
+	resolved, err := front.httpAddress(address)
+	if err != nil {
+		return err
+	}
+	if b.listener, err = net.Listen("tcp", resolved.String()); err != nil {
 		return fmt.Errorf("%w; choose another address with --http", err)
 	}
 	at := *b.listener.Addr().(*net.TCPAddr)

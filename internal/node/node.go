@@ -67,6 +67,9 @@ func Start(ctx context.Context, urls []string, config Config) (_ *Node, err erro
 	if config.Retention <= 0 || config.VerifyEvery <= 0 {
 		return nil, errors.New("--retention and --verify-every must be above zero")
 	}
+	if err := config.checkURLs(ctx); err != nil {
+		return nil, err
+	}
 	address, err := grid.ResolveAddress(config.Cluster)
 	if err != nil {
 		return nil, err

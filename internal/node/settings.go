@@ -22,6 +22,7 @@ const (
 	flagRetention     = "retention"
 	flagWebhookURL    = "webhook-url"
 	flagWebhookSecret = "webhook-secret"
+	flagPlainWebhook  = "allow-plain-webhook"
 )
 
 // sharedFlags binds the flags that all nodes share to their fields in c.
@@ -41,6 +42,7 @@ func sharedFlags(c *Config) *stdflag.FlagSet {
 	}
 	flags.StringVar(&c.Selling.WebhookURL, flagWebhookURL, c.Selling.WebhookURL, "")
 	flags.StringVar(&c.Selling.WebhookSecret, flagWebhookSecret, c.Selling.WebhookSecret, "")
+	flags.BoolVar(&c.Selling.AllowPlainWebhook, flagPlainWebhook, c.Selling.AllowPlainWebhook, "")
 	return flags
 }
 
@@ -63,7 +65,9 @@ func nextSettings(stored, given store.Settings, running []store.Node) store.Sett
 		}
 	}
 	if stored[flagWebhookURL] == "" {
-		next[flagWebhookURL], next[flagWebhookSecret] = given[flagWebhookURL], given[flagWebhookSecret]
+		for _, name := range []string{flagWebhookURL, flagWebhookSecret, flagPlainWebhook} {
+			next[name] = given[name]
+		}
 	}
 	agreed, _ := time.ParseDuration(next[flagRetention]) // both were written by givenSettings
 	wanted, _ := time.ParseDuration(given[flagRetention])
