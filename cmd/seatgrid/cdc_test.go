@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -107,6 +108,7 @@ func TestTail(t *testing.T) {
 	follow.await(`"truncate"`)
 	stop(follow)
 	assert.Equal(t, len(all), strings.Count(follow.printed(), "\n"))
+	assert.Contains(t, follow.printed(), `"id_text":"`+strconv.FormatInt(int64(id), 10)+`"`)
 	assert.NotContains(t, follow.printed(), document.Number)
 	assert.NotContains(t, follow.printed(), name)
 
