@@ -49,7 +49,7 @@ type Run struct {
 	TripID      string `json:"trip_id"`
 	Train       string `json:"train"`
 	ServiceDate string `json:"service_date"`
-	// Status is open or cancelled.
+	// Status is open, cancelled, or withdrawn if the feed has dropped a run that has tickets.
 	Status   string `json:"status"`
 	Currency string `json:"currency"`
 	// Seats counts the train's seats, by class.

@@ -144,23 +144,23 @@ func matchNumber(before, after []*dayRun) {
 	}
 }
 
-// nearest is a run's best match so far.
+// nearest holds a run's best matches so far. There are several if they tie.
 type nearest struct {
-	run  *dayRun
+	runs []*dayRun
 	like likeness
-	tied bool
 }
 
 func (n *nearest) consider(run *dayRun, like likeness) {
 	switch order := like.compare(n.like); {
-	case n.run == nil || order < 0:
-		*n = nearest{run: run, like: like}
+	case n.runs == nil || order < 0:
+		*n = nearest{runs: []*dayRun{run}, like: like}
 	case order == 0:
-		n.tied = true
+		n.runs = append(n.runs, run)
 	}
 }
 
-// pairNearest pairs the unmatched runs that fit, and that are each the other's one best match.
+// pairNearest pairs the unmatched runs that fit, and that are each the other's best match. A tie pairs
+// nothing, except where both feeds list the very same train equally often: then any pairing is right.
 func pairNearest(before, after []*dayRun, fits func(likeness) bool) {
 	before, after = unmatched(before), unmatched(after)
 	if len(before) == 0 || len(after) == 0 {
@@ -176,12 +176,25 @@ func pairNearest(before, after []*dayRun, fits func(likeness) bool) {
 		}
 	}
 	for i, was := range before {
-		if best := forOld[i]; best.run != nil && !best.tied {
-			if back := forNew[slices.Index(after, best.run)]; back.run == was && !back.tied {
-				pair(was, best.run)
-			}
+		newRuns := forOld[i].runs
+		if newRuns == nil {
+			continue
+		}
+		oldRuns := forNew[slices.Index(after, newRuns[0])].runs
+		place := slices.Index(oldRuns, was)
+		if place < 0 || len(oldRuns) != len(newRuns) || !allAlike(oldRuns) || !allAlike(newRuns) {
+			continue
+		}
+		if is := newRuns[place]; is.partner == nil {
+			pair(was, is)
 		}
 	}
+}
+
+// allAlike reports whether the runs have one public number, and the same calls at the same times.
+func allAlike(runs []*dayRun) bool {
+	differs := func(run *dayRun) bool { return run.Train != runs[0].Train || !slices.Equal(run.Calls, runs[0].Calls) }
+	return !slices.ContainsFunc(runs[1:], differs)
 }
 
 // noteCandidates records the unmatched new runs that each unmatched old one could still be.

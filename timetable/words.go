@@ -44,7 +44,8 @@ func (i Instant) Time() time.Time { return time.Unix(int64(i), 0).UTC() }
 // Add returns the instant d later.
 func (i Instant) Add(d time.Duration) Instant { return i + Instant(d/time.Second) }
 
-// TripNo stands for one trip_id, in every version of the timetable. It counts from 1.
+// TripNo counts from 1. With a service day it stands for one train in every version of the timetable,
+// whatever trip_id each version gives that train.
 type TripNo uint32
 
 // RunID names a trip on its service day. It fits 40 bits.
