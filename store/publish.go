@@ -122,6 +122,9 @@ func (p *publication) run(ctx context.Context) error {
 	if err != nil && !errors.Is(err, ErrNoTimetable) {
 		return err
 	}
+	if current != nil { // an edition that was deleted has come back at version 0
+		p.Version = max(p.Version, current.Version+1)
+	}
 	horizon := p.horizon(current)
 	for _, r := range p.sources {
 		if err := r.readRows(ctx, horizon); err != nil {

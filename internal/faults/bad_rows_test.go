@@ -127,5 +127,11 @@ func TestWhatAnImportWroteIsNamedAndRepaired(t *testing.T) {
 	assert.True(t, report.Mended)
 	assert.Equal(t, 3, report.Differing)
 	r.settles()
+
+	t.Log("the edition")
+	r.exec(pastTheGuards + `DELETE FROM seatgrid.edition`)
+	r.names("seatgrid.edition")
+	assert.True(t, r.verifyNames("seatgrid.edition", true).Mended)
+	r.settles()
 	require.Equal(t, 1, r.snapshots())
 }
