@@ -658,7 +658,7 @@ components:
             trip_id: {type: string}
             train: {type: string}
             service_date: {$ref: "#/components/schemas/Date"}
-            status: {type: string, enum: [open, cancelled]}
+            status: {type: string, enum: [open, cancelled, withdrawn]}
             currency: {type: string}
             seats: {$ref: "#/components/schemas/Counts"}
             stops:
