@@ -5,6 +5,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"sync"
@@ -16,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/internal/postgres"
 	"github.com/seatgrid/seatgrid/internal/testcluster"
 )
 
@@ -43,28 +45,47 @@ func (tr *traffic) finish(stop func()) {
 	tr.askEverything()
 }
 
-func TestChaos(t *testing.T) {
-	kinds := slices.Clone(faults)
+// chosenFaults returns the kinds of fault that were asked for, and that this machine can cause.
+func chosenFaults(t *testing.T) []fault {
+	wanted, err := regexp.Compile(os.Getenv("SEATGRID_CHAOS_KINDS"))
+	require.NoError(t, err, "SEATGRID_CHAOS_KINDS")
+	kinds := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !wanted.MatchString(f.name) })
+	if !postgres.CanStepClock() {
+		kinds = slices.DeleteFunc(kinds, func(f fault) bool { return f.needs&clocks != 0 })
+		t.Run("clock steps", func(t *testing.T) { t.Skip(postgres.ErrNoFaketime) })
+	}
 	if noSplits != nil {
 		kinds = slices.DeleteFunc(kinds, func(f fault) bool { return f.needs&network != 0 })
 		t.Run("splits between nodes", func(t *testing.T) { t.Skipf("they need Linux, root, iproute2 and nftables: %v", noSplits) })
 	}
+	require.NotEmpty(t, kinds, "SEATGRID_CHAOS_KINDS matches no fault that can run here")
+	return kinds
+}
+
+func TestChaos(t *testing.T) {
+	kinds := chosenFaults(t)
 	total, seed := setting(t, "SEATGRID_CHAOS_FAULTS", len(kinds)), uint64(setting(t, "SEATGRID_CHAOS_SEED", 1))
 	t.Logf("SEATGRID_CHAOS_FAULTS=%d SEATGRID_CHAOS_SEED=%d", total, seed)
 	c, tr := startCluster(t, maxHosts, 4, seed)
+	tr.modes = append(tr.modes, fresh)
 	stop := tr.start()
+	b := newBuyers(tr)
+	stopBuying := b.start()
 	struck := map[string]int{}
 	defer func() {
+		stopBuying()
 		stop()
 		tr.logCounts(struck)
-		assert.Len(t, tr.report().answers, 6, "each kind of read must have been answered")
+		tr.logCounts(b.outcomes)
+		assert.Len(t, tr.report().answers, 8, "each kind of read must have been answered")
 	}()
 
+	b.awaitPayment() // so that even the first fault meets sold seats
 	random := rand.New(rand.NewPCG(seed, 2<<32))
 	// Faults are dealt from shuffled decks, so every kind comes once before any comes twice.
 	var deck []fault
 	for done := 0; done < total; {
-		r := c.newRound(random)
+		r := tr.newRound(random)
 		for overlap, i := min(1+random.IntN(3), total-done), 0; len(r.strikes) < overlap && (i < len(deck) || len(r.strikes) == 0); {
 			if i == len(deck) {
 				for _, k := range random.Perm(len(kinds)) {
@@ -92,6 +113,12 @@ func TestChaos(t *testing.T) {
 			t.Logf("%s healthy after %.1f s", time.Now().Format(clockTime), time.Since(began).Seconds())
 		}
 	}
+	c.awaitHealthy()
+	b.awaitPayment() // selling has resumed
+	stopBuying()
+	c.awaitEndOfHolds()
+	assert.Empty(t, c.soldTwice())
+	b.assertPaymentsStand()
 	tr.finish(stop)
 	assert.Len(t, struck, min(total, len(kinds)))
 }
@@ -128,7 +155,7 @@ func TestCheckerCatchesADroppedTransaction(t *testing.T) {
 		}
 		return [][]byte{message}
 	})
-	for w := tr.writers[0]; w.commits == 0; {
+	for w := tr.writers[0]; len(w.committed) == 0; {
 		w.step() // its first transaction can only sell
 	}
 	tr.askEverything()

@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	maxStaleness = 15 * time.Second
-	clockTime    = "15:04:05.000"
+	maxStaleness   = 15 * time.Second
+	tightStaleness = time.Second
+	clockTime      = "15:04:05.000"
 )
 
 var (
@@ -73,9 +74,12 @@ func (e *exchange) String() string {
 }
 
 func (tr *traffic) checkAnswer(e *exchange) error {
-	asOf := e.answer.AsOf
-	// as_of is cut to the millisecond.
-	if asOf.After(e.arrived) || e.sent.Sub(asOf) > maxStaleness+time.Millisecond {
+	asOf, oldest := e.answer.AsOf, maxStaleness
+	if e.mode == fresh {
+		oldest = tightStaleness
+	}
+	// These are the test's own times, whatever a source's clock shows. as_of is cut to the millisecond.
+	if asOf.After(e.arrived) || e.sent.Sub(asOf) > oldest+time.Millisecond {
 		return fmt.Errorf("as_of is %s", asOf.Format(clockTime))
 	}
 	if e.mode == after && asOf.Before(e.floor) {
@@ -87,6 +91,7 @@ func (tr *traffic) checkAnswer(e *exchange) error {
 	}
 	shown := map[oracle.Ride]map[string]int{}
 	for _, row := range e.answer.Trains {
+		row.TripID = row.Train // the id that it had at first
 		shown[row.Ride()] = row.Remaining
 	}
 	if len(e.answer.Trains) != len(e.rides) {
@@ -123,11 +128,11 @@ func (tr *traffic) checkLookup(e *exchange, floor time.Time) error {
 func (tr *traffic) report() verdict {
 	tr.t.Helper()
 	v := tr.check()
-	var commits, inDoubt int
+	var commits, inDoubt, lost int
 	for _, w := range tr.writers {
-		commits, inDoubt = commits+w.commits, inDoubt+w.inDoubt
+		commits, inDoubt, lost = commits+len(w.committed), inDoubt+w.inDoubt, lost+w.lost
 	}
-	tr.t.Logf("%d commits on %d runs, %d settled after a lost reply", commits, len(tr.runs), inDoubt)
+	tr.t.Logf("%d commits on %d runs, %d settled after a lost reply, %d more lost in failovers", commits, len(tr.runs), inDoubt, lost)
 	tr.t.Logf("checked %v with %d rows; %d were 503; %d met a node that was being stopped", v.answers, v.rows, len(v.unavailable), v.broken)
 	causes := map[string]int{}
 	for _, e := range v.unavailable {

@@ -61,7 +61,10 @@ func newCluster(t *testing.T, hosts int) *cluster {
 	c := &cluster{t: t}
 	var urls []string
 	for i := range c.servers {
-		c.servers[i] = pgtest.Server(t, pgtest.Options{Settings: map[string]string{"shared_buffers": "32MB"}})
+		c.servers[i] = pgtest.Server(t, pgtest.Options{
+			Settings:       map[string]string{"shared_buffers": "32MB"},
+			SteppableClock: postgres.CanStepClock(),
+		})
 		urls = append(urls, c.servers[i].URL("postgres"))
 	}
 	c.Cluster = testcluster.Prepare(t, testcluster.Options{URLs: urls})
@@ -77,6 +80,7 @@ func (c *cluster) newHost(name string) *host {
 	log, err := os.Create(h.log)
 	require.NoError(t, err)
 	h.spec = process.Spec{Binary: binary, Args: []string{"--now", testcluster.Midnight.Format(time.RFC3339)}, Log: log}
+	h.spec.Args = append(h.spec.Args, "--hold-time", holdTime.String())
 	gateway := "127.0.0.1"
 	if noSplits == nil {
 		h.network, gateway = newNamespace(t), bridge

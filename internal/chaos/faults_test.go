@@ -19,7 +19,10 @@ const (
 	forgotten = 40 * time.Second
 )
 
-var noticedThenForgotten = []time.Duration{noticed, forgotten}
+var (
+	noticedThenForgotten = []time.Duration{noticed, forgotten}
+	overSeveralSales     = []time.Duration{2 * time.Second}
+)
 
 // resource is what a fault needs to itself, besides its hosts.
 type resource uint8
@@ -27,6 +30,7 @@ type resource uint8
 const (
 	network resource = 1 << iota
 	databases
+	clocks
 )
 
 // fault is one kind of trouble. It undoes itself, unless it changes the number of nodes.
@@ -55,7 +59,7 @@ type strike struct {
 
 // round is strikes that overlap.
 type round struct {
-	*cluster
+	*traffic
 	strikes []*strike
 	needs   resource
 	// free and idle are the hosts that no strike has taken, with and without a node.
@@ -92,6 +96,10 @@ var faults = []fault{
 		time.Sleep(s.hold)
 		return s.servers[s.source].Resume()
 	}},
+	{name: "step Postgres's clock ahead", needs: databases | clocks, holds: overSeveralSales, do: func(s *strike) error { return s.stepClock(time.Hour) }},
+	{name: "step Postgres's clock back", needs: databases | clocks, holds: overSeveralSales, do: func(s *strike) error { return s.stepClock(-time.Hour) }},
+	{name: "promote a standby that is behind", needs: databases, holds: overSeveralSales, do: (*strike).failOver},
+	{name: "import under new trip ids", needs: databases, holds: overSeveralSales, do: (*strike).reimport},
 }
 
 func (s *strike) restart(stop func(*host) error, down time.Duration) error {
@@ -160,10 +168,10 @@ func (s *strike) unlink(how func(*proxy.Proxy)) error {
 	return nil
 }
 
-func (c *cluster) newRound(random *rand.Rand) *round {
-	r := &round{cluster: c}
-	for _, i := range random.Perm(len(c.hosts)) {
-		if h := c.hosts[i]; h.life.Load() != nil {
+func (tr *traffic) newRound(random *rand.Rand) *round {
+	r := &round{traffic: tr}
+	for _, i := range random.Perm(len(tr.hosts)) {
+		if h := tr.hosts[i]; h.life.Load() != nil {
 			r.free = append(r.free, h)
 		} else {
 			r.idle = append(r.idle, h)

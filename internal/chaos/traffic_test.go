@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -41,6 +42,8 @@ const (
 	plain      mode = "plain"
 	consistent mode = "consistent"
 	after      mode = "after"
+	// fresh allows an answer to be no older than tightStaleness.
+	fresh mode = "fresh"
 )
 
 // answer is the body of a 200, of either kind.
@@ -73,6 +76,12 @@ type traffic struct {
 	writers           []*writer
 	runs              map[timetable.RunID]*history
 	people            map[int]*history
+	// modes are what the readers draw from.
+	modes []mode
+	// exports counts the imports that gave the trips new ids.
+	exports atomic.Int64
+	// losses are the periods whose commits a failover may have lost.
+	losses []period
 
 	mu        sync.Mutex
 	exchanges []*exchange
@@ -80,6 +89,7 @@ type traffic struct {
 
 func newTraffic(c *cluster, seed uint64) *traffic {
 	tr := &traffic{cluster: c, seed: seed, runs: map[timetable.RunID]*history{}, people: map[int]*history{}}
+	tr.modes = []mode{plain, plain, consistent}
 	for source := range timetable.Source(sources) {
 		c.Exec(source, `CREATE TABLE public.writers (number int PRIMARY KEY, commits int NOT NULL)`)
 	}
@@ -128,7 +138,7 @@ func (tr *traffic) start() (stop func()) {
 		waiting := make(chan struct{}, maxWaiting)
 		for random := rand.New(rand.NewPCG(tr.seed, 1<<32)); pace.Sleep(ctx, readEvery); {
 			q := pick(random, pick(random, [][]*question{tr.searches, tr.searches, tr.lookups}))
-			first, second, m := pick(random, tr.hosts), pick(random, tr.hosts), pick(random, []mode{plain, plain, consistent})
+			first, second, m := pick(random, tr.hosts), pick(random, tr.hosts), pick(random, tr.modes)
 			waiting <- struct{}{}
 			all.Go(func() {
 				// A position from one node must hold on any other.
@@ -167,6 +177,8 @@ func (tr *traffic) ask(h *host, q *question, m mode, earlier *answer) *exchange 
 	switch m {
 	case consistent:
 		demand, e.floor = "consistent=true", e.sent
+	case fresh:
+		demand = "max_staleness=" + tightStaleness.String()
 	case after:
 		demand, e.floor = "after="+earlier.Position, earlier.AsOf
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -28,8 +29,19 @@ type writer struct {
 	random     *rand.Rand
 	own        []timetable.RunID
 	passengers []int
-	// commits is also kept in Postgres, where it settles a commit whose reply was lost.
-	commits, inDoubt int
+	// stepping is held throughout a step, and by a failover.
+	stepping sync.Mutex
+	// Postgres keeps the length of committed. That settles a commit whose reply was lost, and tells
+	// which commits a failover has lost.
+	committed     []transaction
+	inDoubt, lost int
+}
+
+// transaction changes the tickets of one passenger on one run.
+type transaction struct {
+	run         timetable.RunID
+	passenger   int
+	ended, sold []ticket
 }
 
 func (w *writer) run(ctx context.Context) {
@@ -40,6 +52,8 @@ func (w *writer) run(ctx context.Context) {
 
 // step sells to a party, takes a party's tickets back, or does both.
 func (w *writer) step() {
+	w.stepping.Lock()
+	defer w.stepping.Unlock()
 	run, passenger := pick(w.random, w.own), pick(w.random, w.passengers)
 	live := w.runs[run].live()
 	var ended, sold []ticket
@@ -52,11 +66,26 @@ func (w *writer) step() {
 		sold = w.draw(run, passenger)
 	}
 	if sent, ok := w.commit(ended, sold); ok {
-		w.commits++
-		known := time.Now()
-		w.runs[run].record(ended, sold, sent, known)
-		w.people[passenger].record(ended, sold, sent, known)
+		tx := transaction{run: run, passenger: passenger, ended: ended, sold: sold}
+		w.committed = append(w.committed, tx)
+		w.record(tx, period{sent, time.Now()})
 	}
+}
+
+// record adds a transaction that took place within a period to the histories.
+func (w *writer) record(tx transaction, within period) {
+	w.runs[tx.run].record(tx.ended, tx.sold, within.from, within.to)
+	w.people[tx.passenger].record(tx.ended, tx.sold, within.from, within.to)
+}
+
+// rollBackTo records that a crash undid all but the first commits. The caller holds w.stepping.
+func (w *writer) rollBackTo(surviving int, crash period) {
+	for _, tx := range slices.Backward(w.committed[surviving:]) {
+		tx.ended, tx.sold = tx.sold, tx.ended
+		w.record(tx, crash)
+		w.lost++
+	}
+	w.committed = w.committed[:surviving]
 }
 
 func (w *writer) draw(run timetable.RunID, passenger int) (sold []ticket) {
@@ -83,7 +112,7 @@ func (w *writer) commit(ended, sold []ticket) (sent time.Time, ok bool) {
 		return sent, false
 	}
 	defer tx.Rollback(ctx) //nolint:errcheck // it has committed, or its connection has gone
-	_, err = tx.Exec(ctx, `INSERT INTO public.writers VALUES ($1, $2) ON CONFLICT (number) DO UPDATE SET commits = $2`, w.number, w.commits+1)
+	_, err = tx.Exec(ctx, `INSERT INTO public.writers VALUES ($1, $2) ON CONFLICT (number) DO UPDATE SET commits = $2`, w.number, len(w.committed)+1)
 	if err == nil {
 		_, err = tx.Exec(ctx, pick(w.random, []string{
 			`UPDATE seatgrid.tickets SET status = 'refunded' WHERE id = ANY($1)`, `DELETE FROM seatgrid.tickets WHERE id = ANY($1)`,
@@ -92,7 +121,10 @@ func (w *writer) commit(ended, sold []ticket) (sent time.Time, ok bool) {
 	for i := 0; i < len(sold) && err == nil; i++ {
 		t := &sold[i]
 		sale := testcluster.Sale{Run: t.run, Seat: t.seat, From: t.from, To: t.to, Passenger: t.passenger}
-		err = tx.QueryRow(ctx, testcluster.InsertTicket, w.TicketArguments(sale)...).Scan(&t.id)
+		trip, _ := w.Timetable.Run(t.run)
+		arguments := w.TicketArguments(sale)
+		arguments[0] = w.tripID(trip.Train)
+		err = tx.QueryRow(ctx, testcluster.InsertTicket, arguments...).Scan(&t.id)
 	}
 	if err != nil {
 		return sent, false
@@ -114,7 +146,7 @@ func (w *writer) settle(ctx context.Context) (committed bool) {
 	for alive := true; alive; alive = pace.Sleep(ctx, writeEvery) {
 		err := w.pool.QueryRow(ctx, `
 			INSERT INTO public.writers VALUES ($1, 0) ON CONFLICT (number) DO UPDATE SET number = $1
-			RETURNING commits > $2`, w.number, w.commits).Scan(&committed)
+			RETURNING commits > $2`, w.number, len(w.committed)).Scan(&committed)
 		if err == nil {
 			return committed
 		}
