@@ -13,7 +13,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/oracle"
+	"github.com/seatgrid/seatgrid/store"
 	"github.com/seatgrid/seatgrid/timetable"
 )
 
@@ -82,8 +84,10 @@ func (tr *traffic) checkAnswer(e *exchange) error {
 	if asOf.After(e.arrived) || e.sent.Sub(asOf) > oldest+time.Millisecond {
 		return fmt.Errorf("as_of is %s", asOf.Format(clockTime))
 	}
-	if e.mode == after && asOf.Before(e.floor) {
-		return fmt.Errorf("as_of went back from %s to %s", e.floor.Format(clockTime), asOf.Format(clockTime))
+	if e.mode == after {
+		if err := checkReached(e.awaited, e.answer.Position); err != nil {
+			return err
+		}
 	}
 	floor := slices.MaxFunc([]time.Time{asOf, e.floor}, time.Time.Compare)
 	if e.rides == nil {
@@ -106,6 +110,21 @@ func (tr *traffic) checkAnswer(e *exchange) error {
 		}
 		if !slices.ContainsFunc(allowed, func(want map[string]int) bool { return maps.Equal(want, counts) }) {
 			return fmt.Errorf("%w: %s shows %v as of %s, and had %v", errNeverSo, trip.ID, counts, asOf.Format(clockTime), allowed)
+		}
+	}
+	return nil
+}
+
+// checkReached compares positions, and not as_of, which each node works out with a margin of its own.
+func checkReached(awaited, shown string) error {
+	wanted, wantedErr := store.ParseToken(awaited, sources)
+	reached, reachedErr := store.ParseToken(shown, sources)
+	if err := errors.Join(wantedErr, reachedErr); err != nil {
+		return err
+	}
+	for source := range sources {
+		if !grid.Position(reached[source]).Covers(grid.Position(wanted[source])) {
+			return fmt.Errorf("the position went back from %s to %s", awaited, shown)
 		}
 	}
 	return nil

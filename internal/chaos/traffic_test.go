@@ -59,6 +59,8 @@ type exchange struct {
 	*question
 	mode mode
 	host string
+	// awaited is the position that a request of mode after named.
+	awaited string
 	// floor is the moment up to which the request demanded every commit.
 	floor, sent, arrived time.Time
 	reply                testcluster.Reply
@@ -181,6 +183,7 @@ func (tr *traffic) ask(h *host, q *question, m mode, earlier *answer) *exchange 
 		demand = "max_staleness=" + tightStaleness.String()
 	case after:
 		demand, e.floor = "after="+earlier.Position, earlier.AsOf
+		e.awaited = earlier.Position
 	}
 	if q.rides != nil {
 		e.reply, e.err = send(http.MethodGet, l.URL+q.query.Path()+"&"+demand, "", nil)
