@@ -24,6 +24,7 @@ type Node struct {
 	Settings Settings
 
 	// SeenAt is when it last announced itself, and Age how long ago that is, by the database's clock.
+	// An announcement from its future was made before the clock was set back, and a live node soon makes another.
 	SeenAt time.Time
 	Age    time.Duration
 }
@@ -48,8 +49,9 @@ func (c *Cluster) Withdraw(ctx context.Context, clusterAddr string) error {
 }
 
 // Nodes returns, in order of address, the nodes that announced themselves lately by the database's clock.
+// An announcement from its future was made before the clock was set back, and a live node soon makes another.
 func (c *Cluster) Nodes(ctx context.Context, within time.Duration) ([]Node, error) {
-	return c.nodesWhere(ctx, `seen_at >= now() - $1::interval`, within)
+	return c.nodesWhere(ctx, `seen_at BETWEEN now() - $1::interval AND now() + $1::interval`, within)
 }
 
 // GridNodes returns, in order of address, the nodes of a grid that have not withdrawn, however long silent.

@@ -19,9 +19,11 @@ type AllocatorEpoch int64
 func (c *Cluster) HoldAllocator(ctx context.Context, holder string, term time.Duration) (epoch AllocatorEpoch, err error) {
 	// A renewal that is lost in a crash costs nothing, so it need not wait for the disk.
 	err = c.First().Pool.QueryRow(ctx, `
-		UPDATE seatgrid.allocator_lease SET holder = $1, ends_at = now() + $2::interval,
-		       epoch = CASE WHEN holder = $1 THEN epoch ELSE greatest(epoch + 1, (extract(epoch FROM now()) * 1e6)::bigint) END
-		WHERE holder = $1 OR ends_at <= now() RETURNING epoch, set_config('synchronous_commit', 'off', true)`, holder, term).Scan(&epoch, nil)
+		UPDATE seatgrid.allocator_lease SET holder = $1, ends_at = corrected + $2::interval,
+		       epoch = CASE WHEN holder = $1 THEN epoch ELSE greatest(epoch + 1, (extract(epoch FROM corrected) * 1e6)::bigint) END
+		FROM (SELECT now() + seatgrid.clock_correction($3) AS corrected) clock
+		WHERE holder = $1 OR ends_at <= corrected RETURNING epoch, set_config('synchronous_commit', 'off', true)`,
+		holder, term, c.Clock.Now()).Scan(&epoch, nil)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return 0, nil
 	}
@@ -65,9 +67,9 @@ type OrderWork struct {
 func (s *Source) OrderWork(ctx context.Context) (OrderWork, error) {
 	rows, _ := s.Pool.Query(ctx, `
 		SELECT pg_postmaster_start_time(), (SELECT epoch FROM seatgrid.allocator_fence), (SELECT last FROM seatgrid.order_counter),
-		       coalesce((SELECT min(expires_at) FROM seatgrid.orders) <= now(), false),
+		       coalesce((SELECT min(expires_at) FROM seatgrid.orders) <= now() + seatgrid.clock_correction($1), false),
 		       (SELECT min(number) FROM seatgrid.orders WHERE NOT settled) IS NOT NULL,
-		       coalesce((SELECT min(due_at) FROM seatgrid.order_events) <= now(), false)`)
+		       coalesce((SELECT min(due_at) FROM seatgrid.order_events) <= now(), false)`, s.Clock.Now())
 	work, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[OrderWork])
 	return work, s.wrap(err)
 }
@@ -121,7 +123,7 @@ func (s *Source) RereadStatuses(ctx context.Context, orders []*Pending) error {
 
 // ExpireOrders ends up to most holds whose time is up, and returns them.
 func (s *Source) ExpireOrders(ctx context.Context, most int, terms Terms) ([]OrderID, error) {
-	return s.orderIDs(ctx, `SELECT seatgrid.expire_orders($1, $2)`, most, terms.Notify)
+	return s.orderIDs(ctx, `SELECT seatgrid.expire_orders($1, $2, seatgrid.clock_correction($3))`, most, terms.Notify, s.Clock.Now())
 }
 
 // UnsettledOrders returns the heads whose parts may not have followed them.
@@ -195,8 +197,11 @@ func (s *Source) Decide(ctx context.Context, epoch AllocatorEpoch, version timet
 			coaches, seats, fares = append(coaches, int16(place.Coach)), append(seats, int16(place.Number)), append(fares, fare)
 		}
 	}
-	_, err := s.Pool.Exec(ctx, `SELECT seatgrid.decide_orders($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)`,
-		epoch, version, terms.Hold, terms.Notify, ids, befores, afters, reasons, trips, classes, froms, tos, firsts, lasts, coaches, seats, fares)
+	_, err := s.Pool.Exec(ctx, `
+		SELECT seatgrid.decide_orders($1, $2, $3::interval + seatgrid.clock_correction($18),
+		                              $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)`,
+		epoch, version, terms.Hold, terms.Notify, ids, befores, afters, reasons, trips, classes, froms, tos, firsts, lasts, coaches, seats, fares,
+		s.Clock.Now())
 	if known, ok := decisionErrors[sqlState(err)]; ok {
 		err = known
 	}

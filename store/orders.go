@@ -237,7 +237,8 @@ type Terms struct {
 // MoveOrder takes an order and its held tickets to a status, and does nothing if the order's own
 // forbids it. A hold whose time is up expires instead. It returns the new status, or none.
 func (s *Source) MoveOrder(ctx context.Context, id OrderID, to OrderStatus, why Reason, terms Terms) (moved OrderStatus, err error) {
-	err = s.queryRowReplicated(ctx, `SELECT seatgrid.move_order($1, $2, $3, $4, $5)`, id, to, why, terms.Hold, terms.Notify).Scan(&moved)
+	err = s.queryRowReplicated(ctx, `SELECT seatgrid.move_order($1, $2, $3, $4, $5, seatgrid.clock_correction($6))`,
+		id, to, why, terms.Hold, terms.Notify, s.Clock.Now()).Scan(&moved)
 	return moved, s.wrap(err)
 }
 

@@ -9,6 +9,7 @@
 package clock
 
 import (
+	"math"
 	"sync/atomic"
 	"time"
 )
@@ -60,8 +61,10 @@ func Now() Instant {
 // Add returns the Instant that is d later.
 func (i Instant) Add(d time.Duration) Instant { return i + Instant(d.Microseconds()) }
 
-// Age returns how long ago a known Instant was.
-func (i Instant) Age() time.Duration { return time.Duration(Now()-i) * time.Microsecond }
+// Age returns how long ago the Instant was. That of the zero Instant is about the longest Duration.
+func (i Instant) Age() time.Duration {
+	return time.Duration(min(Now()-i, math.MaxInt64/1000)) * time.Microsecond
+}
 
 // Translate turns an Instant of another process into one of ours. It takes the Instants at which we
 // sent a call and at which they received it. The result is early by the call's time in transit, and

@@ -92,7 +92,7 @@ func (n *Node) announcedNodes(ctx context.Context) ([]store.Node, error) {
 }
 
 func recentNodes(nodes []store.Node) []store.Node {
-	return slices.DeleteFunc(slices.Clone(nodes), func(node store.Node) bool { return node.Age > announcedFor })
+	return slices.DeleteFunc(slices.Clone(nodes), func(node store.Node) bool { return node.Age.Abs() > announcedFor })
 }
 
 // joinRehearsal sets the clock to where that of nodes with the same --now has got to since they started.

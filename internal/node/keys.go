@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/internal/pace"
 	"github.com/seatgrid/seatgrid/internal/replica"
 	"github.com/seatgrid/seatgrid/store"
@@ -31,15 +32,23 @@ type keyring struct {
 }
 
 type keySet struct {
-	ReadAt time.Time
+	ReadAt clock.Instant
 	Keys   []store.Key
 	live   map[store.KeyHash]store.Key
+}
+
+// keysReply is a node's keys, with the instant at which it was asked for them.
+type keysReply struct {
+	Set      *keySet
+	Received clock.Instant
 }
 
 func newKeyring(cluster *store.Cluster, g *grid.Grid) *keyring {
 	k := &keyring{cluster: cluster, grid: g}
 	k.held.Store(&keySet{})
-	g.Handle(methodKeys, func(context.Context, []byte) ([]byte, error) { return json.Marshal(k.held.Load()) })
+	g.Handle(methodKeys, func(context.Context, []byte) ([]byte, error) {
+		return json.Marshal(keysReply{k.held.Load(), clock.Now()})
+	})
 	return k
 }
 
@@ -47,15 +56,18 @@ func newKeyring(cluster *store.Cluster, g *grid.Grid) *keyring {
 func (k *keyring) refresh(ctx context.Context) error {
 	query, cancel := context.WithTimeout(ctx, keysTimeout)
 	defer cancel()
-	readAt := time.Now()
+	readAt := clock.Now()
 	keys, err := k.cluster.Keys(query)
 	if err == nil {
 		k.offer(&keySet{ReadAt: readAt, Keys: keys})
 		return nil
 	}
 	for peer := range k.grid.Peers() {
-		if theirs, err := replica.Call[struct{}, keySet](ctx, k.grid, peer, methodKeys, struct{}{}); err == nil {
-			k.offer(&theirs)
+		sent := clock.Now()
+		theirs, err := replica.Call[struct{}, keysReply](ctx, k.grid, peer, methodKeys, struct{}{})
+		if err == nil && theirs.Set != nil {
+			theirs.Set.ReadAt = clock.Translate(theirs.Set.ReadAt, theirs.Received, sent)
+			k.offer(theirs.Set)
 		}
 	}
 	return err
@@ -68,7 +80,7 @@ func (k *keyring) offer(next *keySet) {
 			next.live[key.Hash] = key
 		}
 	}
-	for held := k.held.Load(); held.ReadAt.Before(next.ReadAt) && !k.held.CompareAndSwap(held, next); {
+	for held := k.held.Load(); held.ReadAt < next.ReadAt && !k.held.CompareAndSwap(held, next); {
 		held = k.held.Load()
 	}
 }
@@ -80,11 +92,11 @@ func (k *keyring) find(ctx context.Context, hash store.KeyHash) (store.Key, bool
 		return key, true
 	}
 	// The read that is under way may have begun before the key was made; the next one cannot have.
-	for asked, tries := time.Now(), 0; tries < 2 && k.held.Load().ReadAt.Before(asked); tries++ {
+	for asked, tries := clock.Now(), 0; tries < 2 && k.held.Load().ReadAt < asked; tries++ {
 		_, _, _ = k.flight.Do("", func() (any, error) { // the chore reports failures
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), keysTimeout)
 			defer cancel()
-			pace.Sleep(ctx, unknownKeyEvery-time.Since(k.held.Load().ReadAt))
+			pace.Sleep(ctx, unknownKeyEvery-k.held.Load().ReadAt.Age())
 			return nil, k.refresh(ctx)
 		})
 	}
