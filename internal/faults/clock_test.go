@@ -163,3 +163,21 @@ func TestAJournalWithAFutureTimeRecovers(t *testing.T) {
 	r.goesStale(link)
 	require.Equal(t, 1, r.snapshots())
 }
+
+func TestANodeThatReadsTheJournalProvesItsOwnFreshness(t *testing.T) {
+	t.Parallel()
+	r := shared(t).start(1)
+	r.exec(`UPDATE seatgrid.listener SET address = ''`) // the next node never learns where to pull from
+	r.start(1)
+	r.sellOnTime()
+
+	lock := r.connect()
+	r.on(lock, `BEGIN; LOCK seatgrid.journal IN EXCLUSIVE MODE`) // which stops writes and not reads
+	testcluster.Await(t, func(t *assert.CollectT) {
+		holdings := r.Nodes[1].Grid.Holdings()
+		require.Greater(t, holdings.AsOf[0].Age(), 3*time.Second)
+	})
+	r.on(lock, `COMMIT`)
+	r.awaitAsOf(time.Now())
+	r.AwaitHealthy()
+}
