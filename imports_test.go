@@ -12,20 +12,20 @@ import (
 )
 
 // sharedByAll import nothing of ours, and any package may import them.
-var sharedByAll = []string{"internal/cleartext", "internal/clock"}
+var sharedByAll = []string{"internal/cleartext", "internal/clock", "internal/rail"}
 
 // The table is that of docs/architecture.md.
 func TestImportsFollowTheArchitecture(t *testing.T) {
 	for name, allowed := range map[string][]string{
-		"timetable": nil,
-		"grid":      nil,
-		"client":    nil,
-		"store":     {"timetable"},
-		"compute":   {"timetable", "grid"},
-		"index":     {"timetable", "grid"},
-		"cdc":       {"timetable", "store"},
-		"booking":   {"timetable", "store", "compute", "index"},
-		"api":       {"timetable", "grid", "store", "compute", "index", "cdc", "booking"},
+		"internal/timetable": nil,
+		"grid":               nil,
+		"client":             nil,
+		"internal/source":    nil,
+		"internal/state":     {"internal/source"},
+		"internal/importer":  {"internal/timetable", "internal/source"},
+		"compute":            {"internal/timetable", "grid"},
+		"index":              {"internal/timetable", "grid"},
+		"cdc":                {"internal/source", "internal/state"},
 	} {
 		pkg, err := build.ImportDir(name, 0)
 		require.NoError(t, err)

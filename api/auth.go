@@ -8,19 +8,19 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 // caller returns the live API key that a request carries.
-func (s *Server) caller(c *gin.Context) (store.Key, bool) {
+func (s *Server) caller(c *gin.Context) (state.Key, bool) {
 	scheme, secret, _ := strings.Cut(c.Request.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
-		return store.Key{}, false
+		return state.Key{}, false
 	}
-	return s.config.Key(c.Request.Context(), store.HashKey(strings.TrimSpace(secret)))
+	return s.config.Key(c.Request.Context(), state.HashKey(strings.TrimSpace(secret)))
 }
 
-func (s *Server) authorize(c *gin.Context, roles []store.Role) error {
+func (s *Server) authorize(c *gin.Context, roles []state.Role) error {
 	if roles == nil {
 		return nil
 	}
@@ -34,9 +34,9 @@ func (s *Server) authorize(c *gin.Context, roles []store.Role) error {
 		c.Header("WWW-Authenticate", "Bearer")
 		return problem(http.StatusUnauthorized, "unauthorized",
 			"send a live API key as `Authorization: Bearer KEY`; `seatgrid keys add` makes one")
-	case key.Role != store.RoleOps && !slices.Contains(roles, key.Role):
+	case key.Role != state.RoleOps && !slices.Contains(roles, key.Role):
 		return problem(http.StatusForbidden, "forbidden", fmt.Sprintf("this call needs a key of role %s, and this one's is %s", roles[0], key.Role))
-	case key.Role != store.RoleOps:
+	case key.Role != state.RoleOps:
 		return s.limitKey(&key)
 	}
 	return nil

@@ -9,13 +9,14 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // resolved is a query with its words resolved.
 type resolved struct {
 	from, to *timetable.Place
-	date     timetable.Date
+	date     rail.Date
 }
 
 // resolve also trims the query's filters. With no date it takes today at the boarding station.
@@ -31,7 +32,7 @@ func (r *reading) resolve(q *query) (t resolved, err error) {
 	}
 	today := r.Today(t.from.Stations[0], r.now)
 	if t.date = today; q.Date != "" {
-		if t.date, err = timetable.ParseDate(q.Date); err != nil {
+		if t.date, err = rail.ParseDate(q.Date); err != nil {
 			return t, badRequest("date: " + err.Error())
 		}
 	}

@@ -13,9 +13,9 @@ import (
 
 	"github.com/seatgrid/seatgrid/api"
 	"github.com/seatgrid/seatgrid/client"
-	"github.com/seatgrid/seatgrid/internal/oracle"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/testkit/oracle"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
 func (n network) ask(t *testing.T, q client.Query) client.Availability {
@@ -104,7 +104,7 @@ func testReadAfterSale(t *testing.T, n network) {
 	q := n.query(ride)
 	unsold := seatsLeft(n.ask(t, q))
 	for sold := 1; sold <= 10; sold++ {
-		n.sell(ride, 2000+sold, timetable.Paid)
+		n.sell(ride, 2000+sold, rail.Paid)
 		committed := time.Now().Truncate(time.Millisecond)
 		answer := n.ask(t, q)
 		require.Equal(t, unsold-sold, seatsLeft(answer))
@@ -151,7 +151,7 @@ func testRuns(t *testing.T, n network) {
 	assert.Equal(t, json.Number("553.00"), run.Rides[stops-2].Fares["second"])
 	var pairs []oracle.Ride
 	for _, r := range run.Rides {
-		pairs = append(pairs, oracle.Ride{TripID: "G5", Day: ride.Run.Date(), From: timetable.Stop(r.FromStop), To: timetable.Stop(r.ToStop)})
+		pairs = append(pairs, oracle.Ride{TripID: "G5", Day: ride.Run.Date(), From: rail.Stop(r.FromStop), To: rail.Stop(r.ToStop)})
 	}
 	want, err := oracle.RemainingAnywhere(t.Context(), n.Store, pairs)
 	require.NoError(t, err)
@@ -195,9 +195,9 @@ func testBatch(t *testing.T, n network) {
 		require.NoError(t, err)
 		want := []client.BatchRow{}
 		for _, row := range single.Trains {
-			served, err := timetable.ParseDate(row.ServiceDate)
+			served, err := rail.ParseDate(row.ServiceDate)
 			require.NoError(t, err)
-			nights := int(timetable.DateOf(row.Departs) - served)
+			nights := int(rail.DateOf(row.Departs) - served)
 			want = append(want, client.BatchRow{TripID: row.TripID, Nights: nights, FromStop: row.FromStop, ToStop: row.ToStop, Remaining: row.Remaining})
 		}
 		require.Equal(t, client.BatchResult{Trains: want}, batch.Results[i+1], q)

@@ -8,7 +8,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 // asked is one query of a round.
 type asked struct {
 	*query
-	date    timetable.Date
+	date    rail.Date
 	end     int // of its rides
 	problem *Problem
 }
@@ -109,7 +109,7 @@ func (e *edition) appendResults(w *work, round []asked) {
 			b = append(appendInt(b, int(ride.From)), ',')
 			b = append(appendInt(b, int(ride.To)), ',')
 			b = appendInt(b, int(trip.consist))
-			for class := range timetable.Class(remaining.Classes()) {
+			for class := range rail.Class(remaining.Classes()) {
 				b = appendInt(append(b, ','), remaining.Of(class))
 			}
 			b = append(b, ']')

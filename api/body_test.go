@@ -9,8 +9,8 @@ import (
 
 	"github.com/seatgrid/seatgrid/api"
 	"github.com/seatgrid/seatgrid/client"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
 func TestBodiesAreReadStrictly(t *testing.T) {
@@ -22,7 +22,7 @@ func TestBodiesAreReadStrictly(t *testing.T) {
 	order := func(leg, passenger string) string {
 		return fmt.Sprintf(`{"legs":[{%s}],"passengers":[{%s}]}`, leg, passenger)
 	}
-	ticket := fmt.Sprint("/v1/tickets/", n.sell(n.whole(t, "G7", 1), 2, timetable.Paid))
+	ticket := fmt.Sprint("/v1/tickets/", n.sell(n.whole(t, "G7", 1), 2, rail.Paid))
 
 	for _, c := range []struct{ path, body, field string }{
 		{"/v1/orders", order(leg, kim+`,"type":"child"`), "passengers[0].type"},

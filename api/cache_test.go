@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/client"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/state"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
 func testCaching(t *testing.T, n network) {
@@ -19,7 +19,7 @@ func testCaching(t *testing.T, n network) {
 	require.NoError(t, err)
 	availability := "/v1/availability?from=" + q.From + "&to=" + q.To + "&date=" + q.Date
 	get := func(path string) testcluster.Reply {
-		return testcluster.Call(t, http.MethodGet, n.Nodes[0].URL+path, n.Keys[store.RoleOps], nil)
+		return testcluster.Call(t, http.MethodGet, n.Nodes[0].URL+path, n.Keys[state.RoleOps], nil)
 	}
 	for path, status := range map[string]int{
 		availability + "&consistent=true":                  http.StatusOK,
@@ -38,7 +38,7 @@ func testCaching(t *testing.T, n network) {
 	}
 	for _, route := range n.Nodes[0].API.Calls() {
 		if !slices.Contains(publicCalls, route.Path) {
-			reply := n.sendAs(t, n.Keys[store.RoleOps], route.Method, examplePath(route.Path), "not JSON")
+			reply := n.sendAs(t, n.Keys[state.RoleOps], route.Method, examplePath(route.Path), "not JSON")
 			assert.Equal(t, "no-store", reply.Header.Get("Cache-Control"), route.Path)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 // testKeysInTheClear hands requests straight to the handler, so the addresses are only labels.
@@ -19,7 +19,7 @@ func testKeysInTheClear(t *testing.T, n network) {
 		at := net.TCPAddrFromAddrPort(netip.MustParseAddrPort(local + ":8080"))
 		request := httptest.NewRequestWithContext(context.WithValue(t.Context(), http.LocalAddrContextKey, at), http.MethodGet, target, nil)
 		request.RemoteAddr = remote + ":50000"
-		request.Header.Set("Authorization", "Bearer "+n.Keys[store.RoleOps])
+		request.Header.Set("Authorization", "Bearer "+n.Keys[state.RoleOps])
 		reply := httptest.NewRecorder()
 		n.Nodes[0].API.ServeHTTP(reply, request)
 		return reply.Code

@@ -7,14 +7,15 @@ import (
 	"sync"
 
 	"github.com/seatgrid/seatgrid/compute"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/importer"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // edition is a timetable with its static text already in JSON, so that a row is mostly copying.
 type edition struct {
 	*compute.Railway
-	window   store.Window
+	window   importer.Window
 	trips    []tripText // by TripIndex
 	long     []string   // texts that do not fit a tripText
 	stations []stationText
@@ -49,7 +50,7 @@ func escaped(text string) string {
 	return string(quoted[1 : len(quoted)-1])
 }
 
-func newEdition(railway *compute.Railway, window store.Window) *edition {
+func newEdition(railway *compute.Railway, window importer.Window) *edition {
 	e := &edition{Railway: railway, window: window, trips: make([]tripText, len(railway.Trips))}
 	for _, station := range railway.Stations {
 		e.stations = append(e.stations, stationText{escaped(station.ID), escaped(station.Name)})
@@ -84,7 +85,7 @@ func newEdition(railway *compute.Railway, window store.Window) *edition {
 func labelsOf(c *timetable.Consist) (labels []string) {
 	for _, class := range c.Classes {
 		for i := range class.Seats {
-			labels = append(labels, escaped(c.Label(class.First+timetable.Seat(i))))
+			labels = append(labels, escaped(c.Label(class.First+rail.Seat(i))))
 		}
 	}
 	return labels

@@ -13,20 +13,21 @@ import (
 
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/gate"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
-var gateMessages = map[index.Reason]string{
-	index.Admitted:       "go ahead",
-	index.NoTicket:       "this document has no live ticket",
-	index.Unpaid:         "the ticket is not paid for",
-	index.WrongStation:   "the ticket is for another station",
-	index.TooEarly:       "the gates are not yet open for this train",
-	index.TrainLeft:      "the train has left",
-	index.TrainCancelled: "the train is cancelled",
-	index.AlreadyUsed:    "the ticket has already been through a gate",
-	index.NotEntered:     "the ticket was never checked in",
+var gateMessages = map[gate.Reason]string{
+	gate.Admitted:       "go ahead",
+	gate.NoTicket:       "this document has no live ticket",
+	gate.Unpaid:         "the ticket is not paid for",
+	gate.WrongStation:   "the ticket is for another station",
+	gate.TooEarly:       "the gates are not yet open for this train",
+	gate.TrainLeft:      "the train has left",
+	gate.TrainCancelled: "the train is cancelled",
+	gate.AlreadyUsed:    "the ticket has already been through a gate",
+	gate.NotEntered:     "the ticket was never checked in",
 }
 
 type gateRequest struct {
@@ -37,15 +38,15 @@ type gateRequest struct {
 
 // passage is one passenger at one gate.
 type passage struct {
-	index.Gate
+	gate.Check
 	server    *Server
 	reading   *reading
-	step      store.Step
+	step      gate.Step
 	request   string
 	tickets   []index.Ticket
-	cancelled map[timetable.RunID]bool
+	cancelled map[rail.RunID]bool
 	// written is the sources in which this passage has changed a ticket.
-	written []timetable.Source
+	written []rail.Source
 }
 
 func (s *Server) gateCheck(c *gin.Context) error {
@@ -57,7 +58,7 @@ func (s *Server) gateCheck(c *gin.Context) error {
 	if err := cmp.Or(keyErr, s.parse(c, &p), readJSON(c, MaxBodyBytes, &body)); err != nil {
 		return err
 	}
-	step, ok := map[string]store.Step{"entry": store.Enter, "exit": store.Exit}[strings.ToLower(strings.TrimSpace(body.Direction))]
+	step, ok := map[string]gate.Step{"entry": gate.Enter, "exit": gate.Exit}[strings.ToLower(strings.TrimSpace(body.Direction))]
 	if !ok {
 		return badRequest(`direction takes "entry" or "exit"`)
 	}
@@ -77,20 +78,20 @@ func (s *Server) gateCheck(c *gin.Context) error {
 			return incomplete
 		}
 		pass := passage{
-			Gate:   index.Gate{Timetable: r.Timetable, Stations: station.Stations, Exit: step == store.Exit, Now: r.now, EntryWindow: s.settings.Load().EntryWindow},
+			Check:  gate.Check{Timetable: r.Timetable, Stations: station.Stations, Exit: step == gate.Exit, Now: r.now, EntryWindow: s.settings.Load().EntryWindow},
 			server: s, reading: &r, step: step, request: s.requestID(c, key, station.ID), tickets: w.lookup.Tickets,
 		}
 		if err := pass.findCancelled(ctx, w); err != nil {
 			return err
 		}
 		chosen, reason, err := pass.decide(ctx)
-		if err != nil || reason != index.Admitted && incomplete != nil {
+		if err != nil || reason != gate.Admitted && incomplete != nil {
 			return cmp.Or(err, incomplete)
 		}
-		if reason == index.Admitted && !pass.Exit {
+		if reason == gate.Admitted && !pass.Exit {
 			pass.noteConnections(ctx, chosen)
 		}
-		b := strconv.AppendBool(append(w.body[:0], `{"admit":`...), reason == index.Admitted)
+		b := strconv.AppendBool(append(w.body[:0], `{"admit":`...), reason == gate.Admitted)
 		b = append(append(append(append(b, `,"reason":"`...), reason...), `","message":"`...), gateMessages[reason]...)
 		switch {
 		case chosen >= 0:
@@ -100,7 +101,7 @@ func (s *Server) gateCheck(c *gin.Context) error {
 		default:
 			b = append(b, `","ticket":null`...)
 		}
-		if reason == index.Admitted {
+		if reason == gate.Admitted {
 			b = s.appendPosition(ctx, b, r, nil, false, append(pass.written, pass.tickets[chosen].Ride.Source)...)
 		}
 		w.body = append(b, '}')
@@ -110,7 +111,7 @@ func (s *Server) gateCheck(c *gin.Context) error {
 }
 
 func (p *passage) findCancelled(ctx context.Context, w *work) error {
-	p.cancelled, w.rides = map[timetable.RunID]bool{}, w.rides[:0]
+	p.cancelled, w.rides = map[rail.RunID]bool{}, w.rides[:0]
 	for i := range p.tickets {
 		if t := &p.tickets[i]; p.Serves(t) && !p.Used(t) {
 			w.rides = append(w.rides, t.Ride)
@@ -128,16 +129,16 @@ func (p *passage) findCancelled(ctx context.Context, w *work) error {
 	return nil
 }
 
-func (p *passage) isCancelled(run timetable.RunID) bool { return p.cancelled[run] }
+func (p *passage) isCancelled(run rail.RunID) bool { return p.cancelled[run] }
 
 // decide admits only by a write to the ticket's source. Where a source knows better than the grid, it
 // judges again with what the source said. It refuses from memory, unless the refusal is NotEntered.
-func (p *passage) decide(ctx context.Context) (chosen int, reason index.Reason, err error) {
+func (p *passage) decide(ctx context.Context) (chosen int, reason gate.Reason, err error) {
 	for i := range p.tickets {
 		// A retry must find its own admission, and not spend the passenger's next ticket.
 		if t := &p.tickets[i]; p.request != "" && p.Serves(t) && p.Used(t) {
 			if row, err := p.server.advance(ctx, p.step, t, p.request); err != nil || row.OK {
-				return i, index.Admitted, err
+				return i, gate.Admitted, err
 			}
 		}
 	}
@@ -145,17 +146,17 @@ func (p *passage) decide(ctx context.Context) (chosen int, reason index.Reason, 
 	// Each round takes a ticket a step further or corrects it. Recalling adds tickets, and so rounds.
 	for round := 0; round <= 3*len(p.tickets); round++ {
 		chosen, reason = p.Choose(p.tickets, p.isCancelled)
-		var route index.Route
-		if reason == index.Admitted && p.Exit {
+		var route gate.Route
+		if reason == gate.Admitted && p.Exit {
 			route = p.RouteTo(p.tickets, chosen, p.isCancelled)
 		}
 		admitted := false
 		switch {
 		case route != nil:
 			err = p.change(ctx, route[0], route[1])
-		case reason == index.Admitted:
+		case reason == gate.Admitted:
 			admitted, err = p.take(ctx, p.step, chosen, p.request)
-		case reason == index.NotEntered && !recalled:
+		case reason == gate.NotEntered && !recalled:
 			// The source may know of an entry that the grid does not: on this ticket, or on an earlier one.
 			recalled = true
 			seen := p.tickets[chosen]
@@ -167,14 +168,14 @@ func (p *passage) decide(ctx context.Context) (chosen int, reason index.Reason, 
 			return chosen, reason, nil
 		}
 		if err != nil || admitted {
-			return chosen, index.Admitted, err
+			return chosen, gate.Admitted, err
 		}
 	}
 	return 0, "", unavailable("the ticket keeps changing; try again")
 }
 
 // take tries a step on one of the tickets. Only if it reports false may their indexes have changed.
-func (p *passage) take(ctx context.Context, step store.Step, i int, request string) (bool, error) {
+func (p *passage) take(ctx context.Context, step gate.Step, i int, request string) (bool, error) {
 	source := p.tickets[i].Ride.Source
 	row, err := p.server.advance(ctx, step, &p.tickets[i], request)
 	if err != nil {
@@ -187,7 +188,7 @@ func (p *passage) take(ctx context.Context, step store.Step, i int, request stri
 }
 
 // update replaces a ticket by what its source says. It reports false if that has removed the ticket.
-func (p *passage) update(i int, row store.Advanced) bool {
+func (p *passage) update(i int, row gate.Advanced) bool {
 	t, live := p.reading.current(&p.tickets[i], row)
 	if !live {
 		p.tickets = slices.Delete(p.tickets, i, i+1)

@@ -6,10 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/seatgrid/seatgrid/booking"
 	"github.com/seatgrid/seatgrid/index"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/booking"
+	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/gate"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
 )
 
 // A passenger who changes seats or trains without passing a gate enters on one ticket and exits on another:
@@ -33,12 +35,12 @@ func (p *passage) noteConnections(ctx context.Context, entered int) {
 	ctx, cancel := context.WithTimeout(ctx, notePatience)
 	defer cancel()
 	for _, route := range routes {
-		var earlier []timetable.TicketID
+		var earlier []rail.TicketID
 		for _, i := range route[:len(route)-1] {
 			earlier = append(earlier, p.tickets[i].ID)
 		}
 		last := &p.tickets[route.Last()]
-		if err := p.sourceOf(last).SetEarlierTickets(ctx, last.ID, earlier); err != nil {
+		if err := gate.TicketsIn(p.sourceOf(last)).SetEarlierTickets(ctx, last.ID, earlier); err != nil {
 			p.server.config.Log.Warn("could not note a connecting ticket", "ticket", last.ID, "error", err)
 		}
 	}
@@ -48,7 +50,7 @@ func (p *passage) noteConnections(ctx context.Context, entered int) {
 func (p *passage) recallEarlier(ctx context.Context, last index.Ticket) error {
 	ctx, cancel := context.WithTimeout(ctx, ticketTimeout)
 	defer cancel()
-	earlier, err := p.sourceOf(&last).EarlierTickets(ctx, last.ID)
+	earlier, err := gate.TicketsIn(p.sourceOf(&last)).EarlierTickets(ctx, last.ID)
 	if err != nil {
 		return err
 	}
@@ -56,7 +58,7 @@ func (p *passage) recallEarlier(ctx context.Context, last index.Ticket) error {
 		if slices.ContainsFunc(p.tickets, func(t index.Ticket) bool { return t.ID == id }) {
 			continue
 		}
-		row, err := p.server.config.Office.Ticket(ctx, id)
+		row, err := p.server.config.Booking.Ticket(ctx, id)
 		if errors.Is(err, booking.ErrNoTicket) {
 			continue
 		} else if err != nil {
@@ -73,30 +75,30 @@ func (p *passage) recallEarlier(ctx context.Context, last index.Ticket) error {
 func (p *passage) change(ctx context.Context, from, to int) error {
 	reading, cancel := context.WithTimeout(ctx, ticketTimeout)
 	defer cancel()
-	row, err := p.sourceOf(&p.tickets[from]).OwnedTicket(reading, p.tickets[from].ID)
+	row, err := orderdb.In(p.sourceOf(&p.tickets[from])).OwnedTicket(reading, p.tickets[from].ID)
 	if err != nil {
 		return err
 	}
-	if !p.update(from, p.stateOf(row)) || p.tickets[from].Status != timetable.Entered {
+	if !p.update(from, p.stateOf(row)) || p.tickets[from].Status != rail.Entered {
 		return nil
 	}
-	if entered, err := p.take(ctx, store.Enter, to, ""); err != nil || !entered {
+	if entered, err := p.take(ctx, gate.Enter, to, ""); err != nil || !entered {
 		return err
 	}
-	_, err = p.take(ctx, store.Exit, from, "")
+	_, err = p.take(ctx, gate.Exit, from, "")
 	return err
 }
 
 // stateOf puts a row that was only read in the form of one that a step returned. The row may be nil.
-func (p *passage) stateOf(row *store.OwnedTicket) store.Advanced {
+func (p *passage) stateOf(row *orderdb.OwnedTicket) gate.Advanced {
 	if row == nil {
-		return store.Advanced{}
+		return gate.Advanced{}
 	}
-	state := store.Advanced{Found: true, RunCancelled: row.RunCancelled, Ticket: row.Ticket()}
+	state := gate.Advanced{Found: true, RunCancelled: row.RunCancelled, Ticket: row.Ticket()}
 	state.Ticket.Document = p.server.documentKey.Hash(row.Document)
 	return state
 }
 
-func (p *passage) sourceOf(t *index.Ticket) *store.Source {
+func (p *passage) sourceOf(t *index.Ticket) *source.DB {
 	return p.server.config.Cluster.Sources[t.Ride.Source]
 }

@@ -16,9 +16,10 @@ import (
 
 	"github.com/seatgrid/seatgrid/client"
 	"github.com/seatgrid/seatgrid/internal/node"
-	"github.com/seatgrid/seatgrid/internal/oracle"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/testkit/oracle"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 func TestGates(t *testing.T) {
@@ -53,7 +54,7 @@ func (n network) gate(ride timetable.Ride, passenger int, direction client.Direc
 func (n network) settle(t *testing.T) {
 	t.Helper()
 	for source := range n.Store.Sources {
-		n.awaitEveryCopy(t, timetable.Source(source))
+		n.awaitEveryCopy(t, rail.Source(source))
 	}
 }
 
@@ -74,9 +75,9 @@ func (n network) boardingTime(ride timetable.Ride) {
 
 func testLookupsEqualSQL(t *testing.T, n network) {
 	n.SetNow(testcluster.Midnight)
-	documents := make([]timetable.Document, testcluster.Passengers)
+	documents := make([]rail.Document, testcluster.Passengers)
 	for i := range documents {
-		documents[i] = timetable.Document(documentOf(i))
+		documents[i] = rail.Document(documentOf(i))
 	}
 	for seed := range 2 {
 		n.Simulate(uint64(seed+1), 600)
@@ -90,11 +91,11 @@ func testLookupsEqualSQL(t *testing.T, n network) {
 			require.True(t, slices.IsSortedFunc(found.Tickets, func(a, b client.Ticket) int { return a.Departs.Compare(b.Departs) }))
 			var got []oracle.Ticket
 			for _, f := range found.Tickets {
-				day, err := timetable.ParseDate(f.ServiceDate)
+				day, err := rail.ParseDate(f.ServiceDate)
 				require.NoError(t, err)
 				got = append(got, oracle.Ticket{
-					ID: timetable.TicketID(f.ID), Class: f.Class, Coach: f.Coach, Seat: f.Seat, Status: f.Status,
-					Ride: oracle.Ride{TripID: f.TripID, Day: day, From: timetable.Stop(f.FromStop), To: timetable.Stop(f.ToStop)},
+					ID: rail.TicketID(f.ID), Class: f.Class, Coach: f.Coach, Seat: f.Seat, Status: f.Status,
+					Ride: oracle.Ride{TripID: f.TripID, Day: day, From: rail.Stop(f.FromStop), To: rail.Stop(f.ToStop)},
 				})
 			}
 			require.ElementsMatch(t, want[i], got, "passenger %d", i)
@@ -116,8 +117,8 @@ func testTypedDocuments(t *testing.T, n network) {
 	}
 	var ids []client.TicketID
 	for i, d := range spellings {
-		ride := n.rideIn(t, timetable.Source(i%3))
-		id := n.sell(ride, 5400+i, timetable.Paid)
+		ride := n.rideIn(t, rail.Source(i%3))
+		id := n.sell(ride, 5400+i, rail.Paid)
 		n.Exec(ride.Source, `UPDATE seatgrid.tickets SET id_type = $2, id_number = $3 WHERE id = $1`, id, cmp.Or(strings.TrimSpace(d.Type), "resident"), d.Number)
 		ids = append(ids, id)
 	}
@@ -152,7 +153,7 @@ func testRacingGates(t *testing.T, n network) {
 	ride := n.whole(t, "G11", 0)
 	n.boardingTime(ride)
 	for passenger := 1000; passenger < 1005; passenger++ {
-		n.sell(ride, passenger, timetable.Paid)
+		n.sell(ride, passenger, rail.Paid)
 		n.settle(t)
 		reasons, start := make([]string, 16), make(chan struct{})
 		var gates sync.WaitGroup
@@ -173,9 +174,9 @@ func testRacingGates(t *testing.T, n network) {
 
 func testReasons(t *testing.T, n network) {
 	ride, withdrawn := n.whole(t, "G13", 0), n.whole(t, "G15", 0)
-	paid, held, late := n.sell(ride, 1010, timetable.Paid), n.sell(ride, 1011, timetable.Held), n.sell(ride, 1012, timetable.Collected)
-	n.sell(ride, 1013, timetable.Refunded)
-	stranded, aboard := n.sell(withdrawn, 1014, timetable.Paid), n.sell(withdrawn, 1015, timetable.Entered)
+	paid, held, late := n.sell(ride, 1010, rail.Paid), n.sell(ride, 1011, rail.Held), n.sell(ride, 1012, rail.Collected)
+	n.sell(ride, 1013, rail.Refunded)
+	stranded, aboard := n.sell(withdrawn, 1014, rail.Paid), n.sell(withdrawn, 1015, rail.Entered)
 	n.cancel(withdrawn)
 	n.settle(t)
 	c, entry, exit := n.client(t, 1), n.gate(ride, 1010, client.Entry), n.gate(ride, 1010, client.Exit)
@@ -200,10 +201,10 @@ func testReasons(t *testing.T, n network) {
 
 func testSeveralTickets(t *testing.T, n network) {
 	ride := n.whole(t, "G17", 0)
-	n.sell(n.whole(t, "G3", 0), 1020, timetable.Paid)
-	n.sell(n.whole(t, "G301", 0), 1020, timetable.Paid)
-	n.sell(n.whole(t, "G17", 1), 1020, timetable.Paid)
-	id := n.sell(ride, 1020, timetable.Paid)
+	n.sell(n.whole(t, "G3", 0), 1020, rail.Paid)
+	n.sell(n.whole(t, "G301", 0), 1020, rail.Paid)
+	n.sell(n.whole(t, "G17", 1), 1020, rail.Paid)
+	id := n.sell(ride, 1020, rail.Paid)
 	n.settle(t)
 	n.boardingTime(ride)
 	c := n.client(t, 2)
@@ -213,7 +214,7 @@ func testSeveralTickets(t *testing.T, n network) {
 
 func testGateRetry(t *testing.T, n network) {
 	ride := n.whole(t, "G19", 0)
-	first, second := n.sell(ride, 1030, timetable.Paid), n.sell(n.whole(t, "G21", 0), 1030, timetable.Paid)
+	first, second := n.sell(ride, 1030, rail.Paid), n.sell(n.whole(t, "G21", 0), 1030, rail.Paid)
 	n.settle(t)
 	n.boardingTime(ride)
 	check := n.gate(ride, 1030, client.Entry)
@@ -228,8 +229,8 @@ func testGateRetry(t *testing.T, n network) {
 
 func testCollect(t *testing.T, n network) {
 	ride, withdrawn := n.whole(t, "G23", 1), n.whole(t, "G25", 1)
-	paid, held, stranded := n.sell(ride, 1040, timetable.Paid), n.sell(ride, 1041, timetable.Held), n.sell(withdrawn, 1042, timetable.Paid)
-	again := n.sell(ride, 1043, timetable.Paid)
+	paid, held, stranded := n.sell(ride, 1040, rail.Paid), n.sell(ride, 1041, rail.Held), n.sell(withdrawn, 1042, rail.Paid)
+	again := n.sell(ride, 1043, rail.Paid)
 	n.cancel(withdrawn)
 	n.settle(t)
 	c, ctx := n.client(t, 0), t.Context()
@@ -260,7 +261,7 @@ func testCollect(t *testing.T, n network) {
 func testAfterTheRide(t *testing.T, n network) {
 	ride := n.whole(t, "C2001", 0)
 	n.Exec(ride.Source, `DELETE FROM seatgrid.tickets WHERE run_id = $1`, ride.Run)
-	aboard, unused := n.sell(ride, 1050, timetable.Entered), n.sell(ride, 1051, timetable.Paid)
+	aboard, unused := n.sell(ride, 1050, rail.Entered), n.sell(ride, 1051, rail.Paid)
 	n.settle(t)
 	c := n.client(t, 0)
 	n.SetNow(ride.Arrives.Time().Add(6 * time.Hour))

@@ -8,7 +8,8 @@ import (
 
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // search is one request for journeys.
@@ -21,7 +22,7 @@ type search struct {
 }
 
 // classFor returns the class to buy on a ride: the one asked for, else the one with most seats left.
-func (s *search) classFor(ride *timetable.Ride, remaining compute.Remaining, seats int) (best timetable.Class, ok bool) {
+func (s *search) classFor(ride *timetable.Ride, remaining compute.Remaining, seats int) (best rail.Class, ok bool) {
 	first, end := s.consists[s.trips[ride.Trip].consist].classRange(s.class)
 	if remaining.Cancelled() || first == end {
 		return 0, false
@@ -75,7 +76,7 @@ func (s *Server) journeys(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	seats, err := number(c, "seats", min(len(p.Class), 1), 0, timetable.MaxSeats)
+	seats, err := number(c, "seats", min(len(p.Class), 1), 0, rail.MaxSeats)
 	if err != nil {
 		return err
 	}
@@ -157,7 +158,7 @@ func (s *search) appendLegs(b []byte, legs []timetable.Ride, first, seats int) (
 	return append(b, ']'), true
 }
 
-func (e *edition) appendFare(b []byte, ride *timetable.Ride, class timetable.Class) []byte {
+func (e *edition) appendFare(b []byte, ride *timetable.Ride, class rail.Class) []byte {
 	if fare, ok := e.Fare(&e.Trips[ride.Trip], class, ride.From, ride.To); ok {
 		return fare.Append(append(b, `,"fare":`...))
 	}

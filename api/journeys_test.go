@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/client"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
 const businessSeats = 21
@@ -51,7 +51,7 @@ func testJourneys(t *testing.T, n network) {
 	assert.WithinDuration(t, time.Now(), none.AsOf, time.Hour)
 
 	ride := n.whole(t, "G7", 2)
-	for seat := range timetable.Seat(businessSeats - 1) {
+	for seat := range rail.Seat(businessSeats - 1) {
 		n.Sell(testcluster.Sale{Run: ride.Run, Seat: seat, From: ride.From, To: ride.To})
 	}
 	q = client.JourneyQuery{From: "VNP", To: "AOH", Date: "2031-03-05", Class: "business"}
@@ -66,7 +66,7 @@ func testJourneys(t *testing.T, n network) {
 
 func testAlternatives(t *testing.T, n network) {
 	ride := n.whole(t, "G9", 2)
-	for seat := range timetable.Seat(businessSeats) {
+	for seat := range rail.Seat(businessSeats) {
 		sale := testcluster.Sale{Run: ride.Run, Seat: seat, From: ride.From, To: ride.To}
 		switch seat {
 		case 0:

@@ -9,11 +9,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/client"
-	"github.com/seatgrid/seatgrid/internal/pgtest"
-	"github.com/seatgrid/seatgrid/internal/simulate"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/demo/simulate"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/state"
+	"github.com/seatgrid/seatgrid/internal/testkit/pgtest"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -32,7 +33,7 @@ func startNetwork(t *testing.T, o testcluster.Options) network {
 func (n network) client(t *testing.T, node int) *client.Client {
 	t.Helper()
 	c, err := client.New(n.Nodes[node].URL, client.Options{
-		Key: n.Keys[store.RoleOps], Pinned: true, Attempts: 1, Timeout: testcluster.Patience, Transport: conforming{t},
+		Key: n.Keys[state.RoleOps], Pinned: true, Attempts: 1, Timeout: testcluster.Patience, Transport: conforming{t},
 	})
 	require.NoError(t, err)
 	return c
@@ -42,9 +43,9 @@ func (n network) client(t *testing.T, node int) *client.Client {
 func (n network) send(t *testing.T, path, body string, headers ...string) testcluster.Reply {
 	t.Helper()
 	if body == "" {
-		return n.sendAs(t, n.Keys[store.RoleOps], http.MethodGet, path, body, headers...)
+		return n.sendAs(t, n.Keys[state.RoleOps], http.MethodGet, path, body, headers...)
 	}
-	return n.sendAs(t, n.Keys[store.RoleOps], http.MethodPost, path, body, headers...)
+	return n.sendAs(t, n.Keys[state.RoleOps], http.MethodPost, path, body, headers...)
 }
 
 func (n network) sendAs(t *testing.T, key, method, path, body string, headers ...string) testcluster.Reply {
@@ -61,13 +62,13 @@ func (n network) whole(t *testing.T, train string, day int) timetable.Ride {
 	i := slices.IndexFunc(n.Timetable.Trips, func(trip timetable.Trip) bool { return trip.ID == train })
 	require.GreaterOrEqual(t, i, 0, train)
 	trip, run := n.Run(timetable.TripIndex(i), day)
-	ride, err := n.Timetable.Ride(run, 1, timetable.Stop(len(trip.Calls)))
+	ride, err := n.Timetable.Ride(run, 1, rail.Stop(len(trip.Calls)))
 	require.NoError(t, err)
 	return ride
 }
 
 // rideIn returns a ride of the second day whose tickets live in a source.
-func (n network) rideIn(t *testing.T, source timetable.Source) timetable.Ride {
+func (n network) rideIn(t *testing.T, source rail.Source) timetable.Ride {
 	t.Helper()
 	i := slices.IndexFunc(n.Timetable.Trips, func(trip timetable.Trip) bool { return trip.Source == source && trip.ID[0] == 'G' })
 	return n.whole(t, n.Timetable.Trips[i].ID, 1)
@@ -80,8 +81,8 @@ func (n network) query(ride timetable.Ride) client.Query {
 }
 
 // sell gives a passenger the seat with their own number, so that no two sales clash.
-func (n network) sell(ride timetable.Ride, passenger int, status timetable.Status) client.TicketID {
-	sale := testcluster.Sale{Run: ride.Run, Seat: timetable.Seat(passenger % 500), From: ride.From, To: ride.To, Status: status, Passenger: passenger}
+func (n network) sell(ride timetable.Ride, passenger int, status rail.Status) client.TicketID {
+	sale := testcluster.Sale{Run: ride.Run, Seat: rail.Seat(passenger % 500), From: ride.From, To: ride.To, Status: status, Passenger: passenger}
 	return client.TicketID(n.Sell(sale))
 }
 

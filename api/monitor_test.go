@@ -8,11 +8,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 func testMonitorRole(t *testing.T, n network) {
-	key, err := n.Store.AddKey(t.Context(), "prometheus", store.RoleMonitor)
+	key, err := state.RegistryOf(n.Store).AddKey(t.Context(), "prometheus", state.RoleMonitor)
 	require.NoError(t, err)
 	for _, route := range n.Nodes[0].API.Calls() {
 		if slices.Contains(publicCalls, route.Path) {

@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/internal/testcluster"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
 // description is the OpenAPI file, with its operations by patterns such as "GET /v1/orders/{id}".

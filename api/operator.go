@@ -10,8 +10,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/compute"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // Operator is what a node of a live cluster can do for the people who run it.
@@ -22,7 +21,7 @@ type Operator interface {
 	// Verify compares every copy with Postgres. It reports steps as it goes.
 	Verify(ctx context.Context, repair bool, progress func(done, total int)) (Audit, error)
 	// Replay rebuilds every copy from the journal, starting before a position in each source.
-	Replay(ctx context.Context, from []store.Position, dryRun bool, progress func(done, total int)) (Audit, error)
+	Replay(ctx context.Context, from []rail.Position, dryRun bool, progress func(done, total int)) (Audit, error)
 }
 
 // Status is the state of the cluster, as one node sees it.
@@ -100,14 +99,14 @@ type AuditStart struct {
 
 // Difference is one run or ticket in which a copy was wrong or, with no Node, Postgres itself.
 type Difference struct {
-	Node        string             `json:"node,omitempty"`
-	Source      int                `json:"source"`
-	Partition   int                `json:"partition"`
-	TripID      string             `json:"trip_id,omitempty"`
-	ServiceDate string             `json:"service_date,omitempty"`
-	Ticket      timetable.TicketID `json:"ticket,omitempty"`
-	TicketText  timetable.TicketID `json:"ticket_text,omitempty,string"`
-	What        string             `json:"what"`
+	Node        string        `json:"node,omitempty"`
+	Source      int           `json:"source"`
+	Partition   int           `json:"partition"`
+	TripID      string        `json:"trip_id,omitempty"`
+	ServiceDate string        `json:"service_date,omitempty"`
+	Ticket      rail.TicketID `json:"ticket,omitempty"`
+	TicketText  rail.TicketID `json:"ticket_text,omitempty,string"`
+	What        string        `json:"what"`
 }
 
 // Add counts differences, and names as many as there is room for.

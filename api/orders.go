@@ -13,10 +13,10 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/seatgrid/seatgrid/booking"
-	"github.com/seatgrid/seatgrid/index"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/booking"
+	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/gate"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 const changeWait = 10 * time.Second
@@ -58,7 +58,7 @@ func (s *Server) placeOrder(c *gin.Context) error {
 		return err
 	}
 	reply := orderReply{Order: order, status: http.StatusOK}
-	if order.Status == store.OrderQueued {
+	if order.Status == orderdb.OrderQueued {
 		reply.status = http.StatusAccepted
 	}
 	if i := slices.IndexFunc(in.Passengers, func(p orderPassenger) bool { return p.document().Mistyped() }); i >= 0 {
@@ -67,7 +67,7 @@ func (s *Server) placeOrder(c *gin.Context) error {
 	return s.sendOrder(c, reply)
 }
 
-func orderID(c *gin.Context) (id store.OrderID, err error) {
+func orderID(c *gin.Context) (id orderdb.OrderID, err error) {
 	if id.UnmarshalText([]byte(c.Param("id"))) != nil {
 		return id, booking.ErrNoOrder
 	}
@@ -80,7 +80,7 @@ func (s *Server) showOrder(c *gin.Context) error {
 	if err := cmp.Or(idErr, err); err != nil {
 		return err
 	}
-	order, err := s.config.Office.Await(c.Request.Context(), id, wait)
+	order, err := s.config.Booking.Await(c.Request.Context(), id, wait)
 	if err != nil {
 		return err
 	}
@@ -88,11 +88,11 @@ func (s *Server) showOrder(c *gin.Context) error {
 }
 
 func (s *Server) payOrder(c *gin.Context) error {
-	return s.concludeOrder(c, s.config.Office.Pay, func(order *store.Order) error {
+	return s.concludeOrder(c, s.config.Booking.Pay, func(order *orderdb.Order) error {
 		switch order.Status {
-		case store.OrderPaid:
+		case orderdb.OrderPaid:
 			return nil
-		case store.OrderExpired:
+		case orderdb.OrderExpired:
 			return problem(http.StatusConflict, "expired", "the order has expired; place a new one")
 		}
 		state := string(order.Status)
@@ -104,15 +104,15 @@ func (s *Server) payOrder(c *gin.Context) error {
 }
 
 func (s *Server) cancelOrder(c *gin.Context) error {
-	return s.concludeOrder(c, s.config.Office.Cancel, func(order *store.Order) error {
-		if order.Status == store.OrderPaid {
+	return s.concludeOrder(c, s.config.Booking.Cancel, func(order *orderdb.Order) error {
+		if order.Status == orderdb.OrderPaid {
 			return problem(http.StatusConflict, "already_paid", "the order is paid for; refund its tickets")
 		}
 		return nil
 	})
 }
 
-func (s *Server) concludeOrder(c *gin.Context, step func(context.Context, store.OrderID) (*store.Order, error), judge func(*store.Order) error) error {
+func (s *Server) concludeOrder(c *gin.Context, step func(context.Context, orderdb.OrderID) (*orderdb.Order, error), judge func(*orderdb.Order) error) error {
 	id, err := orderID(c)
 	if err := cmp.Or(err, readNoFields(c)); err != nil {
 		return err
@@ -128,16 +128,16 @@ func (s *Server) concludeOrder(c *gin.Context, step func(context.Context, store.
 }
 
 // unreturnable says why a ticket can be neither refunded nor changed, or is nil.
-func unreturnable(t *store.OwnedTicket) error {
+func unreturnable(t *orderdb.OwnedTicket) error {
 	switch t.Ticket().Status {
-	case timetable.Paid, timetable.Collected:
+	case rail.Paid, rail.Collected:
 		return nil
-	case timetable.Held:
-		return problem(http.StatusConflict, string(index.Unpaid), "the ticket is not paid for; cancel its order")
-	case timetable.Entered, timetable.Exited:
-		return problem(http.StatusConflict, string(index.AlreadyUsed), "the ticket has passed a gate")
+	case rail.Held:
+		return problem(http.StatusConflict, string(gate.Unpaid), "the ticket is not paid for; cancel its order")
+	case rail.Entered, rail.Exited:
+		return problem(http.StatusConflict, string(gate.AlreadyUsed), "the ticket has passed a gate")
 	}
-	return refusal(store.TicketGone, "the ticket is already "+t.Status)
+	return refusal(orderdb.TicketGone, "the ticket is already "+t.Status)
 }
 
 func (s *Server) refundTicket(c *gin.Context) error {
@@ -145,11 +145,11 @@ func (s *Server) refundTicket(c *gin.Context) error {
 	if err := cmp.Or(err, readNoFields(c)); err != nil {
 		return err
 	}
-	ticket, err := s.config.Office.Refund(c.Request.Context(), id)
+	ticket, err := s.config.Booking.Refund(c.Request.Context(), id)
 	if err != nil {
 		return err
 	}
-	if ticket.Ticket().Status != timetable.Refunded {
+	if ticket.Ticket().Status != rail.Refunded {
 		return cmp.Or[error](unreturnable(ticket), unavailable("the ticket has just been changed; try again"))
 	}
 	return s.sendTicket(c, &ticket.SoldTicket, nil)
@@ -160,7 +160,7 @@ func (s *Server) changeTicket(c *gin.Context) error {
 		in   intake
 		body struct {
 			postedLeg
-			Wish store.Wish `json:"wish"`
+			Wish orderdb.Wish `json:"wish"`
 		}
 	)
 	id, err := ticketID(c)
@@ -171,7 +171,7 @@ func (s *Server) changeTicket(c *gin.Context) error {
 		return badRequest("give what is to change: any of trip_id, service_date, from_stop, to_stop, class and wish")
 	}
 	ctx := c.Request.Context()
-	if in.old, err = s.config.Office.Ticket(ctx, id); err != nil {
+	if in.old, err = s.config.Booking.Ticket(ctx, id); err != nil {
 		return err
 	}
 	old := in.old
@@ -186,12 +186,12 @@ func (s *Server) changeTicket(c *gin.Context) error {
 	switch {
 	case err != nil:
 		return err
-	case order.Status == store.OrderQueued:
+	case order.Status == orderdb.OrderQueued:
 		return s.sendOrder(c, orderReply{Order: order, status: http.StatusAccepted})
-	case order.Status == store.OrderPaid && order.Reason == store.Failover && len(order.Tickets) == 0:
-		return refusal(store.Failover, "the change ended the old ticket, and a database failover has lost the new one; sell another or return the fare")
-	case order.Status != store.OrderPaid || len(order.Tickets) == 0:
-		why := cmp.Or(order.Reason, store.TicketGone)
+	case order.Status == orderdb.OrderPaid && order.Reason == orderdb.Failover && len(order.Tickets) == 0:
+		return refusal(orderdb.Failover, "the change ended the old ticket, and a database failover has lost the new one; sell another or return the fare")
+	case order.Status != orderdb.OrderPaid || len(order.Tickets) == 0:
+		why := cmp.Or(order.Reason, orderdb.TicketGone)
 		return refusal(why, fmt.Sprintf("the change is %s (%s), and has left the old ticket as it was", order.Status, why))
 	}
 	return s.sendTicket(c, &order.Tickets[0], order)

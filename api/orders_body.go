@@ -9,20 +9,20 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/seatgrid/seatgrid/booking"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/booking"
+	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // maxPassengerText is in bytes, for each of a passenger's fields.
 const maxPassengerText = 200
 
 type orderLeg struct {
-	TripID      string         `json:"trip_id"`
-	ServiceDate string         `json:"service_date"`
-	From        timetable.Stop `json:"from_stop"`
-	To          timetable.Stop `json:"to_stop"`
-	Class       string         `json:"class"`
+	TripID      string    `json:"trip_id"`
+	ServiceDate string    `json:"service_date"`
+	From        rail.Stop `json:"from_stop"`
+	To          rail.Stop `json:"to_stop"`
+	Class       string    `json:"class"`
 }
 
 // postedLeg is a leg with whatever else its object held, such as the times and fare of a journey's leg.
@@ -53,13 +53,13 @@ func (l *postedLeg) check(at jsontext.Pointer) error {
 var rowFields = []string{"train", "from", "to", "departs", "arrives", "remaining", "waitlist", "on_sale_at", "fare"}
 
 type orderPassenger struct {
-	Type   string     `json:"id_type"`
-	Number string     `json:"id_number"`
-	Name   string     `json:"name"`
-	Wish   store.Wish `json:"wish"`
+	Type   string       `json:"id_type"`
+	Number string       `json:"id_number"`
+	Name   string       `json:"name"`
+	Wish   orderdb.Wish `json:"wish"`
 }
 
-func (p *orderPassenger) document() timetable.Document { return passenger{p.Type, p.Number}.document() }
+func (p *orderPassenger) document() rail.Document { return passenger{p.Type, p.Number}.document() }
 
 // check tidies the i-th passenger of an order, and refuses one who cannot exist. A resident ID that only
 // fails its check digit gets a hint instead: the sales channel has seen the card, and decides.
@@ -85,8 +85,8 @@ func (p *orderPassenger) check(i int) error {
 	return nil
 }
 
-func tidyWish(wish *store.Wish) error {
-	*wish = store.Wish(strings.ToLower(strings.TrimSpace(string(*wish))))
+func tidyWish(wish *orderdb.Wish) error {
+	*wish = orderdb.Wish(strings.ToLower(strings.TrimSpace(string(*wish))))
 	if *wish != "" && !slices.Contains(booking.Wishes[:], *wish) {
 		return badRequest(fmt.Sprintf("wish takes one of %v", booking.Wishes))
 	}

@@ -14,10 +14,11 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/seatgrid/seatgrid/booking"
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/booking"
+	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 const maxWait = 30 * time.Second
@@ -27,11 +28,11 @@ type intake struct {
 	orderBody
 	parameters
 	// id has yet to be given a source.
-	id    store.OrderID
+	id    orderdb.OrderID
 	keyed bool
 	wait  time.Duration
 	// old is the ticket that a change replaces.
-	old *store.OwnedTicket
+	old *orderdb.OwnedTicket
 }
 
 // waitParameter reads how long a reply may wait for the allocator.
@@ -55,8 +56,8 @@ func (s *Server) startIntake(c *gin.Context, in *intake, wait time.Duration) (er
 }
 
 // documents hashes the party. A change keeps its ticket's passenger, even if that is nobody.
-func (s *Server) documents(in *intake) (store.Documents, error) {
-	var documents store.Documents
+func (s *Server) documents(in *intake) (orderdb.Documents, error) {
+	var documents orderdb.Documents
 	for i := range in.Passengers {
 		hash := s.documentKey.Hash(in.Passengers[i].document())
 		for j := range i {
@@ -70,11 +71,11 @@ func (s *Server) documents(in *intake) (store.Documents, error) {
 }
 
 // fingerprint is the same for two bodies that ask for the same.
-func (in *intake) fingerprint(documents store.Documents) int64 {
+func (in *intake) fingerprint(documents orderdb.Documents) int64 {
 	text := make([]byte, 0, 256)
 	add := func(field string) { text = append(binary.AppendUvarint(text, uint64(len(field))), field...) }
 	for _, leg := range in.Legs {
-		day, _ := timetable.ParseDate(leg.ServiceDate)
+		day, _ := rail.ParseDate(leg.ServiceDate)
 		text = binary.AppendVarint(append(text, 'L', byte(leg.From), byte(leg.To)), int64(day))
 		add(leg.TripID)
 		add(strings.ToLower(strings.TrimSpace(leg.Class)))
@@ -96,12 +97,12 @@ func (in *intake) fingerprint(documents store.Documents) int64 {
 }
 
 // refusal is a 409 whose code is the reason that an order would be rejected for.
-func refusal(reason store.Reason, detail string) *Problem {
+func refusal(reason orderdb.Reason, detail string) *Problem {
 	return problem(http.StatusConflict, string(reason), detail)
 }
 
 // findRide places one leg of an order in the timetable.
-func (r *reading) findRide(i int, leg *orderLeg) (ride timetable.Ride, class timetable.Class, err error) {
+func (r *reading) findRide(i int, leg *orderLeg) (ride timetable.Ride, class rail.Class, err error) {
 	if leg.TripID == "" {
 		return ride, 0, badRequest(fmt.Sprintf("legs[%d]: give trip_id, service_date, from_stop, to_stop and class", i))
 	}
@@ -122,24 +123,24 @@ func (r *reading) findRide(i int, leg *orderLeg) (ride timetable.Ride, class tim
 		return ride, 0, p
 	}
 	if ride.Departs < r.now {
-		return ride, 0, refusal(store.Departed, fmt.Sprintf("train %s has left stop %d", trip.Train, leg.From))
+		return ride, 0, refusal(orderdb.Departed, fmt.Sprintf("train %s has left stop %d", trip.Train, leg.From))
 	}
 	if trip.Withdrawn {
-		return ride, 0, refusal(store.NotOnSale, fmt.Sprintf("train %s of %s is no longer in the timetable", trip.Train, run.Date()))
+		return ride, 0, refusal(orderdb.NotOnSale, fmt.Sprintf("train %s of %s is no longer in the timetable", trip.Train, run.Date()))
 	}
 	if opens, timed := r.SaleOpens(trip, run.Date()); timed && r.now < opens {
-		return ride, 0, refusal(store.NotOnSale, fmt.Sprintf("train %s of %s goes on sale at %s", trip.Train, run.Date(), localTime(r.Local(ride.FromStation, opens))))
+		return ride, 0, refusal(orderdb.NotOnSale, fmt.Sprintf("train %s of %s goes on sale at %s", trip.Train, run.Date(), localTime(r.Local(ride.FromStation, opens))))
 	}
 	return ride, class, nil
 }
 
 // door returns an order's legs, and an error if the grid shows that it cannot succeed. A grid that
 // cannot answer refuses nobody: the allocator has the last word.
-func (s *Server) door(ctx context.Context, in *intake) (legs []store.Leg, err error) {
+func (s *Server) door(ctx context.Context, in *intake) (legs []orderdb.Leg, err error) {
 	w := getWork()
 	defer w.release()
 	err = s.read(ctx, &in.parameters, func(r reading) error {
-		var classes [booking.MaxLegs]timetable.Class
+		var classes [booking.MaxLegs]rail.Class
 		w.rides, legs = w.rides[:0], legs[:0]
 		for i := range in.Legs {
 			ride, class, err := r.findRide(i, &in.Legs[i].orderLeg)
@@ -161,12 +162,12 @@ func (s *Server) door(ctx context.Context, in *intake) (legs []store.Leg, err er
 		for i := range w.rides {
 			switch train, remaining := r.Trips[w.rides[i].Trip].Train, w.count.Remaining(i); {
 			case remaining.Cancelled():
-				return refusal(store.TrainCancelled, "train "+train+" is cancelled")
+				return refusal(orderdb.TrainCancelled, "train "+train+" is cancelled")
 			case remaining.Of(classes[i]) >= len(in.Passengers):
 			case !in.Waitlist:
-				return refusal(store.SoldOut, "train "+train+" has too few "+legs[i].Class+" seats left for this ride")
+				return refusal(orderdb.SoldOut, "train "+train+" has too few "+legs[i].Class+" seats left for this ride")
 			case w.rides[i].Departs <= r.now.Add(s.settings.Load().WaitlistCutoff):
-				return refusal(store.WaitlistClosed, "train "+train+" is sold out, and leaves too soon for the waitlist")
+				return refusal(orderdb.WaitlistClosed, "train "+train+" is sold out, and leaves too soon for the waitlist")
 			}
 		}
 		return nil
@@ -176,27 +177,27 @@ func (s *Server) door(ctx context.Context, in *intake) (legs []store.Leg, err er
 
 // enqueue returns the order of a request: the one it had before, or a new one. veto, if not nil,
 // refuses a new one.
-func (s *Server) enqueue(ctx context.Context, in *intake, veto error) (*store.Order, error) {
+func (s *Server) enqueue(ctx context.Context, in *intake, veto error) (*orderdb.Order, error) {
 	documents, err := s.documents(in)
 	if err != nil {
 		return nil, err
 	}
-	office := s.config.Office
-	same := func(order *store.Order) (*store.Order, error) {
+	office := s.config.Booking
+	same := func(order *orderdb.Order) (*orderdb.Order, error) {
 		if order.Fingerprint != in.fingerprint(documents) {
 			return nil, booking.ErrKeyReused
 		}
 		return order, nil
 	}
 	if in.keyed {
-		if earlier, err := office.Earlier(ctx, in.id); err != nil {
+		if earlier, err := office.FindDuplicate(ctx, in.id); err != nil {
 			return nil, err
 		} else if earlier != nil {
 			return same(earlier)
 		}
 	}
 	legs, err := s.door(ctx, in)
-	var home timetable.Source
+	var home rail.Source
 	if in.old != nil {
 		home = in.old.Source // so that one commit ends the old ticket and completes the change
 	} else if len(legs) > 0 {
@@ -209,13 +210,13 @@ func (s *Server) enqueue(ctx context.Context, in *intake, veto error) (*store.Or
 		if !in.keyed {
 			return nil, err
 		}
-		earlier, failure := office.Overlooked(ctx, in.id, home)
+		earlier, failure := office.RecheckDuplicate(ctx, in.id, home)
 		if earlier == nil {
 			return nil, cmp.Or(failure, err)
 		}
 		return same(earlier)
 	}
-	entry := &store.Entry{ID: in.id.In(home), Fingerprint: in.fingerprint(documents), Documents: documents}
+	entry := &orderdb.Entry{ID: in.id.In(home), Fingerprint: in.fingerprint(documents), Documents: documents}
 	entry.Legs, entry.Waitlist = legs, in.Waitlist
 	if in.old != nil {
 		entry.Replaces = &in.old.ID
@@ -231,12 +232,12 @@ func (s *Server) enqueue(ctx context.Context, in *intake, veto error) (*store.Or
 }
 
 // decided is enqueue, and the wait that the caller asked for.
-func (s *Server) decided(ctx context.Context, in *intake, veto error) (*store.Order, error) {
+func (s *Server) decided(ctx context.Context, in *intake, veto error) (*orderdb.Order, error) {
 	order, err := s.enqueue(ctx, in, veto)
-	if err != nil || order.Status != store.OrderQueued || in.wait == 0 {
+	if err != nil || order.Status != orderdb.OrderQueued || in.wait == 0 {
 		return order, err
 	}
-	if later, err := s.config.Office.Await(ctx, order.ID, in.wait); err == nil {
+	if later, err := s.config.Booking.Await(ctx, order.ID, in.wait); err == nil {
 		return later, nil
 	}
 	return order, nil // it is queued, whatever has failed since

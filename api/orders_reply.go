@@ -11,15 +11,15 @@ import (
 
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // positionPatience bounds what a reply adds to a write that is already durable.
 const positionPatience = 2 * time.Second
 
 type orderReply struct {
-	*store.Order
+	*orderdb.Order
 	status int
 	hint   string
 	// wrote says that the caller has just changed the tickets.
@@ -32,7 +32,7 @@ func (s *Server) sendOrder(c *gin.Context, o orderReply) error {
 	b := hex.AppendEncode(append(w.body[:0], `{"id":"`...), o.ID[:])
 	b = append(append(b, `","status":"`...), o.Status...)
 	b = appendMoment(append(b, `","created_at":`...), o.CreatedAt)
-	if o.Status == store.OrderQueued {
+	if o.Status == orderdb.OrderQueued {
 		b = appendInt(append(b, `,"place":`...), o.Place)
 	}
 	if o.ExpiresAt != nil {
@@ -51,12 +51,12 @@ func (s *Server) sendOrder(c *gin.Context, o orderReply) error {
 		if err != nil {
 			return err
 		}
-		total, priced := timetable.Money(0), true
+		total, priced := rail.Money(0), true
 		for i := range o.Tickets {
 			t := &o.Tickets[i]
 			b = append(appendInt(append(r.appendSold(appendComma(b), t), `,"passenger":`...), t.Passenger), '}')
 			if priced = priced && t.Hundredths != nil; priced {
-				total += timetable.Money(*t.Hundredths)
+				total += rail.Money(*t.Hundredths)
 			}
 		}
 		if b = append(b, ']'); priced {
@@ -71,14 +71,14 @@ func (s *Server) sendOrder(c *gin.Context, o orderReply) error {
 }
 
 // sendTicket answers a refund, or with its order a change.
-func (s *Server) sendTicket(c *gin.Context, t *store.SoldTicket, change *store.Order) error {
-	ctx, tickets := c.Request.Context(), []store.SoldTicket{*t}
+func (s *Server) sendTicket(c *gin.Context, t *orderdb.SoldTicket, change *orderdb.Order) error {
+	ctx, tickets := c.Request.Context(), []orderdb.SoldTicket{*t}
 	r, err := s.readingFor(ctx, tickets)
 	if err != nil {
 		return err
 	}
 	b := r.appendSold(nil, t)
-	var others []timetable.Source
+	var others []rail.Source
 	if change != nil {
 		b, others = appendReplaces(append(b, `,"order_id":"`+change.ID.String()+`"`...), change), append(others, change.ID.Source())
 	}
@@ -90,7 +90,7 @@ func appendMoment(b []byte, t time.Time) []byte {
 	return t.UTC().AppendFormat(b, `"2006-01-02T15:04:05.000Z"`)
 }
 
-func appendReplaces(b []byte, o *store.Order) []byte {
+func appendReplaces(b []byte, o *orderdb.Order) []byte {
 	if o.Replaces == nil {
 		return b
 	}
@@ -98,8 +98,8 @@ func appendReplaces(b []byte, o *store.Order) []byte {
 }
 
 // readingFor returns a timetable that is no older than the tickets.
-func (s *Server) readingFor(ctx context.Context, tickets []store.SoldTicket) (reading, error) {
-	if e := s.edition.Load(); e == nil || slices.ContainsFunc(tickets, func(t store.SoldTicket) bool { return t.Version > e.Edition.Version }) {
+func (s *Server) readingFor(ctx context.Context, tickets []orderdb.SoldTicket) (reading, error) {
+	if e := s.edition.Load(); e == nil || slices.ContainsFunc(tickets, func(t orderdb.SoldTicket) bool { return t.Version > e.Edition.Version }) {
 		ctx, cancel := context.WithTimeout(ctx, editionPatience)
 		defer cancel()
 		if err := s.config.Refresh(ctx); err != nil {
@@ -111,7 +111,7 @@ func (s *Server) readingFor(ctx context.Context, tickets []store.SoldTicket) (re
 
 // appendSold leaves the ticket open for more fields. Of a run that the timetable has dropped, it
 // gives what the row says.
-func (e *edition) appendSold(b []byte, t *store.SoldTicket) []byte {
+func (e *edition) appendSold(b []byte, t *orderdb.SoldTicket) []byte {
 	if resolved, ok := index.Resolve(e.Timetable, t.Ticket()); ok {
 		b = e.appendTicket(b, &resolved)
 	} else {
@@ -128,7 +128,7 @@ func (e *edition) appendSold(b []byte, t *store.SoldTicket) []byte {
 
 // appendPosition adds the position from which reads show the tickets, and other sources' latest. With
 // await it also gives the grid time to get there, so that a freed seat is not refused to the next order.
-func (s *Server) appendPosition(ctx context.Context, b []byte, r reading, tickets []store.SoldTicket, await bool, sources ...timetable.Source) []byte {
+func (s *Server) appendPosition(ctx context.Context, b []byte, r reading, tickets []orderdb.SoldTicket, await bool, sources ...rail.Source) []byte {
 	ctx, cancel := context.WithTimeout(ctx, positionPatience)
 	defer cancel()
 	w := getWork()
@@ -143,7 +143,7 @@ func (s *Server) appendPosition(ctx context.Context, b []byte, r reading, ticket
 	slices.Sort(sources)
 	for _, source := range slices.Compact(sources) {
 		var err error
-		if positions[source], err = s.latest(ctx, grid.Source(source)); err != nil {
+		if positions[source], err = s.latest(ctx, source); err != nil {
 			return b
 		}
 	}

@@ -12,14 +12,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/client"
-	"github.com/seatgrid/seatgrid/internal/pgtest"
-	"github.com/seatgrid/seatgrid/internal/proxy"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/testkit/pgtest"
+	"github.com/seatgrid/seatgrid/internal/testkit/proxy"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
 // troubled is the source that the nodes reach through a proxy.
-const troubled timetable.Source = 1
+const troubled rail.Source = 1
 
 func TestATroubledSource(t *testing.T) {
 	t.Parallel()
@@ -51,7 +51,7 @@ func testLaggingGrid(t *testing.T, n network, link *proxy.Proxy) {
 	n.boardingTime(ride)
 	ids := make([]client.TicketID, 5)
 	for passenger := range ids {
-		ids[passenger] = n.sell(ride, passenger, timetable.Paid)
+		ids[passenger] = n.sell(ride, passenger, rail.Paid)
 	}
 	n.settle(t)
 	release := holdStream(link)
@@ -91,7 +91,7 @@ func testLaggingGrid(t *testing.T, n network, link *proxy.Proxy) {
 func testSourceDown(t *testing.T, n network, link *proxy.Proxy) {
 	well, ill := n.rideIn(t, 0), n.whole(t, n.query(n.rideIn(t, troubled)).Train, 2)
 	n.boardingTime(well)
-	id := n.sell(well, 10, timetable.Paid)
+	id := n.sell(well, 10, rail.Paid)
 	n.settle(t)
 	link.Cut()
 	cutAt := time.Now()

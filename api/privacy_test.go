@@ -12,8 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/internal/simulate"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
+	"github.com/seatgrid/seatgrid/internal/demo/simulate"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
 // logBook keeps all that the nodes log, at every level.
@@ -75,8 +76,8 @@ func testPrivacy(t *testing.T, n network, log *logBook) {
 		metrics, err := n.client(t, i).Metrics(t.Context())
 		require.NoError(t, err)
 		places["metrics"] = append(places["metrics"], metrics...)
-		for source := range grid.Source(len(n.Store.Sources)) {
-			node.Grid.Shelf(source).View(func(copies *grid.Copies) {
+		for source := range rail.Source(len(n.Store.Sources)) {
+			node.Grid.Copies(source).View(func(copies *grid.Copies) {
 				for p := range copies.Warm().All() {
 					places["grid"], err = copies[p].AppendBinary(places["grid"])
 					assert.NoError(t, err)

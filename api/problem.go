@@ -11,7 +11,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // Problem is an RFC 9457 problem document. It never repeats a document number or a name.

@@ -12,7 +12,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/gin-gonic/gin"
 
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 // RateLimits hold across the cluster. Zero turns one off.
@@ -78,8 +79,8 @@ func (l *Limiter) spend(limit int, period time.Duration, spenders ...Spender) (w
 	return wait
 }
 
-// Untold returns what was spent here since the last call, or nil.
-func (l *Limiter) Untold() (spent Spent) {
+// TakeUnsent returns what was spent here since the last call, or nil.
+func (l *Limiter) TakeUnsent() (spent Spent) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(l.untold) > 0 {
@@ -88,8 +89,8 @@ func (l *Limiter) Untold() (spent Spent) {
 	return spent
 }
 
-// Hear charges what was spent on another node.
-func (l *Limiter) Hear(spent Spent) {
+// ApplyRemote charges what was spent on another node.
+func (l *Limiter) ApplyRemote(spent Spent) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := l.clock()
@@ -107,12 +108,12 @@ func rateLimited(wait time.Duration, limit int, what string) error {
 	return p
 }
 
-func (s *Server) limitKey(key *store.Key) error {
+func (s *Server) limitKey(key *state.Key) error {
 	limit := s.settings.Load().KeyLimit
 	return rateLimited(s.Limiter.spend(limit, time.Second, Spender(binary.LittleEndian.Uint64(key.Hash[:]))), limit, "calls a second with one key")
 }
 
-func (s *Server) limitPassengers(documents store.Documents) error {
+func (s *Server) limitPassengers(documents orderdb.Documents) error {
 	spenders := make([]Spender, documents.Len())
 	for i := range spenders {
 		hash := documents.At(i)

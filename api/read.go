@@ -17,8 +17,8 @@ import (
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
 	"github.com/seatgrid/seatgrid/internal/clock"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 const (
@@ -54,7 +54,7 @@ type query struct {
 type parameters struct {
 	query
 	consistent   bool
-	after        []grid.Position
+	after        []rail.Position
 	maxStaleness time.Duration
 }
 
@@ -101,7 +101,7 @@ func (s *Server) parse(c *gin.Context, p *parameters) error {
 }
 
 func (s *Server) parseAfter(token string, p *parameters) error {
-	positions, err := store.ParseToken(token, len(s.barriers))
+	positions, err := rail.ParseToken(token, len(s.barriers))
 	if err != nil {
 		return badRequest("after: " + err.Error())
 	}
@@ -109,14 +109,14 @@ func (s *Server) parseAfter(token string, p *parameters) error {
 		if position.Time > s.config.Cluster.Sources[source].LatestTime() {
 			position.Time = 0 // given out before the journal's times were corrected; its LSN still holds
 		}
-		p.waitFor(source, grid.Position(position))
+		p.waitFor(source, position)
 	}
 	return nil
 }
 
-func (p *parameters) waitFor(source int, position grid.Position) {
+func (p *parameters) waitFor(source int, position rail.Position) {
 	for len(p.after) <= source {
-		p.after = append(p.after, grid.Position{})
+		p.after = append(p.after, rail.Position{})
 	}
 	p.after[source] = p.after[source].Later(position)
 }
@@ -124,7 +124,7 @@ func (p *parameters) waitFor(source int, position grid.Position) {
 // reading is the circumstances of one attempt at an answer.
 type reading struct {
 	*edition
-	now   timetable.Instant
+	now   rail.Instant
 	fresh grid.Freshness
 }
 
@@ -133,7 +133,7 @@ func (s *Server) reading(p *parameters) (reading, error) {
 	if r.edition == nil {
 		return r, unavailable("there is no timetable yet; run `seatgrid import`")
 	}
-	r.fresh.Edition = compute.GridEdition(r.Edition)
+	r.fresh.Edition = r.Edition
 	if !s.scratch() {
 		r.fresh.Oldest = clock.Now().Add(-p.maxStaleness)
 		if p.consistent {
@@ -143,9 +143,9 @@ func (s *Server) reading(p *parameters) (reading, error) {
 	return r, nil
 }
 
-func (s *Server) latest(ctx context.Context, source grid.Source) (grid.Position, error) {
+func (s *Server) latest(ctx context.Context, source rail.Source) (rail.Position, error) {
 	position, err := s.barriers[source].Position(ctx)
-	return grid.Position(position), err
+	return position, err
 }
 
 // read runs attempt on the current timetable, and again if a newer one could change the outcome.
@@ -171,7 +171,7 @@ func (s *Server) read(ctx context.Context, p *parameters, attempt func(reading) 
 // appendStamp opens an answer with how fresh it is.
 func (s *Server) appendStamp(b []byte, stamp *grid.Stamp) []byte {
 	asOf := s.asOf(stamp)
-	b = appendLocalTime(append(b, `{"as_of":"`...), timetable.Instant(asOf/1e6))
+	b = appendLocalTime(append(b, `{"as_of":"`...), rail.Instant(asOf/1e6))
 	millis := asOf % 1e6 / 1e3
 	b = append(b, '.', '0'+byte(millis/100), '0'+byte(millis/10%10), '0'+byte(millis%10))
 	return append(appendToken(append(b, `Z","position":"`...), &stamp.Positions), '"')
@@ -189,7 +189,7 @@ func appendToken(b []byte, positions *grid.Positions) []byte {
 	start := len(b)
 	for source := range positions {
 		if positions[source].Time != 0 {
-			b = store.AppendToken(b, start, timetable.Source(source), store.Position(positions[source]))
+			b = rail.AppendToken(b, start, rail.Source(source), positions[source])
 		}
 	}
 	return b

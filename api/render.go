@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/seatgrid/seatgrid/compute"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 const secondsPerDay = 24 * 60 * 60
@@ -16,17 +17,17 @@ const secondsPerDay = 24 * 60 * 60
 var dates = sync.OnceValue(func() *[1 << 16][10]byte {
 	table := new([1 << 16][10]byte)
 	for day := range table {
-		timetable.Date(day).UTC().AppendFormat(table[day][:0], time.DateOnly)
+		rail.Date(day).UTC().AppendFormat(table[day][:0], time.DateOnly)
 	}
 	return table
 })
 
-func appendDate(b []byte, d timetable.Date) []byte { return append(b, dates()[uint16(d)][:]...) }
+func appendDate(b []byte, d rail.Date) []byte { return append(b, dates()[uint16(d)][:]...) }
 
 func twoDigits(b []byte, n uint32) { b[0], b[1] = '0'+byte(n/10), '0'+byte(n%10) }
 
 // appendLocalTime writes 2027-01-10T09:00:00 for a time that already includes its offset.
-func appendLocalTime(b []byte, local timetable.Instant) []byte {
+func appendLocalTime(b []byte, local rail.Instant) []byte {
 	b = slices.Grow(b, 19)
 	text := (*[19]byte)(b[len(b):][:19])
 	day, second := uint64(local)/secondsPerDay, uint32(uint64(local)%secondsPerDay)
@@ -39,8 +40,8 @@ func appendLocalTime(b []byte, local timetable.Instant) []byte {
 }
 
 // appendTime writes RFC 3339 in a station's UTC offset.
-func appendTime(b []byte, at timetable.Instant, offset int32) []byte {
-	b = append(appendLocalTime(b, at+timetable.Instant(offset)), "+00:00"...)
+func appendTime(b []byte, at rail.Instant, offset int32) []byte {
+	b = append(appendLocalTime(b, at+rail.Instant(offset)), "+00:00"...)
 	zone := b[len(b)-6:]
 	if offset < 0 {
 		zone[0], offset = '-', -offset
@@ -89,7 +90,7 @@ type rows struct {
 	reading
 	class string // "" for all
 	// waitlistFrom is the earliest departure whose waitlist is open.
-	waitlistFrom timetable.Instant
+	waitlistFrom rail.Instant
 }
 
 func (s *Server) rows(r reading, class string) rows {
@@ -97,9 +98,9 @@ func (s *Server) rows(r reading, class string) rows {
 }
 
 // classRange returns the classes of a train that were asked for.
-func (c *consistText) classRange(name string) (first, end timetable.Class) {
+func (c *consistText) classRange(name string) (first, end rail.Class) {
 	if name == "" {
-		return 0, timetable.Class(len(c.names))
+		return 0, rail.Class(len(c.names))
 	}
 	if class, ok := c.Class(name); ok {
 		return class, class + 1
@@ -167,5 +168,5 @@ func (e *edition) appendStations(b []byte, rides []timetable.Ride) []byte {
 // localTime is appendTime for the calls that can afford a time.Time.
 func localTime(t time.Time) string {
 	_, offset := t.Zone()
-	return string(appendTime(nil, timetable.InstantOf(t), int32(offset)))
+	return string(appendTime(nil, rail.InstantOf(t), int32(offset)))
 }

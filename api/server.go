@@ -13,11 +13,13 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/seatgrid/seatgrid/booking"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/booking"
+	"github.com/seatgrid/seatgrid/internal/importer"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 // Limits on a request.
@@ -44,17 +46,17 @@ type Config struct {
 	// Settings are those to start with. See UseSettings.
 	Settings
 	Grid    *grid.Grid
-	Cluster *store.Cluster
+	Cluster *source.Cluster
 	// Now is the railway's clock.
-	Now func() timetable.Instant
+	Now func() rail.Instant
 	// Refresh loads the newest timetable and hands it to Use.
 	Refresh func(context.Context) error
 	// Key returns the live API key with a hash.
-	Key func(context.Context, store.KeyHash) (store.Key, bool)
+	Key func(context.Context, state.KeyHash) (state.Key, bool)
 	// Operator is nil on a scratch grid, which stands in the past and writes nothing.
 	Operator Operator
-	// Office is nil on a scratch grid too.
-	Office  *booking.Office
+	// Booking is nil on a scratch grid too.
+	Booking *booking.Service
 	Metrics *prometheus.Registry
 	Log     *slog.Logger
 }
@@ -68,8 +70,8 @@ type Server struct {
 	settings    atomic.Pointer[Settings]
 	suspended   atomic.Pointer[string] // why, or nil
 	edition     atomic.Pointer[edition]
-	documentKey timetable.DocumentKey
-	barriers    []store.Barrier
+	documentKey rail.DocumentKey
+	barriers    []source.Barrier
 	watchers    *watchers
 	requests    *requestMetrics
 }
@@ -77,17 +79,17 @@ type Server struct {
 // route is one call. With no roles it is public; ops may call everything.
 type route struct {
 	method, path string
-	roles        []store.Role
+	roles        []state.Role
 	handle       func(*gin.Context) error
 	// live routes are refused by a scratch grid.
 	live bool
 }
 
 var (
-	gateRole    = []store.Role{store.RoleGate}
-	salesRole   = []store.Role{store.RoleSales}
-	monitorRole = []store.Role{store.RoleMonitor}
-	opsRole     = []store.Role{store.RoleOps}
+	gateRole    = []state.Role{state.RoleGate}
+	salesRole   = []state.Role{state.RoleSales}
+	monitorRole = []state.Role{state.RoleMonitor}
+	opsRole     = []state.Role{state.RoleOps}
 )
 
 func (s *Server) routes() []route {
@@ -103,7 +105,7 @@ func (s *Server) routes() []route {
 		{get, "/v1/nodes", nil, s.nodes, false},
 		{get, "/healthz", nil, s.healthz, false},
 		{get, "/readyz", nil, s.readyz, false},
-		{post, "/v1/tickets/lookup", []store.Role{store.RoleGate, store.RoleSales}, s.lookup, false},
+		{post, "/v1/tickets/lookup", []state.Role{state.RoleGate, state.RoleSales}, s.lookup, false},
 		{post, "/v1/gates/check", gateRole, s.gateCheck, true},
 		{post, "/v1/tickets/:id/collect", gateRole, s.collect, true},
 		{get, "/metrics", monitorRole, s.metrics, false},
@@ -119,7 +121,7 @@ func init() { gin.SetMode(gin.ReleaseMode) }
 func New(c Config) *Server {
 	s := &Server{
 		Limiter: newLimiter(), config: c, engine: gin.New(), documentKey: c.Cluster.DocumentKey(),
-		barriers: make([]store.Barrier, len(c.Cluster.Sources)), watchers: newWatchers(), requests: newRequestMetrics(c.Metrics),
+		barriers: make([]source.Barrier, len(c.Cluster.Sources)), watchers: newWatchers(), requests: newRequestMetrics(c.Metrics),
 	}
 	for i, source := range c.Cluster.Sources {
 		s.barriers[i].Source = source
@@ -173,7 +175,7 @@ func (s *Server) handler(r route) gin.HandlerFunc {
 func (s *Server) scratch() bool { return s.config.Operator == nil }
 
 // Use switches the server to an edition of the timetable.
-func (s *Server) Use(railway *compute.Railway, window store.Window) {
+func (s *Server) Use(railway *compute.Railway, window importer.Window) {
 	s.edition.Store(newEdition(railway, window))
 	s.watchers.touchAll()
 }

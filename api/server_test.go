@@ -16,10 +16,11 @@ import (
 	"github.com/seatgrid/seatgrid/client"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
+	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/replica"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
 // step is a subtest on a shared cluster. Steps run in order, and each has trains of its own.
@@ -83,7 +84,7 @@ func testRoles(t *testing.T, n network) {
 		assert.Equal(t, http.StatusUnauthorized, status("sg_UNKNOWN"), path)
 		roles, _ := operation.Extensions["x-roles"].([]any)
 		for role, key := range n.Keys {
-			if role == store.RoleOps || slices.Contains(roles, any(string(role))) {
+			if role == state.RoleOps || slices.Contains(roles, any(string(role))) {
 				assert.NotContains(t, refusals, status(key), "%s as %s", path, role)
 			} else {
 				assert.Equal(t, http.StatusForbidden, status(key), "%s as %s", path, role)
@@ -93,7 +94,7 @@ func testRoles(t *testing.T, n network) {
 }
 
 func testRevocation(t *testing.T, n network) {
-	key, err := n.Store.AddKey(t.Context(), "platform 9", store.RoleGate)
+	key, err := state.RegistryOf(n.Store).AddKey(t.Context(), "platform 9", state.RoleGate)
 	require.NoError(t, err)
 	lookUp := func(t require.TestingT, want int) {
 		for _, node := range n.Nodes {
@@ -101,7 +102,7 @@ func testRevocation(t *testing.T, n network) {
 		}
 	}
 	lookUp(t, http.StatusOK)
-	require.NoError(t, n.Store.RevokeKey(t.Context(), "platform 9"))
+	require.NoError(t, state.RegistryOf(n.Store).RevokeKey(t.Context(), "platform 9"))
 	testcluster.Await(t, func(t *assert.CollectT) { lookUp(t, http.StatusUnauthorized) })
 }
 
@@ -151,14 +152,14 @@ func testOperatorCalls(t *testing.T, n network) {
 	assert.Len(t, status.Sources, 2)
 
 	ride := n.whole(t, "G651", 2)
-	id := n.sell(ride, 1001, timetable.Paid)
+	id := n.sell(ride, 1001, rail.Paid)
 	n.awaitEveryCopy(t, ride.Source)
 	key := n.Store.DocumentKey()
-	hash := key.Hash(timetable.Document(documentOf(1001)))
+	hash := key.Hash(rail.Document(documentOf(1001)))
 	for _, node := range n.Nodes {
-		node.Grid.Shelf(grid.Source(ride.Source)).Update(func(copies *grid.Copies) {
+		node.Grid.Copies(ride.Source).Update(func(copies *grid.Copies) {
 			if held := &copies[index.Hash(hash).Partition()]; held.Present() {
-				replica.Index(held).Remove(hash, timetable.TicketID(id))
+				replica.Index(held).Remove(hash, rail.TicketID(id))
 			}
 		})
 	}
@@ -184,14 +185,14 @@ func testOperatorCalls(t *testing.T, n network) {
 }
 
 // awaitEveryCopy waits until no copy lacks a commit of a source.
-func (n network) awaitEveryCopy(t *testing.T, source timetable.Source) {
+func (n network) awaitEveryCopy(t *testing.T, sourceNo rail.Source) {
 	t.Helper()
-	barrier := store.Barrier{Source: n.Store.Sources[source]}
+	barrier := source.Barrier{Source: n.Store.Sources[sourceNo]}
 	now, err := barrier.Position(t.Context())
 	require.NoError(t, err)
 	testcluster.Await(t, func(t *assert.CollectT) {
 		for _, node := range n.Nodes {
-			require.False(t, node.Replicas[source].Position().Before(now))
+			require.False(t, node.Replicas[sourceNo].Position().Before(now))
 		}
 	})
 }

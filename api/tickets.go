@@ -16,8 +16,8 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/seatgrid/seatgrid/index"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/gate"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 const (
@@ -35,14 +35,14 @@ type passenger struct {
 }
 
 // document takes a resident ID unless the request says otherwise.
-func (p passenger) document() timetable.Document {
-	return timetable.Document{Type: cmp.Or(strings.TrimSpace(p.Type), timetable.Resident), Number: p.Number}
+func (p passenger) document() rail.Document {
+	return rail.Document{Type: cmp.Or(strings.TrimSpace(p.Type), rail.Resident), Number: p.Number}
 }
 
 // find looks a passenger up into w.lookup.
 func (s *Server) find(ctx context.Context, r *reading, w *work, p passenger) error {
 	hash := s.documentKey.Hash(p.document())
-	if hash == (timetable.DocumentHash{}) {
+	if hash == (rail.DocumentHash{}) {
 		w.lookup.Tickets = nil
 		return badRequest("give id_number, and id_type unless it is resident")
 	}
@@ -65,7 +65,7 @@ func (e *edition) appendTicket(b []byte, t *index.Ticket) []byte {
 
 // appendTicketID adds a field with the id as a number, and one ending in _text with the id as text,
 // because JavaScript rounds numbers above 2^53.
-func appendTicketID(b []byte, field string, id timetable.TicketID) []byte {
+func appendTicketID(b []byte, field string, id rail.TicketID) []byte {
 	b = append(append(append(b, `,"`...), field...), `":`...)
 	start := len(b)
 	b = strconv.AppendInt(b, int64(id), 10)
@@ -80,7 +80,7 @@ func appendFarePaid(b []byte, hundredths *int64) []byte {
 	if hundredths == nil {
 		return b
 	}
-	return timetable.Money(*hundredths).Append(append(b, `,"fare":`...))
+	return rail.Money(*hundredths).Append(append(b, `,"fare":`...))
 }
 
 func (s *Server) lookup(c *gin.Context) error {
@@ -112,12 +112,12 @@ func (s *Server) lookup(c *gin.Context) error {
 	})
 }
 
-func ticketID(c *gin.Context) (timetable.TicketID, error) {
+func ticketID(c *gin.Context) (rail.TicketID, error) {
 	id, err := strconv.ParseInt(c.Param("id"), 10, 64)
 	if err != nil {
 		return 0, badRequest("a ticket's id is a whole number")
 	}
-	return timetable.TicketID(id), nil
+	return rail.TicketID(id), nil
 }
 
 func idempotencyKey(c *gin.Context) (string, error) {
@@ -141,10 +141,10 @@ func (s *Server) requestID(c *gin.Context, idempotencyKey, stationID string) str
 }
 
 // advance takes a ticket a step further in its source, which alone can say that it happens once.
-func (s *Server) advance(ctx context.Context, step store.Step, t *index.Ticket, request string) (store.Advanced, error) {
+func (s *Server) advance(ctx context.Context, step gate.Step, t *index.Ticket, request string) (gate.Advanced, error) {
 	ctx, cancel := context.WithTimeout(ctx, ticketTimeout)
 	defer cancel()
-	return s.config.Cluster.Sources[t.Ride.Source].Advance(ctx, step, t.Ticket, &s.documentKey, request)
+	return gate.TicketsIn(s.config.Cluster.Sources[t.Ride.Source]).Advance(ctx, step, t.Ticket, &s.documentKey, request)
 }
 
 func (s *Server) collect(c *gin.Context) error {
@@ -159,7 +159,7 @@ func (s *Server) collect(c *gin.Context) error {
 	}
 	w, ctx := getWork(), c.Request.Context()
 	defer w.release()
-	notFound := problem(http.StatusNotFound, string(index.NoTicket), "this document has no live ticket with that id")
+	notFound := problem(http.StatusNotFound, string(gate.NoTicket), "this document has no live ticket with that id")
 	return s.read(ctx, &p, func(r reading) error {
 		err := s.find(ctx, &r, w, who)
 		i := slices.IndexFunc(w.lookup.Tickets, func(t index.Ticket) bool { return t.ID == id })
@@ -173,7 +173,7 @@ func (s *Server) collect(c *gin.Context) error {
 			return notFound
 		}
 		seen := &w.lookup.Tickets[i]
-		row, err := s.advance(ctx, store.Collect, seen, s.requestID(c, key, ""))
+		row, err := s.advance(ctx, gate.Collect, seen, s.requestID(c, key, ""))
 		if err != nil {
 			return err
 		}
@@ -183,13 +183,13 @@ func (s *Server) collect(c *gin.Context) error {
 			return notFound
 		case row.OK:
 		case row.RunCancelled:
-			return problem(http.StatusConflict, string(index.TrainCancelled), "the train is cancelled")
-		case t.Status == timetable.Held:
-			return problem(http.StatusConflict, string(index.Unpaid), "the ticket is not paid for")
-		case t.Status == timetable.Paid:
+			return problem(http.StatusConflict, string(gate.TrainCancelled), "the train is cancelled")
+		case t.Status == rail.Held:
+			return problem(http.StatusConflict, string(gate.Unpaid), "the ticket is not paid for")
+		case t.Status == rail.Paid:
 			return unavailable("the ticket has just been changed; try again")
 		default:
-			return problem(http.StatusConflict, string(index.AlreadyUsed), "the ticket is already "+t.Status.String())
+			return problem(http.StatusConflict, string(gate.AlreadyUsed), "the ticket is already "+t.Status.String())
 		}
 		b := appendFarePaid(r.appendTicket(w.body[:0], &t), row.Hundredths)
 		b = append(append(b, `,"name":`...), mustJSON(row.Name)...)
@@ -200,7 +200,7 @@ func (s *Server) collect(c *gin.Context) error {
 }
 
 // current returns a ticket as its source has it, if it is still live and the same passenger's.
-func (e *edition) current(seen *index.Ticket, row store.Advanced) (index.Ticket, bool) {
+func (e *edition) current(seen *index.Ticket, row gate.Advanced) (index.Ticket, bool) {
 	if !row.Found || !row.Ticket.Status.Live() || row.Ticket.Document != seen.Document {
 		return index.Ticket{}, false
 	}

@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/client"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/state"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
 func documentBody(passenger int) string {
@@ -21,10 +21,10 @@ func documentBody(passenger int) string {
 func testKeysOfTwoCallers(t *testing.T, n network) {
 	const passenger = 1060
 	ride := n.whole(t, "G27", 0)
-	id := n.sell(ride, passenger, timetable.Paid)
+	id := n.sell(ride, passenger, rail.Paid)
 	n.settle(t)
 	n.boardingTime(ride)
-	first, second := n.Keys[store.RoleGate], n.Keys[store.RoleOps]
+	first, second := n.Keys[state.RoleGate], n.Keys[state.RoleOps]
 	post := func(key, path, body string) testcluster.Reply {
 		return n.sendAs(t, key, http.MethodPost, path, body, "Idempotency-Key", "81")
 	}
@@ -50,7 +50,7 @@ func testKeysOfTwoCallers(t *testing.T, n network) {
 
 func testFarePaid(t *testing.T, n network) {
 	ride := n.whole(t, "G27", 1)
-	id := n.sell(ride, 1061, timetable.Paid)
+	id := n.sell(ride, 1061, rail.Paid)
 	n.Exec(ride.Source, `UPDATE seatgrid.tickets SET fare_hundredths = 41250 WHERE id = $1`, id)
 	n.settle(t)
 	ticket, err := n.client(t, 0).Collect(t.Context(), id, documentOf(1061))
@@ -61,7 +61,7 @@ func testFarePaid(t *testing.T, n network) {
 func testLargeTicketIDs(t *testing.T, n network) {
 	const passenger, id = 1062, "1682790903965503489"
 	ride := n.whole(t, "G27", 1)
-	n.Exec(ride.Source, `UPDATE seatgrid.tickets SET id = `+id+` WHERE id = $1`, n.sell(ride, passenger, timetable.Paid))
+	n.Exec(ride.Source, `UPDATE seatgrid.tickets SET id = `+id+` WHERE id = $1`, n.sell(ride, passenger, rail.Paid))
 	n.settle(t)
 	found := testcluster.Decode[client.Tickets](t, n.send(t, "/v1/tickets/lookup", documentBody(passenger)), http.StatusOK)
 	require.Len(t, found.Tickets, 1)

@@ -9,7 +9,8 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/seatgrid/seatgrid/compute"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // number reads an optional whole-number parameter.
@@ -47,23 +48,23 @@ func (s *Server) timetable(c *gin.Context) error {
 	}
 	now := r.now.Time().In(r.Zone)
 	Send(c, http.StatusOK, mustJSON(struct {
-		Version  timetable.Version `json:"version"`
-		Now      string            `json:"now"`
-		Zone     string            `json:"zone"`
-		FirstDay string            `json:"first_day"`
-		LastDay  string            `json:"last_day"`
-		Classes  []string          `json:"classes"`
-		Currency string            `json:"currency"`
+		Version  rail.Version `json:"version"`
+		Now      string       `json:"now"`
+		Zone     string       `json:"zone"`
+		FirstDay string       `json:"first_day"`
+		LastDay  string       `json:"last_day"`
+		Classes  []string     `json:"classes"`
+		Currency string       `json:"currency"`
 	}{
-		r.Edition.Version, localTime(now), r.Zone.String(), max(r.window.First, timetable.DateOf(now)).String(), r.window.Last.String(),
+		r.Edition.Version, localTime(now), r.Zone.String(), max(r.window.First, rail.DateOf(now)).String(), r.window.Last.String(),
 		r.classNames, r.Currency,
 	}))
 	return nil
 }
 
 // findRun returns a run of the timetable that is on sale or under way.
-func (r *reading) findRun(tripID, serviceDate string) (timetable.RunID, *timetable.Trip, error) {
-	day, err := timetable.ParseDate(serviceDate)
+func (r *reading) findRun(tripID, serviceDate string) (rail.RunID, *timetable.Trip, error) {
+	day, err := rail.ParseDate(serviceDate)
 	if err != nil {
 		return 0, nil, badRequest("service_date: " + err.Error())
 	}
@@ -74,20 +75,20 @@ func (r *reading) findRun(tripID, serviceDate string) (timetable.RunID, *timetab
 	if !r.Opens(trip, day, r.window.First, r.window.Last) {
 		return 0, nil, problem(http.StatusBadRequest, "outside_window", fmt.Sprintf("%s is outside the open window, %s to %s", day, r.window.First, r.window.Last))
 	}
-	if r.Arrives(trip, day, timetable.Stop(len(trip.Calls))) < r.now {
+	if r.Arrives(trip, day, rail.Stop(len(trip.Calls))) < r.now {
 		return 0, nil, problem(http.StatusGone, "finished", fmt.Sprintf("train %s of %s has arrived", trip.Train, day))
 	}
 	return run, trip, nil
 }
 
 type runStop struct {
-	Stop    timetable.Stop `json:"stop"`
-	Station string         `json:"station"`
-	Name    string         `json:"name"`
-	Arrives string         `json:"arrives"`
-	Departs string         `json:"departs"`
-	Board   bool           `json:"board"`
-	Alight  bool           `json:"alight"`
+	Stop    rail.Stop `json:"stop"`
+	Station string    `json:"station"`
+	Name    string    `json:"name"`
+	Arrives string    `json:"arrives"`
+	Departs string    `json:"departs"`
+	Board   bool      `json:"board"`
+	Alight  bool      `json:"alight"`
 }
 
 // run takes the rest of the path whole, because a trip_id may hold a slash.
@@ -119,7 +120,7 @@ func (s *Server) run(c *gin.Context) error {
 	})
 }
 
-func (e *edition) appendRun(b []byte, trip *timetable.Trip, day timetable.Date, counts compute.Remaining) []byte {
+func (e *edition) appendRun(b []byte, trip *timetable.Trip, day rail.Date, counts compute.Remaining) []byte {
 	head := struct {
 		TripID      string         `json:"trip_id"`
 		Train       string         `json:"train"`
@@ -139,7 +140,7 @@ func (e *edition) appendRun(b []byte, trip *timetable.Trip, day timetable.Date, 
 		head.Seats[class.Name], keys = class.Seats, append(keys, `"`+escaped(class.Name)+`":`)
 	}
 	for i, call := range trip.Calls {
-		stop, station := timetable.Stop(i+1), &e.Stations[call.Station]
+		stop, station := rail.Stop(i+1), &e.Stations[call.Station]
 		head.Stops = append(head.Stops, runStop{
 			stop, station.ID, station.Name, localTime(e.Local(call.Station, e.Arrives(trip, day, stop))),
 			localTime(e.Local(call.Station, e.Departs(trip, day, stop))), call.Board, call.Alight,
@@ -155,11 +156,11 @@ func (e *edition) appendRun(b []byte, trip *timetable.Trip, day timetable.Date, 
 			b = appendInt(append(appendComma(b), `{"from_stop":`...), int(board.Stop))
 			b = append(appendInt(append(b, `,"to_stop":`...), int(alight.Stop)), `,"remaining":{`...)
 			for class, key := range keys {
-				b = appendInt(append(appendComma(b), key...), counts.Pair(trip, board.Stop, alight.Stop).Of(timetable.Class(class)))
+				b = appendInt(append(appendComma(b), key...), counts.Pair(trip, board.Stop, alight.Stop).Of(rail.Class(class)))
 			}
 			b = append(b, `},"fares":{`...)
 			for class, key := range keys {
-				if fare, ok := e.Fare(trip, timetable.Class(class), board.Stop, alight.Stop); ok {
+				if fare, ok := e.Fare(trip, rail.Class(class), board.Stop, alight.Stop); ok {
 					b = fare.Append(append(appendComma(b), key...))
 				}
 			}

@@ -16,9 +16,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/client"
-	"github.com/seatgrid/seatgrid/internal/sample"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/demo/sample"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // throughRidesOnly keeps a class for rides from end to end, so that shorter ones are offered a longer ticket.
@@ -86,7 +87,7 @@ func TestEveryOfferGetsItsPassengerInAndOut(t *testing.T) {
 		all.travelOtherwise(t, ride, class)
 	}
 	through := n.whole(t, "G11", 1)
-	for _, stops := range [][2]timetable.Stop{{1, 3}, {2, 4}, {through.To - 1, through.To}} {
+	for _, stops := range [][2]rail.Stop{{1, 3}, {2, 4}, {through.To - 1, through.To}} {
 		all.travelOtherwise(t, n.part(t, through, stops[0], stops[1]), "business")
 	}
 	for _, kind := range []string{"direct", "one change", "two changes", "within a station", "across a city", "seat_change", "longer_ticket"} {
@@ -123,7 +124,7 @@ func (all *travellers) sellOut(ride timetable.Ride, className string) {
 	consist := all.Timetable.Trips[ride.Trip].Consist
 	class, _ := consist.Class(className)
 	for i := range consist.Classes[class].Seats {
-		sale := testcluster.Sale{Run: ride.Run, Seat: consist.Classes[class].First + timetable.Seat(i), From: ride.From, To: ride.To}
+		sale := testcluster.Sale{Run: ride.Run, Seat: consist.Classes[class].First + rail.Seat(i), From: ride.From, To: ride.To}
 		if i < spare {
 			sale.To = meeting
 		} else if i < 2*spare {
@@ -197,7 +198,7 @@ func (all *travellers) travel(t *testing.T, o offer) {
 }
 
 // part returns a ride between two stops of another's run.
-func (n network) part(t *testing.T, ride timetable.Ride, from, to timetable.Stop) timetable.Ride {
+func (n network) part(t *testing.T, ride timetable.Ride, from, to rail.Stop) timetable.Ride {
 	part, err := n.Timetable.Ride(ride.Run, from, to)
 	require.NoError(t, err)
 	return part
@@ -211,15 +212,15 @@ func TestConnectingTicketsOpenNoOtherGate(t *testing.T) {
 	const racer, leaver, refunded, returner, stranger, late = 1, 2, 3, 4, 5, 6
 	onward := map[int]client.TicketID{}
 	for _, passenger := range []int{racer, leaver, refunded} {
-		n.sell(first, passenger, timetable.Entered)
-		onward[passenger] = n.sell(second, passenger, timetable.Paid)
+		n.sell(first, passenger, rail.Entered)
+		onward[passenger] = n.sell(second, passenger, rail.Paid)
 	}
-	outward := n.sell(whole, returner, timetable.Entered)
-	homeward := n.sell(n.whole(t, "G10", 1), returner, timetable.Paid)
-	n.sell(first, stranger, timetable.Entered)
+	outward := n.sell(whole, returner, rail.Entered)
+	homeward := n.sell(n.whole(t, "G10", 1), returner, rail.Paid)
+	n.sell(first, stranger, rail.Entered)
 	elsewhere := n.whole(t, "G301", 0)
-	unconnected := n.sell(elsewhere, stranger, timetable.Paid)
-	long := n.sell(whole, late, timetable.Paid)
+	unconnected := n.sell(elsewhere, stranger, rail.Paid)
+	long := n.sell(whole, late, rail.Paid)
 	n.settle(t)
 
 	n.boardingTime(whole)

@@ -10,7 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/gin-gonic/gin"
 
-	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 const (
@@ -28,7 +28,7 @@ type stream struct {
 	watcher *watcher
 	shown   uint64
 	// floor is how far the answers have come, by source. No later one may come from an older copy.
-	floor []grid.Position
+	floor []rail.Position
 }
 
 func (s *Server) watch(c *gin.Context) error {
@@ -41,7 +41,7 @@ func (s *Server) watch(c *gin.Context) error {
 			return err
 		}
 	}
-	st.floor = make([]grid.Position, len(s.barriers))
+	st.floor = make([]rail.Position, len(s.barriers))
 	copy(st.floor, st.p.after)
 	if st.watcher = s.watchers.add(s.config.MaxWatchers); st.watcher == nil {
 		return problem(http.StatusTooManyRequests, "too_many_watchers", fmt.Sprintf("this node has its limit of %d watchers; try another", s.config.MaxWatchers))

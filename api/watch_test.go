@@ -19,9 +19,10 @@ import (
 	"github.com/seatgrid/seatgrid/api"
 	"github.com/seatgrid/seatgrid/client"
 	"github.com/seatgrid/seatgrid/internal/node"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/state"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 const maxWatchers = 4
@@ -111,10 +112,10 @@ func testWatchChanges(t *testing.T, n network) {
 		}
 	}
 	requireNext(emu16Seats)
-	id := n.sell(ride, 1, timetable.Held)
+	id := n.sell(ride, 1, rail.Held)
 	requireNext(emu16Seats - 1)
 	n.Exec(0, `UPDATE seatgrid.tickets SET status = 'paid' WHERE id = $1`, id)
-	n.sell(n.whole(t, "G3", 1), 1, timetable.Paid)
+	n.sell(n.whole(t, "G3", 1), 1, rail.Paid)
 	n.settle(t) // neither changes the answer, so neither is an event
 	n.Exec(0, `DELETE FROM seatgrid.tickets WHERE id = $1`, id)
 	requireNext(emu16Seats)
@@ -129,7 +130,7 @@ func testWatchCoalesces(t *testing.T, n network) {
 	next := watchSeats(t, n.client(t, 0), n.query(ride))
 	seats, events := next(), 0
 	for passenger := range sales {
-		n.sell(ride, passenger, timetable.Paid)
+		n.sell(ride, passenger, rail.Paid)
 	}
 	for ; seats > emu16Seats-sales; events++ {
 		before := seats
@@ -164,19 +165,19 @@ func firstEvent(t *testing.T, address, lastID string) (id string, answer client.
 
 func testWatchResumes(t *testing.T, n network) {
 	ride := n.whole(t, "G7", 1)
-	n.sell(ride, 1, timetable.Paid)
+	n.sell(ride, 1, rail.Paid)
 	id, answer := firstEvent(t, n.Nodes[0].URL+n.watchPath(ride)+"&consistent=true", "")
 	assert.Equal(t, client.Position(id), answer.Position)
 	_, resumed := firstEvent(t, n.Nodes[1].URL+n.watchPath(ride), id)
 	assert.Equal(t, emu16Seats-1, seatsLeft(resumed))
 
-	soon := store.Position{Time: time.Now().Add(500 * time.Millisecond).UnixMicro()}
+	soon := rail.Position{Time: time.Now().Add(500 * time.Millisecond).UnixMicro()}
 	_, resumed = firstEvent(t, n.Nodes[1].URL+n.watchPath(ride), soon.Token(0))
-	reached, err := store.ParseToken(string(resumed.Position), len(n.URLs))
+	reached, err := rail.ParseToken(string(resumed.Position), len(n.URLs))
 	require.NoError(t, err)
 	assert.False(t, reached[0].Before(soon), "it waits for the id")
 
-	lost := store.Position{Time: time.Now().Add(-time.Hour).UnixMicro(), LSN: 1 << 60}
+	lost := rail.Position{Time: time.Now().Add(-time.Hour).UnixMicro(), LSN: 1 << 60}
 	_, resumed = firstEvent(t, n.Nodes[1].URL+n.watchPath(ride), lost.Token(0))
 	assert.Equal(t, emu16Seats-1, seatsLeft(resumed), "an old id from before a restore holds nothing up")
 }
@@ -196,7 +197,7 @@ func testWatchProblem(t *testing.T, n network) {
 	_, err := next()
 	require.NoError(t, err)
 	n.SetNow(testcluster.Midnight.Add(24 * time.Hour))
-	n.sell(ride, 1, timetable.Paid)
+	n.sell(ride, 1, rail.Paid)
 	_, err = next()
 	requireProblem(t, err, http.StatusBadRequest, "outside_window")
 }
@@ -209,18 +210,18 @@ func testClientFailover(t *testing.T, n network) {
 	})
 	n.AwaitHealthy()
 	connect := func() *client.Client {
-		c, err := client.New(first.URL, client.Options{Key: n.Keys[store.RoleGate], Attempts: 30})
+		c, err := client.New(first.URL, client.Options{Key: n.Keys[state.RoleGate], Attempts: 30})
 		require.NoError(t, err)
 		return c
 	}
-	id := n.sell(ride, 302, timetable.Paid)
+	id := n.sell(ride, 302, rail.Paid)
 	next, machine := watchSeats(t, connect(), n.query(ride)), connect()
 	require.Equal(t, emu16Seats-1, next())
 	_, err := machine.Lookup(t.Context(), documentOf(302), consistent)
 	require.NoError(t, err)
 
 	n.Stop(first)
-	n.sell(ride, 3, timetable.Paid)
+	n.sell(ride, 3, rail.Paid)
 	for seats := next(); seats != emu16Seats-2; seats = next() {
 		require.Equal(t, emu16Seats-1, seats)
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // wakeEvery coalesces changes, so that a hot run wakes its watchers ten times a second at most.
@@ -18,7 +18,7 @@ const wakeEvery = 100 * time.Millisecond
 // watcher is one open stream. A wake-up that finds another pending is dropped.
 type watcher struct {
 	wake chan struct{}
-	runs []timetable.RunID
+	runs []rail.RunID
 }
 
 // watchers knows which streams show which runs. Every node reads the whole change stream, so it
@@ -28,9 +28,9 @@ type watchers struct {
 
 	mu    sync.Mutex
 	all   map[*watcher]struct{}
-	byRun map[timetable.RunID]map[*watcher]struct{}
+	byRun map[rail.RunID]map[*watcher]struct{}
 	// changed and everything say whom to wake next.
-	changed    map[timetable.RunID]struct{}
+	changed    map[rail.RunID]struct{}
 	everything bool
 	// applied is how far the stream has been read; announced is where it stood at the last waking.
 	applied, announced grid.Positions
@@ -39,25 +39,25 @@ type watchers struct {
 func newWatchers() *watchers {
 	return &watchers{
 		done: make(chan struct{}), all: map[*watcher]struct{}{},
-		byRun: map[timetable.RunID]map[*watcher]struct{}{}, changed: map[timetable.RunID]struct{}{},
+		byRun: map[rail.RunID]map[*watcher]struct{}{}, changed: map[rail.RunID]struct{}{},
 	}
 }
 
 // Applied tells the server of a batch that this node's copies now have.
-func (s *Server) Applied(source timetable.Source, batch cdc.Batch) {
+func (s *Server) Applied(source rail.Source, batch cdc.Batch) {
 	ws := s.watchers
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
-	if ws.applied[source] = grid.Position(batch.End); len(ws.all) == 0 {
+	if ws.applied[source] = batch.End; len(ws.all) == 0 {
 		return
 	}
 	var change cdc.Change
-	err := batch.Each(func(_ store.Position, changes cdc.Changes) error { return changes.Each(&change, ws.note) })
+	err := batch.Each(func(_ rail.Position, changes cdc.Changes) error { return changes.Each(&change, ws.note) })
 	ws.everything = ws.everything || err != nil
 }
 
 func (ws *watchers) note(c *cdc.Change) {
-	runs := [...]timetable.RunID{c.Before.Run, c.After.Run}
+	runs := [...]rail.RunID{c.Before.Run, c.After.Run}
 	switch c.Op {
 	case cdc.PutRun, cdc.DeleteRun:
 		runs[0] = c.Run.ID
@@ -135,7 +135,7 @@ func (ws *watchers) remove(w *watcher) {
 
 // follow makes w hear of the runs of these rides, and reports whether they are new to it.
 func (ws *watchers) follow(w *watcher, rides []timetable.Ride) (changed bool) {
-	if slices.EqualFunc(w.runs, rides, func(run timetable.RunID, ride timetable.Ride) bool { return run == ride.Run }) {
+	if slices.EqualFunc(w.runs, rides, func(run rail.RunID, ride timetable.Ride) bool { return run == ride.Run }) {
 		return false
 	}
 	ws.mu.Lock()
@@ -145,7 +145,7 @@ func (ws *watchers) follow(w *watcher, rides []timetable.Ride) (changed bool) {
 			delete(ws.byRun, run)
 		}
 	}
-	w.runs = make([]timetable.RunID, len(rides))
+	w.runs = make([]rail.RunID, len(rides))
 	for i, ride := range rides {
 		if w.runs[i] = ride.Run; ws.byRun[ride.Run] == nil {
 			ws.byRun[ride.Run] = map[*watcher]struct{}{}

@@ -8,8 +8,9 @@ import (
 	"os/exec"
 	"slices"
 
-	"github.com/seatgrid/seatgrid/internal/workload"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/testkit/workload"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // calls times everything else that users call, on one node and then journeys on three.
@@ -109,7 +110,7 @@ func (c *cluster) admissions() {
 	for rows.Next() {
 		var (
 			who passenger
-			t   timetable.Ticket
+			t   rail.Ticket
 		)
 		check(rows.Scan(&who.Type, &who.Number, &t.Run, &t.From))
 		trip, _ := c.tt.Run(t.Run)

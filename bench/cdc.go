@@ -13,9 +13,9 @@ import (
 
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/replica"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/source"
 )
 
 // discarder reads pgoutput and throws it away: the most that any listener could do.
@@ -35,7 +35,7 @@ func (r *railway) discarder() *discarder {
 
 // read passes each commit's end and time to f until it returns false, and hangs up.
 func (d *discarder) read(f func(lsn uint64, committed time.Time) bool) {
-	defer store.Hangup(d.conn)
+	defer source.Hangup(d.conn)
 	check(pglogrepl.StartReplication(d.ctx, d.conn, d.slot, 0, pglogrepl.StartReplicationOptions{
 		PluginArgs: []string{"proto_version '1'", "publication_names 'seatgrid'", "binary 'true'", "messages 'true'"},
 	}))
@@ -56,12 +56,12 @@ func (d *discarder) read(f func(lsn uint64, committed time.Time) bool) {
 }
 
 // mark returns a position after everything committed so far.
-func (r *railway) mark() store.Position {
-	return must((&store.Barrier{Source: r.store.First()}).Position(r.ctx))
+func (r *railway) mark() rail.Position {
+	return must((&source.Barrier{Source: r.store.First()}).Position(r.ctx))
 }
 
 // reach waits until every node answers from at or after a position.
-func (c *cluster) reach(at store.Position, wide []byte) {
+func (c *cluster) reach(at rail.Position, wide []byte) {
 	together(len(c.members), func(i int) {
 		c.await(time.Millisecond, func() error {
 			path := "/v1/availability/batch?max_staleness=1h&after=" + at.Token(0)
@@ -93,7 +93,7 @@ func (c *cluster) catchUp(name string, changes, perTransaction int) series {
 	var plain float64
 	return alternate(fmt.Sprintf("catch-up, %d node(s), %s: changes/s", len(c.members), name), min(c.Rounds, 3),
 		contender{"seatgrid", func() float64 {
-			var first, last store.Position
+			var first, last rail.Position
 			c.settled().paused(func() {
 				// Or the nodes' walsender would send ahead into the socket while they stand still.
 				c.exec(`SELECT pg_terminate_backend(active_pid, 5000) FROM pg_replication_slots WHERE database = current_database() AND active`)
@@ -136,19 +136,19 @@ func (b *bench) cdc() {
 }
 
 // scratch loads one source into a shelf as it stood at a position.
-func (r *railway) scratch(source timetable.Source, shelf *grid.Shelf, at store.Position) {
-	checkpoint := must(cdc.CheckpointsAt(r.ctx, r.store.Sources[source:source+1], []store.Position{at}))[0]
+func (r *railway) scratch(source rail.Source, shelf *grid.SourceCopies, at rail.Position) {
+	checkpoint := must(cdc.CheckpointsAt(r.ctx, r.store.Sources[source:source+1], []rail.Position{at}))[0]
 	must(replica.LoadScratch(r.ctx, r.store, source, shelf, checkpoint, at))
 }
 
 // replay times a scratch grid at the end of the journal, less one at its start.
-func (c *cluster) replay(from store.Position, changes int, plain float64) {
+func (c *cluster) replay(from rail.Position, changes int, plain float64) {
 	to := c.mark()
-	load := func(at store.Position) float64 {
-		return seconds(func() { c.scratch(0, &grid.Shelf{}, at) })
+	load := func(at rail.Position) float64 {
+		return seconds(func() { c.scratch(0, &grid.SourceCopies{}, at) })
 	}
 	c.await(20*time.Millisecond, func() error {
-		_, err := cdc.CheckpointsAt(c.ctx, c.store.Sources, []store.Position{to})
+		_, err := cdc.CheckpointsAt(c.ctx, c.store.Sources, []rail.Position{to})
 		return err
 	})
 	var rates series

@@ -12,7 +12,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/api"
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/internal/process"
+	"github.com/seatgrid/seatgrid/internal/testkit/process"
 )
 
 // cluster is `seatgrid serve` processes on a railway.

@@ -21,16 +21,18 @@ import (
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/clock"
+	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/node"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // The peers keep a ready-made count for every ride. They get seatgrid's own gin server, ride index
 // and JSON, and only fetch their counts elsewhere. They are spared keeping the counts up to date.
 
 // rideKey is short, for Redis's sake.
-func rideKey(run timetable.RunID, from, to timetable.Stop) string {
+func rideKey(run rail.RunID, from, to rail.Stop) string {
 	return string(binary.LittleEndian.AppendUint64(nil, uint64(run)<<16|uint64(from)<<8|uint64(to))[:7])
 }
 
@@ -47,11 +49,11 @@ type readyCount struct {
 
 // readyCounts yields every ride of every query, a query at a time.
 func (r *railway) readyCounts() iter.Seq[readyCount] {
-	seats := map[timetable.RunID]*compute.Seats{}
+	seats := map[rail.RunID]*compute.Seats{}
 	for id, trip := range r.tt.Runs(firstDay, firstDay+days-1) {
-		seats[id] = new(compute.NewSeats(timetable.Run{Stops: timetable.Stop(len(trip.Calls)), ClassSeats: trip.Consist.ClassSeats()}))
+		seats[id] = new(compute.NewSeats(rail.Run{Stops: rail.Stop(len(trip.Calls)), ClassSeats: trip.Consist.ClassSeats()}))
 	}
-	var t timetable.Ticket
+	var t rail.Ticket
 	rows, _ := r.store.First().Pool.Query(r.ctx, `
 		SELECT run_id, seat_index, from_stop, to_stop FROM seatgrid.tickets WHERE status IN ('held', 'paid', 'collected', 'entered', 'exited')`)
 	must(pgx.ForEachRow(rows, []any{&t.Run, &t.Seat, &t.From, &t.To}, func() error {
@@ -70,11 +72,11 @@ func (r *railway) readyCounts() iter.Seq[readyCount] {
 		var rides []timetable.Ride
 		for pair := range pairs {
 			from, to := must(r.tt.Place(r.tt.Stations[pair[0]].ID)), must(r.tt.Place(r.tt.Stations[pair[1]].ID))
-			for day := range timetable.Date(days) {
+			for day := range rail.Date(days) {
 				rides = r.tt.Rides(rides[:0], from, to, firstDay+day)
 				for row, ride := range rides {
 					counts := make([]byte, 0, 8)
-					for class := range timetable.Class(len(r.tt.Trips[ride.Trip].Consist.Classes)) {
+					for class := range rail.Class(len(r.tt.Trips[ride.Trip].Consist.Classes)) {
 						counts = binary.LittleEndian.AppendUint16(counts, uint16(seats[ride.Run].Remaining(class, ride.From, ride.To, nil)))
 					}
 					if !yield(readyCount{ride, row, counts}) {
@@ -151,9 +153,9 @@ func (r *railway) loadPostgres(url string, counts iter.Seq[readyCount]) {
 
 // countsServer is seatgrid's API over a grid whose copies are empty and whose answerer is the peer.
 func countsServer(ctx context.Context, spec peerSpec) *api.Server {
-	cluster := must(store.Open(ctx, spec.Sources))
-	catalog := must(cluster.Catalog(ctx, nil))
-	railway := compute.NewRailway(catalog.Timetable, timetable.Edition{Version: catalog.Version, LastDay: catalog.Window.Last})
+	cluster := must(source.Open(ctx, spec.Sources))
+	catalog := must(importer.New(cluster).Catalog(ctx, nil))
+	railway := compute.NewRailway(catalog.Timetable, rail.Edition{Version: catalog.Version, LastDay: catalog.Window.Last})
 	config := grid.Config{Sources: 1}
 	if spec.Kind == redisCounts {
 		config.Answerers[compute.Kind] = redisAnswerer(ctx, spec.Counts)
@@ -161,23 +163,23 @@ func countsServer(ctx context.Context, spec peerSpec) *api.Server {
 		config.Answerers[compute.Kind] = postgresAnswerer(ctx, spec.Counts, catalog.Timetable)
 	}
 	g := grid.New(config)
-	g.Shelf(0).Update(func(copies *grid.Copies) {
+	g.Copies(0).Update(func(copies *grid.Copies) {
 		for p := range copies {
-			copies[p] = grid.Copy{Position: grid.Position{Time: time.Now().UnixMicro(), LSN: math.MaxUint32}, Edition: compute.GridEdition(railway.Edition)}
+			copies[p] = grid.Copy{Position: rail.Position{Time: time.Now().UnixMicro(), LSN: math.MaxUint32}, Edition: railway.Edition}
 			copies[p].AsOf = clock.Now().Add(24 * time.Hour) // nothing refreshes these copies
 			copies[p].Entries[compute.Kind] = &compute.Runs{}
 		}
 	})
 	server := api.New(api.Config{
 		Settings: node.Defaults().Settings, Grid: g, Cluster: cluster, Metrics: prometheus.NewRegistry(), Log: slog.Default(),
-		Now: func() timetable.Instant { return timetable.InstantOf(clockStart) }, Refresh: func(context.Context) error { return nil },
+		Now: func() rail.Instant { return rail.InstantOf(clockStart) }, Refresh: func(context.Context) error { return nil },
 	})
 	server.Use(railway, catalog.Window)
 	return server
 }
 
-func rideOf(it *grid.Item) (run timetable.RunID, from, to timetable.Stop) {
-	return timetable.RunID(it.Arg[0]), timetable.Stop(it.Arg[1]), timetable.Stop(it.Arg[1] >> 8)
+func rideOf(it *grid.Item) (run rail.RunID, from, to rail.Stop) {
+	return rail.RunID(it.Arg[0]), rail.Stop(it.Arg[1]), rail.Stop(it.Arg[1] >> 8)
 }
 
 func redisAnswerer(ctx context.Context, address string) grid.Answerer {

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/seatgrid/seatgrid/internal/process"
+	"github.com/seatgrid/seatgrid/internal/testkit/process"
 )
 
 // readers keep asking whichever nodes a load balancer would offer.

@@ -16,7 +16,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/seatgrid/seatgrid/internal/workload"
+	"github.com/seatgrid/seatgrid/internal/testkit/workload"
 )
 
 const connections = 64

@@ -12,9 +12,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/seatgrid/seatgrid/api"
-	"github.com/seatgrid/seatgrid/internal/simulate"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/demo/simulate"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
 )
 
 type passenger struct {
@@ -29,15 +29,15 @@ func passengerOf(n int) passenger {
 }
 
 type ticket struct {
-	ID          timetable.TicketID `json:"id"`
-	TripID      string             `json:"trip_id"`
-	ServiceDate string             `json:"service_date"`
-	Class       string             `json:"class"`
-	Coach       int                `json:"coach"`
-	Seat        int                `json:"seat"`
-	FromStop    int                `json:"from_stop"`
-	ToStop      int                `json:"to_stop"`
-	Status      string             `json:"status"`
+	ID          rail.TicketID `json:"id"`
+	TripID      string        `json:"trip_id"`
+	ServiceDate string        `json:"service_date"`
+	Class       string        `json:"class"`
+	Coach       int           `json:"coach"`
+	Seat        int           `json:"seat"`
+	FromStop    int           `json:"from_stop"`
+	ToStop      int           `json:"to_stop"`
+	Status      string        `json:"status"`
 }
 
 type tickets struct {
@@ -76,7 +76,7 @@ func (b *bench) lookup() {
 
 // lookupBySQL asks every source at once, by an index on the document.
 func lookupBySQL(ctx context.Context, spec peerSpec) gin.HandlerFunc {
-	cluster := must(store.Open(ctx, spec.Sources))
+	cluster := must(source.Open(ctx, spec.Sources))
 	return func(c *gin.Context) {
 		var who passenger
 		check(c.ShouldBindJSON(&who))

@@ -17,9 +17,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/seatgrid/seatgrid/internal/postgres"
-	"github.com/seatgrid/seatgrid/internal/process"
-	"github.com/seatgrid/seatgrid/internal/sample"
+	"github.com/seatgrid/seatgrid/internal/demo/postgres"
+	"github.com/seatgrid/seatgrid/internal/demo/sample"
+	"github.com/seatgrid/seatgrid/internal/testkit/process"
 )
 
 type suite struct {

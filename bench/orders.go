@@ -7,27 +7,28 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/seatgrid/seatgrid/internal/simulate"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/demo/simulate"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // rushConnections is more than for a read, because each waits for a commit.
 const rushConnections = 256
 
 type leg struct {
-	TripID      string         `json:"trip_id"`
-	ServiceDate string         `json:"service_date"`
-	FromStop    timetable.Stop `json:"from_stop"`
-	ToStop      timetable.Stop `json:"to_stop"`
-	Class       string         `json:"class"`
+	TripID      string    `json:"trip_id"`
+	ServiceDate string    `json:"service_date"`
+	FromStop    rail.Stop `json:"from_stop"`
+	ToStop      rail.Stop `json:"to_stop"`
+	Class       string    `json:"class"`
 }
 
 // anyLeg draws a ride on one of the trips.
-func (r *railway) anyLeg(trips []*timetable.Trip, day timetable.Date) leg {
+func (r *railway) anyLeg(trips []*timetable.Trip, day rail.Date) leg {
 	for {
 		trip := trips[r.random.IntN(len(trips))]
-		x, y := timetable.Stop(1+r.random.IntN(len(trip.Calls))), timetable.Stop(1+r.random.IntN(len(trip.Calls)))
-		if ride, err := r.tt.Ride(timetable.NewRunID(trip.No, day), min(x, y), max(x, y)); err == nil {
+		x, y := rail.Stop(1+r.random.IntN(len(trip.Calls))), rail.Stop(1+r.random.IntN(len(trip.Calls)))
+		if ride, err := r.tt.Ride(rail.NewRunID(trip.No, day), min(x, y), max(x, y)); err == nil {
 			return leg{trip.ID, day.String(), ride.From, ride.To, hotClass}
 		}
 	}
@@ -76,7 +77,7 @@ func (s *sale) intake() {
 	// Each round needs new passengers, and trains with seats left.
 	fresh := func(n int, query string) []request {
 		return generate(n, func() request {
-			return s.request(s.anyLeg(trips, s.day+1+timetable.Date(s.random.IntN(spareDays))), query)
+			return s.request(s.anyLeg(trips, s.day+1+rail.Date(s.random.IntN(spareDays))), query)
 		})
 	}
 	constant := s.peer(peerSpec{Kind: ceiling, Size: s.meanSize(base, fresh(100, ""), http.StatusAccepted)})
@@ -101,6 +102,6 @@ func (s *sale) intake() {
 	// The last round of the allocation left no seat for a whole trip.
 	c.besideCeiling("sold-out refusal", generate(20_000, func() request {
 		trip := s.trains[s.random.IntN(hotTrains)]
-		return s.request(leg{trip.ID, s.day.String(), 1, timetable.Stop(len(trip.Calls)), hotClass}, "")
+		return s.request(leg{trip.ID, s.day.String(), 1, rail.Stop(len(trip.Calls)), hotClass}, "")
 	}), http.StatusConflict)
 }

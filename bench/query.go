@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/seatgrid/seatgrid/internal/workload"
+	"github.com/seatgrid/seatgrid/internal/testkit/workload"
 )
 
 const (

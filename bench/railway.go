@@ -13,10 +13,13 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/seatgrid/seatgrid/internal/simulate"
-	"github.com/seatgrid/seatgrid/internal/workload"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/demo/simulate"
+	"github.com/seatgrid/seatgrid/internal/importer"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
+	"github.com/seatgrid/seatgrid/internal/testkit/workload"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 const (
@@ -28,14 +31,14 @@ const (
 // The railway's clock starts the day before the window, so every run is on sale.
 var (
 	clockStart = time.Date(2031, 3, 2, 4, 0, 0, 0, time.UTC)
-	firstDay   = timetable.DateOf(clockStart) + 1
+	firstDay   = rail.DateOf(clockStart) + 1
 )
 
 // railway is some sources with the feed imported and tickets sold.
 type railway struct {
 	*bench
 	urls    []string
-	store   *store.Cluster
+	store   *source.Cluster
 	tt      *timetable.Timetable
 	tickets int
 	key     string
@@ -60,18 +63,18 @@ func (b *bench) railway(sources, tickets int) *railway {
 	for source := range sources {
 		r.urls = append(r.urls, b.database(fmt.Sprintf("bench_%04x_%d_%d_of_%d", uint16(xxhash.Sum64String(filepath.Base(b.Feed))), tickets, source+1, sources)))
 	}
-	check(store.Migrate(b.ctx, r.urls))
-	r.store = must(store.Open(b.ctx, r.urls))
+	check(source.Migrate(b.ctx, r.urls))
+	r.store = must(source.Open(b.ctx, r.urls))
 	b.cleanup(func() {
 		r.forgetStream()
 		r.store.Close()
 	})
-	if _, err := r.store.Catalog(b.ctx, nil); errors.Is(err, store.ErrNoTimetable) {
+	if _, err := importer.New(r.store).Catalog(b.ctx, nil); errors.Is(err, importer.ErrNoTimetable) {
 		r.fill()
 	}
 	r.forgetStream()
-	r.tt = must(r.store.Catalog(b.ctx, nil)).Timetable
-	r.key = must(r.store.AddKey(b.ctx, fmt.Sprint("bench-", time.Now().UnixNano()), store.RoleOps))
+	r.tt = must(importer.New(r.store).Catalog(b.ctx, nil)).Timetable
+	r.key = must(state.RegistryOf(r.store).AddKey(b.ctx, fmt.Sprint("bench-", time.Now().UnixNano()), state.RoleOps))
 	return r
 }
 
@@ -82,7 +85,7 @@ func (r *railway) fill() {
 		plan = must(timetable.ReadPlan(r.Plan))
 	}
 	tt := must(timetable.Build(must(timetable.ReadFeed(r.Feed, nil)), plan, len(r.urls)))
-	must(r.store.Publish(r.ctx, tt, firstDay, r.Days, nil))
+	must(importer.New(r.store).Publish(r.ctx, tt, firstDay, r.Days, nil))
 	check(simulate.Fill(r.ctx, r.store, simulate.FillOptions{Tickets: r.tickets, Seed: 1, Exclusive: true}))
 	r.exec(`VACUUM (FREEZE, ANALYZE) seatgrid.tickets, seatgrid.runs`)
 }
@@ -117,7 +120,7 @@ func (r *railway) queries(n int) []workload.Query {
 // checkAnswers compares a sample of a server's answers with SQL.
 func (r *railway) checkAnswers(base string, n int) {
 	for _, q := range r.queries(n) {
-		check(workload.Check(r.ctx, r.store, r.tt, base, q, timetable.InstantOf(clockStart)))
+		check(workload.Check(r.ctx, r.store, r.tt, base, q, rail.InstantOf(clockStart)))
 	}
 }
 

@@ -4,20 +4,22 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"github.com/seatgrid/seatgrid/booking"
 	"github.com/seatgrid/seatgrid/compute"
-	"github.com/seatgrid/seatgrid/internal/simulate"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/booking"
+	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/demo/simulate"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/state"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // partySizes is drawn from evenly.
 var partySizes = []int{1, 1, 1, 1, 1, 1, 2, 2, 3, 4}
 
 type order struct {
-	store.Entry
+	orderdb.Entry
 	trip  *timetable.Trip
-	class timetable.Class
+	class rail.Class
 }
 
 func seatsOf(trip *timetable.Trip) int {
@@ -34,9 +36,9 @@ func (s *sale) draw(demand float64) (orders []order) {
 		c, _ := trip.Consist.Class(hotClass)
 		for left := int(demand * float64(seatsOf(trip)*(len(trip.Calls)-1))); left > 0; {
 			l := s.anyLeg(s.trains[i:i+1], s.day)
-			ride := must(s.tt.Ride(timetable.NewRunID(trip.No, s.day), l.FromStop, l.ToStop))
+			ride := must(s.tt.Ride(rail.NewRunID(trip.No, s.day), l.FromStop, l.ToStop))
 			o := order{trip: trip, class: c}
-			o.Legs = []store.Leg{booking.NewLeg(s.tt, &ride, c)}
+			o.Legs = []orderdb.Leg{booking.NewLeg(s.tt, &ride, c)}
 			for range partySizes[s.random.IntN(len(partySizes))] {
 				s.buyers++
 				document, name := simulate.Passenger(s.buyers)
@@ -44,7 +46,7 @@ func (s *sale) draw(demand float64) (orders []order) {
 				o.Documents, o.Passengers = append(o.Documents, hash[:]...), append(o.Passengers, document.Type, document.Number, name)
 				left -= int(ride.To - ride.From)
 			}
-			o.ID = booking.IDFor(store.KeyHash{}, string(binary.AppendUvarint(nil, uint64(s.buyers))))
+			o.ID = booking.IDFor(state.KeyHash{}, string(binary.AppendUvarint(nil, uint64(s.buyers))))
 			orders = append(orders, o)
 		}
 	}
@@ -64,7 +66,7 @@ func (s *sale) seating() {
 		for range s.Rounds {
 			orders := s.draw(demand)
 			best.add(orders, booking.Layout.Choose)
-			first.add(orders, func(_ booking.Layout, _ *compute.Seats, onSale []timetable.Seat, p booking.Party) []timetable.Seat {
+			first.add(orders, func(_ booking.Layout, _ *compute.Seats, onSale []rail.Seat, p booking.Party) []rail.Seat {
 				return onSale[:p.Size]
 			})
 		}
@@ -77,7 +79,7 @@ func (s *sale) seating() {
 
 func percent(part, whole int) float64 { return 100 * float64(part) / float64(whole) }
 
-func (s *seating) add(orders []order, choose func(booking.Layout, *compute.Seats, []timetable.Seat, booking.Party) []timetable.Seat) {
+func (s *seating) add(orders []order, choose func(booking.Layout, *compute.Seats, []rail.Seat, booking.Party) []rail.Seat) {
 	type train struct {
 		compute.Seats
 		layout booking.Layout
@@ -86,7 +88,7 @@ func (s *seating) add(orders []order, choose func(booking.Layout, *compute.Seats
 	for _, o := range orders {
 		t, consist := trains[o.trip], o.trip.Consist
 		if t == nil {
-			t = &train{compute.NewSeats(timetable.Run{Stops: timetable.Stop(len(o.trip.Calls)), ClassSeats: consist.ClassSeats()}), booking.NewLayout(consist)}
+			t = &train{compute.NewSeats(rail.Run{Stops: rail.Stop(len(o.trip.Calls)), ClassSeats: consist.ClassSeats()}), booking.NewLayout(consist)}
 			trains[o.trip] = t
 			s.offered += seatsOf(o.trip) * (len(o.trip.Calls) - 1)
 		}

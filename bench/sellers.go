@@ -6,9 +6,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/seatgrid/seatgrid/booking"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/booking"
+	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // ordersAtOnce is how many are on their way to the queue.
@@ -28,7 +28,7 @@ func share(workers int, orders []order, work func(next func() *order)) {
 }
 
 // queue places every order, also those that the grid would have refused at the door.
-func (s *sale) queue(office *booking.Office) func([]order) {
+func (s *sale) queue(office *booking.Service) func([]order) {
 	return func(orders []order) {
 		share(ordersAtOnce, orders, func(next func() *order) {
 			for o := next(); o != nil; o = next() {
@@ -41,9 +41,9 @@ func (s *sale) queue(office *booking.Office) func([]order) {
 
 // stockBaseline gives the baseline a row to lock for each of the day's seats, with a bit for each leg that is sold.
 func (s *sale) stockBaseline() {
-	var runs []timetable.RunID
+	var runs []rail.RunID
 	for _, trip := range s.trains {
-		runs = append(runs, timetable.NewRunID(trip.No, s.day))
+		runs = append(runs, rail.NewRunID(trip.No, s.day))
 	}
 	s.exec(`
 		CREATE TABLE IF NOT EXISTS seats (run_id bigint, seat_index smallint, coach smallint, seat smallint, sold bigint, PRIMARY KEY (run_id, seat_index))
@@ -74,20 +74,20 @@ func sellAlone(ctx context.Context, conn *pgx.Conn, o *order) error {
 	legs := int64(1)<<(leg.To-1) - int64(1)<<(leg.From-1)
 	var (
 		find, write pgx.Batch
-		seats       []timetable.Seat
+		seats       []rail.Seat
 	)
 	find.Queue(`BEGIN`)
 	find.Queue(`SELECT seat_index FROM seats WHERE run_id = $1 AND sold & $2 = 0 ORDER BY seat_index LIMIT $3 FOR UPDATE SKIP LOCKED`, leg.Run, legs, party).
 		Query(func(rows pgx.Rows) (err error) {
-			seats, err = pgx.CollectRows(rows, pgx.RowTo[timetable.Seat])
+			seats, err = pgx.CollectRows(rows, pgx.RowTo[rail.Seat])
 			return err
 		})
 	if err := conn.SendBatch(ctx, &find).Close(); err != nil {
 		return err
 	}
-	status := store.OrderHeld
+	status := orderdb.OrderHeld
 	if len(seats) < party {
-		status, seats = store.OrderRejected, nil
+		status, seats = orderdb.OrderRejected, nil
 	}
 	write.Queue(`
 		WITH taken AS (

@@ -6,9 +6,10 @@ import (
 	"os"
 	"slices"
 
+	"github.com/seatgrid/seatgrid/internal/demo/postgres"
 	"github.com/seatgrid/seatgrid/internal/node"
-	"github.com/seatgrid/seatgrid/internal/postgres"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 const (
@@ -26,7 +27,7 @@ type sale struct {
 	*railway
 	trains []*timetable.Trip
 	// day is the last that a round has used.
-	day timetable.Date
+	day rail.Date
 	// buyers is how many passengers there have been.
 	buyers int
 }
@@ -58,7 +59,7 @@ func (s *sale) allocation() {
 	n := must(node.Start(s.ctx, s.urls, config))
 	s.cleanup(n.Close)
 	check(n.AwaitReady(s.ctx))
-	product := s.queue(n.Office)
+	product := s.queue(n.Booking)
 
 	// The baseline gets the number of connections that suits it best.
 	connections, best := 0, 0.0

@@ -9,8 +9,9 @@ import (
 
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
+	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/replica"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 // sources is how many the start and lookup suites spread their tickets over.
@@ -85,9 +86,9 @@ func heapBytes() float64 {
 
 // memory loads one copy of everything into this process, and weighs it with and without its index.
 func (c *cluster) memory() {
-	shelves, empty := make([]grid.Shelf, sources), heapBytes()
+	shelves, empty := make([]grid.SourceCopies, sources), heapBytes()
 	for i, source := range c.store.Sources {
-		c.scratch(timetable.Source(i), &shelves[i], must(source.JournalHead(c.ctx)))
+		c.scratch(rail.Source(i), &shelves[i], must(state.JournalOf(source).JournalHead(c.ctx)))
 	}
 	whole, runs, tickets := heapBytes(), 0, 0
 	for i := range shelves {

@@ -6,22 +6,21 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/seatgrid/seatgrid/internal/workload"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/testkit/workload"
 )
 
 // probe is a ticket whose refund shows in one query.
 type probe struct {
 	*cluster
-	id   timetable.TicketID
+	id   rail.TicketID
 	path string
 }
 
 // probe picks a ticket on a train that the simulated sales are unlikely to touch meanwhile.
 func (c *cluster) probe() *probe {
 	p := &probe{cluster: c}
-	var t timetable.Ticket
+	var t rail.Ticket
 	check(c.store.First().Pool.QueryRow(c.ctx, `
 		SELECT id, run_id, from_stop, to_stop FROM seatgrid.tickets WHERE status = 'paid' AND service_date = $1 LIMIT 1`, (firstDay+1).UTC(),
 	).Scan(&p.id, &t.Run, &t.From, &t.To))
@@ -45,7 +44,7 @@ func (p *probe) delay(base string) time.Duration {
 			return err
 		}
 		// Another sale on the train can move the count, or cancel this change out; the position tells.
-		reached := must(store.ParseToken(answer.Position, len(p.store.Sources)))[0].AsOf()
+		reached := must(rail.ParseToken(answer.Position, len(p.store.Sources)))[0].AsOf()
 		if reached.Before(committed) || fmt.Sprint(answer.Trains) == before && reached.Sub(committed) < time.Second {
 			err = errors.New("the change does not show")
 		}

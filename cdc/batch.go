@@ -6,7 +6,7 @@ import (
 	"hash/crc32"
 
 	"github.com/seatgrid/seatgrid/internal/clock"
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // format leads every stored batch and checkpoint chunk.
@@ -32,7 +32,7 @@ func unseal(record []byte) ([]byte, error) {
 // Batch is every transaction after Prev, up to and including End. Heartbeats are transactions
 // too, so a reader whose position is neither Prev nor one of these has met a gap or another history.
 type Batch struct {
-	Prev, End store.Position
+	Prev, End rail.Position
 	// AsOf is when this process sent the latest of its marks that End has passed, or zero. Every
 	// commit that finished before then is at or before End. The journal does not store it.
 	AsOf clock.Instant
@@ -41,7 +41,7 @@ type Batch struct {
 }
 
 // Add appends a transaction, which must follow End.
-func (b *Batch) Add(at store.Position, changes Changes) {
+func (b *Batch) Add(at rail.Position, changes Changes) {
 	b.body = appendStep(b.body, b.End, at)
 	b.body = append(binary.AppendUvarint(b.body, uint64(len(changes))), changes...)
 	b.End = at
@@ -57,7 +57,7 @@ func (b *Batch) extend(next Batch) {
 func (b Batch) Size() int { return len(b.body) }
 
 // Each passes the transactions to f in commit order, until f returns an error.
-func (b Batch) Each(f func(at store.Position, changes Changes) error) error {
+func (b Batch) Each(f func(at rail.Position, changes Changes) error) error {
 	at := b.Prev
 	for in := (cursor{rest: b.body}); len(in.rest) > 0; {
 		at = in.step(at)
@@ -75,20 +75,20 @@ func (b Batch) Each(f func(at store.Position, changes Changes) error) error {
 	return nil
 }
 
-func appendStep(b []byte, from, to store.Position) []byte {
+func appendStep(b []byte, from, to rail.Position) []byte {
 	b = binary.AppendUvarint(b, uint64(to.Time-from.Time))
 	b = binary.AppendUvarint(b, to.LSN-from.LSN)
 	return binary.AppendUvarint(b, uint64(to.Part))
 }
 
-func (c *cursor) step(from store.Position) store.Position {
-	return store.Position{Time: from.Time + int64(c.uvarint()), LSN: from.LSN + c.uvarint(), Part: uint32(c.uvarint())}
+func (c *cursor) step(from rail.Position) rail.Position {
+	return rail.Position{Time: from.Time + int64(c.uvarint()), LSN: from.LSN + c.uvarint(), Part: uint32(c.uvarint())}
 }
 
 // Encode returns the batch as the journal stores it and nodes send it.
 func (b Batch) Encode() []byte {
 	record := append(make([]byte, 0, 64+len(b.body)), format)
-	record = appendStep(appendStep(record, store.Position{}, b.Prev), b.Prev, b.End)
+	record = appendStep(appendStep(record, rail.Position{}, b.Prev), b.Prev, b.End)
 	return seal(append(record, b.body...))
 }
 
@@ -98,7 +98,7 @@ func DecodeBatch(record []byte) (b Batch, err error) {
 	if in.rest, err = unseal(record); err != nil {
 		return Batch{}, err
 	}
-	b.Prev = in.step(store.Position{})
+	b.Prev = in.step(rail.Position{})
 	b.End = in.step(b.Prev)
 	if b.body = in.sized(uint64(len(in.rest))); in.failed {
 		return Batch{}, ErrDamaged

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"math"
 
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // Op is what a change does. The numbers are stored in the journal.
@@ -28,9 +28,9 @@ const (
 // Change is one row's change. For a ticket, the side that does not exist is zero.
 type Change struct {
 	Op            Op
-	Before, After timetable.Ticket
-	Run           timetable.Run
-	Edition       timetable.Edition
+	Before, After rail.Ticket
+	Run           rail.Run
+	Edition       rail.Edition
 }
 
 // ErrDamaged reports stored or received bytes that do not decode.
@@ -48,7 +48,7 @@ const (
 
 var (
 	le       = binary.LittleEndian
-	noTicket timetable.Ticket
+	noTicket rail.Ticket
 )
 
 func appendChange(b []byte, c *Change) []byte {
@@ -77,15 +77,15 @@ func appendChange(b []byte, c *Change) []byte {
 	return b
 }
 
-func appendRunID(b []byte, id timetable.RunID) []byte {
+func appendRunID(b []byte, id rail.RunID) []byte {
 	return append(le.AppendUint32(b, uint32(id)), byte(id>>32))
 }
 
-func runID(b []byte) timetable.RunID {
-	return timetable.RunID(le.Uint32(b)) | timetable.RunID(b[4])<<32
+func runID(b []byte) rail.RunID {
+	return rail.RunID(le.Uint32(b)) | rail.RunID(b[4])<<32
 }
 
-func appendTicket(b []byte, t, base *timetable.Ticket) []byte {
+func appendTicket(b []byte, t, base *rail.Ticket) []byte {
 	mask := len(b)
 	b = append(b, byte(t.Status)<<statusShift)
 	if t.ID != base.ID {
@@ -145,18 +145,18 @@ func (c *cursor) uvarint() uint64 {
 }
 
 // ticket overwrites the fields of t that differ from its base.
-func (c *cursor) ticket(t *timetable.Ticket) {
+func (c *cursor) ticket(t *rail.Ticket) {
 	mask := c.byte()
-	t.Status = timetable.Status(mask >> statusShift)
+	t.Status = rail.Status(mask >> statusShift)
 	if mask&hasID != 0 {
-		t.ID = timetable.TicketID(c.uvarint())
+		t.ID = rail.TicketID(c.uvarint())
 	}
 	if mask&hasRide != 0 {
 		b := c.fixed(rideBytes)
-		t.Run, t.Seat, t.From, t.To = runID(b), timetable.Seat(le.Uint16(b[5:])), timetable.Stop(b[7]), timetable.Stop(b[8])
+		t.Run, t.Seat, t.From, t.To = runID(b), rail.Seat(le.Uint16(b[5:])), rail.Stop(b[7]), rail.Stop(b[8])
 	}
 	if mask&hasDocument != 0 {
-		t.Document = timetable.DocumentHash(c.fixed(len(t.Document)))
+		t.Document = rail.DocumentHash(c.fixed(len(t.Document)))
 	}
 }
 
@@ -173,7 +173,7 @@ func (c *cursor) change(into *Change) {
 		c.ticket(&into.Before)
 	case PutRun:
 		b := c.fixed(runIDBytes + 2)
-		into.Run = timetable.Run{ID: runID(b), Stops: timetable.Stop(b[5]), Cancelled: b[6]&1 != 0, ClassSeats: into.Run.ClassSeats[:0]}
+		into.Run = rail.Run{ID: runID(b), Stops: rail.Stop(b[5]), Cancelled: b[6]&1 != 0, ClassSeats: into.Run.ClassSeats[:0]}
 		for range b[6] >> 1 {
 			into.Run.ClassSeats = append(into.Run.ClassSeats, le.Uint16(c.fixed(2)))
 		}
@@ -181,7 +181,7 @@ func (c *cursor) change(into *Change) {
 		into.Run.ID = runID(c.fixed(runIDBytes))
 	case SetEdition:
 		b := c.fixed(8)
-		into.Edition = timetable.Edition{Version: timetable.Version(le.Uint32(b)), LastDay: timetable.Date(le.Uint32(b[4:]))}
+		into.Edition = rail.Edition{Version: rail.Version(le.Uint32(b)), LastDay: rail.Date(le.Uint32(b[4:]))}
 	case TruncateTickets, TruncateRuns:
 	default:
 		c.failed = true

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/seatgrid/seatgrid/internal/clock"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
 )
 
 // partChanges splits an oversized transaction, which bounds memory at about 30 MB. Copies do not
@@ -28,19 +28,19 @@ var (
 // decoder turns pgoutput's messages (protocol 1, binary) into transactions. It does no I/O.
 // pglogrepl's parser is not used, because it panics on short input and allocates for every value.
 type decoder struct {
-	key     timetable.DocumentKey
-	capture store.Capture
+	key     rail.DocumentKey
+	capture source.Capture
 	// commit takes each transaction, or part of one, that follows head. The changes are borrowed.
-	commit func(at store.Position, changes Changes, count int) error
-	head   store.Position
+	commit func(at rail.Position, changes Changes, count int) error
+	head   rail.Position
 	// now is the listener's time of day, against which the times in the stream are judged.
 	now func() time.Time
 	// asOf is when this process sent the latest of its marks that the stream has reached.
 	asOf clock.Instant
 
 	relations map[uint32]*relation
-	open      bool           // between a Begin and its Commit
-	at        store.Position // of the open transaction's latest part
+	open      bool          // between a Begin and its Commit
+	at        rail.Position // of the open transaction's latest part
 	changes   Changes
 	count     int
 	change    Change
@@ -63,7 +63,7 @@ func (d *decoder) decode(message []byte) error {
 	switch kind {
 	case 'B':
 		b := in.fixed(16)
-		d.at = store.Position{LSN: be.Uint64(b), Time: d.head.Time}
+		d.at = rail.Position{LSN: be.Uint64(b), Time: d.head.Time}
 		d.raiseTime(int64(be.Uint64(b[8:]))+postgresEpochMicros, clock.MaxSkew)
 		d.open = true
 	case 'C':
@@ -71,7 +71,7 @@ func (d *decoder) decode(message []byte) error {
 		if d.open = false; start != d.at.LSN || end <= start {
 			err = errDisorder
 		} else if !in.failed {
-			err = d.emit(store.Position{Time: d.at.Time, LSN: end})
+			err = d.emit(rail.Position{Time: d.at.Time, LSN: end})
 		}
 	case 'R':
 		err = d.relation(in)
@@ -82,11 +82,11 @@ func (d *decoder) decode(message []byte) error {
 	case 'M':
 		in.fixed(9)
 		prefix, content := in.text(), in.sized(uint64(be.Uint32(in.fixed(4))))
-		if string(prefix) == store.CapturePrefix && string(content) != d.capture.State {
+		if string(prefix) == source.CapturePrefix && string(content) != d.capture.State {
 			err = errAltered
 		}
-		if string(prefix) == store.MarkPrefix && d.open {
-			d.noteMark(store.ParseMark(content))
+		if string(prefix) == source.MarkPrefix && d.open {
+			d.noteMark(source.ParseMark(content))
 		}
 	case 'O', 'Y':
 	case 'A': // Postgres can send a Stream Abort though it was asked to stream nothing
@@ -110,12 +110,12 @@ func (d *decoder) raiseTime(micros int64, lead time.Duration) {
 }
 
 // noteMark keeps positions moving while Postgres's clock is wrong, and notes what the mark proves.
-func (d *decoder) noteMark(mark store.Mark) {
-	d.raiseTime(mark.Time, store.MaxLead)
+func (d *decoder) noteMark(mark source.Mark) {
+	d.raiseTime(mark.Time, source.MaxLead)
 	d.asOf = max(d.asOf, mark.Sent)
 }
 
-func (d *decoder) emit(at store.Position) (err error) {
+func (d *decoder) emit(at rail.Position) (err error) {
 	if at.LSN >= d.head.LSN && d.head.Before(at) { // else it was journalled before a restart
 		err, d.head = d.commit(at, d.changes, d.count), at
 	}
@@ -230,7 +230,7 @@ func (d *decoder) row(kind byte, in *cursor) error {
 	case r.table == runs:
 		return d.run(kind)
 	case kind == 'D':
-		d.change.Edition = timetable.Edition{}
+		d.change.Edition = rail.Edition{}
 	default:
 		if d.change.Edition, err = readEdition(d.new[:]); err != nil {
 			return err
@@ -285,7 +285,7 @@ func (d *decoder) truncate(in *cursor) error {
 		case r.table == runs:
 			err = d.add(TruncateRuns)
 		case r.table == edition:
-			d.change.Edition = timetable.Edition{}
+			d.change.Edition = rail.Edition{}
 			err = d.add(SetEdition)
 		}
 		if err != nil {

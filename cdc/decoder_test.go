@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
 )
 
 // The OIDs of the tables in made-up streams.
@@ -87,7 +87,7 @@ var (
 		describe(editionOID, 'f', edition.columns...), describe(strangerOID, 'd', "n"),
 	}
 	everyMessage = slices.Concat(opening, []pgoutput{
-		captureMessage(store.CapturePrefix, "state"), captureMessage("somebody else's", "x"), {'O'}, {'Y'}, pgoutput{'A'}.u32(7).u32(7),
+		captureMessage(source.CapturePrefix, "state"), captureMessage("somebody else's", "x"), {'O'}, {'Y'}, pgoutput{'A'}.u32(7).u32(7),
 		insertRow(ticketsOID, aTicketRow),
 		updateRow(ticketsOID, aTicketRow, aTicketRow),
 		updateRow(ticketsOID, aTicketRow, ticketRow(1, 6, "collected", unchanged)),
@@ -102,24 +102,24 @@ var (
 )
 
 type emitted struct {
-	at      store.Position
+	at      rail.Position
 	changes Changes
 	count   int
 }
 
-func newDecoder(head store.Position, into *[]emitted) *decoder {
+func newDecoder(head rail.Position, into *[]emitted) *decoder {
 	return &decoder{
 		head:    head,
 		now:     time.Now,
-		capture: store.Capture{State: "state", Tables: map[uint32]string{ticketsOID: "tickets", runsOID: "runs", editionOID: "edition", strangerOID: ""}},
-		commit: func(at store.Position, changes Changes, count int) error {
+		capture: source.Capture{State: "state", Tables: map[uint32]string{ticketsOID: "tickets", runsOID: "runs", editionOID: "edition", strangerOID: ""}},
+		commit: func(at rail.Position, changes Changes, count int) error {
 			*into = append(*into, emitted{at, slices.Clone(changes), count})
 			return nil
 		},
 	}
 }
 
-func decodeAll(head store.Position, messages []pgoutput) (transactions []emitted, err error) {
+func decodeAll(head rail.Position, messages []pgoutput) (transactions []emitted, err error) {
 	d := newDecoder(head, &transactions)
 	for i := 0; i < len(messages) && err == nil; i++ {
 		err = d.decode(messages[i])
@@ -145,25 +145,25 @@ func listChanges(changes Changes) (list []Change, err error) {
 }
 
 func TestDecodingEveryKindOfMessage(t *testing.T) {
-	transactions, err := decodeAll(store.Position{}, everyMessage)
+	transactions, err := decodeAll(rail.Position{}, everyMessage)
 	require.NoError(t, err)
 	require.Len(t, transactions, 1)
-	require.Equal(t, store.Position{Time: postgresEpochMicros + 5, LSN: 108}, transactions[0].at)
+	require.Equal(t, rail.Position{Time: postgresEpochMicros + 5, LSN: 108}, transactions[0].at)
 	got, err := listChanges(transactions[0].changes)
 	require.NoError(t, err)
 
-	document := new(timetable.DocumentKey).HashBytes([]byte("passport"), aPassport)
-	paid := timetable.Ticket{ID: 1, Run: 0x015748, Seat: 5, From: 1, To: 3, Status: timetable.Paid, Document: document}
+	document := new(rail.DocumentKey).HashBytes([]byte("passport"), aPassport)
+	paid := rail.Ticket{ID: 1, Run: 0x015748, Seat: 5, From: 1, To: 3, Status: rail.Paid, Document: document}
 	collected := paid
-	collected.Seat, collected.Status = 6, timetable.Collected
+	collected.Seat, collected.Status = 6, rail.Collected
 	require.Equal(t, []Change{
 		{Op: InsertTicket, After: paid},
 		{Op: UpdateTicket, Before: paid, After: collected},
 		{Op: DeleteTicket, Before: paid},
-		{Op: PutRun, Run: timetable.Run{ID: 8, Stops: 4, ClassSeats: []uint16{10, 300}}},
-		{Op: DeleteRun, Run: timetable.Run{ID: 8}},
-		{Op: PutRun, Run: timetable.Run{ID: 9, Stops: 4, Cancelled: true, ClassSeats: []uint16{10, 300}}},
-		{Op: SetEdition, Edition: timetable.Edition{Version: 2, LastDay: 22344}},
+		{Op: PutRun, Run: rail.Run{ID: 8, Stops: 4, ClassSeats: []uint16{10, 300}}},
+		{Op: DeleteRun, Run: rail.Run{ID: 8}},
+		{Op: PutRun, Run: rail.Run{ID: 9, Stops: 4, Cancelled: true, ClassSeats: []uint16{10, 300}}},
+		{Op: SetEdition, Edition: rail.Edition{Version: 2, LastDay: 22344}},
 		{Op: TruncateTickets},
 		{Op: TruncateRuns},
 	}, got)
@@ -171,7 +171,7 @@ func TestDecodingEveryKindOfMessage(t *testing.T) {
 
 func TestTheDecoderRefusesWhatItCannotTrust(t *testing.T) {
 	for cause, messages := range map[string][]pgoutput{
-		"was altered":           {captureMessage(store.CapturePrefix, "other")},
+		"was altered":           {captureMessage(source.CapturePrefix, "other")},
 		"table was altered":     {describe(99, 'f', tickets.columns...)},
 		"REPLICA IDENTITY FULL": {describe(ticketsOID, 'd', tickets.columns...)},
 		"has no column id":      {describe(ticketsOID, 'f', tickets.columns[1:]...)},
@@ -183,23 +183,23 @@ func TestTheDecoderRefusesWhatItCannotTrust(t *testing.T) {
 		"is missing":            {begin(200, 6)},
 		"out of order":          {commit(200)},
 	} {
-		transactions, err := decodeAll(store.Position{}, slices.Concat(opening, messages, []pgoutput{commit(100)}))
+		transactions, err := decodeAll(rail.Position{}, slices.Concat(opening, messages, []pgoutput{commit(100)}))
 		require.ErrorContains(t, err, cause)
 		require.NotContains(t, err.Error(), string(aPassport))
 		require.Empty(t, transactions, cause)
 	}
-	_, err := decodeAll(store.Position{}, slices.Concat(opening[1:], []pgoutput{insertRow(ticketsOID, aTicketRow)}))
+	_, err := decodeAll(rail.Position{}, slices.Concat(opening[1:], []pgoutput{insertRow(ticketsOID, aTicketRow)}))
 	require.ErrorIs(t, err, errDisorder)
 }
 
 func TestACutMessageNeverGivesAnotherTransaction(t *testing.T) {
-	whole, err := decodeAll(store.Position{}, everyMessage)
+	whole, err := decodeAll(rail.Position{}, everyMessage)
 	require.NoError(t, err)
 	for i, message := range everyMessage {
 		for size := range len(message) {
 			messages := slices.Clone(everyMessage)
 			messages[i] = message[:size]
-			if got, err := decodeAll(store.Position{}, messages); err == nil {
+			if got, err := decodeAll(rail.Position{}, messages); err == nil {
 				require.Equal(t, whole, got, "message %d cut to %d bytes", i, size)
 			} else {
 				require.Empty(t, got)
@@ -209,24 +209,24 @@ func TestACutMessageNeverGivesAnotherTransaction(t *testing.T) {
 }
 
 func TestPositionsRiseThoughTheClockStepsBack(t *testing.T) {
-	head := store.Position{Time: postgresEpochMicros + 50, LSN: 108}
+	head := rail.Position{Time: postgresEpochMicros + 50, LSN: 108}
 	got, err := decodeAll(head, []pgoutput{begin(100, 50), commit(100), begin(108, 40), commit(108)})
 	require.NoError(t, err)
-	require.Equal(t, []emitted{{at: store.Position{Time: head.Time, LSN: 116}}}, got, "the first is in the journal already")
+	require.Equal(t, []emitted{{at: rail.Position{Time: head.Time, LSN: 116}}}, got, "the first is in the journal already")
 }
 
 func TestAnOversizedTransactionResumesAtItsNextPart(t *testing.T) {
 	messages := slices.Concat(opening, slices.Repeat([]pgoutput{insertRow(ticketsOID, ticketRow(1, 5, "paid", []byte{}))}, 2*partChanges+3), []pgoutput{commit(100)})
-	parts, err := decodeAll(store.Position{}, messages)
+	parts, err := decodeAll(rail.Position{}, messages)
 	require.NoError(t, err)
 	require.Len(t, parts, 3)
-	at := store.Position{Time: postgresEpochMicros + 5, LSN: 100}
+	at := rail.Position{Time: postgresEpochMicros + 5, LSN: 100}
 	for i, part := range parts[:2] {
 		at.Part = uint32(i + 1)
 		require.Equal(t, at, part.at)
 		require.Equal(t, partChanges, part.count)
 	}
-	require.Equal(t, store.Position{Time: at.Time, LSN: 108}, parts[2].at)
+	require.Equal(t, rail.Position{Time: at.Time, LSN: 108}, parts[2].at)
 	require.Equal(t, 3, parts[2].count)
 
 	resumed, err := decodeAll(parts[0].at, messages)
@@ -255,8 +255,8 @@ func FuzzDecoder(f *testing.F) {
 			messages = append(messages, in.sized(min(uint64(in.byte()), uint64(len(in.rest)))))
 		}
 		var transactions []emitted
-		requireFrugal(t, len(stream), func() { transactions, _ = decodeAll(store.Position{}, messages) })
-		var last store.Position
+		requireFrugal(t, len(stream), func() { transactions, _ = decodeAll(rail.Position{}, messages) })
+		var last rail.Position
 		for _, each := range transactions {
 			list, err := listChanges(each.changes)
 			require.NoError(t, err)

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/seatgrid/seatgrid/internal/clock"
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 const (
@@ -41,7 +41,7 @@ type feed struct {
 	eventful bool
 }
 
-func newFeed(head store.Position) *feed { return &feed{open: Batch{Prev: head, End: head}} }
+func newFeed(head rail.Position) *feed { return &feed{open: Batch{Prev: head, End: head}} }
 
 // await releases the lock until something changes.
 func (f *feed) await(ctx context.Context) error {
@@ -75,14 +75,14 @@ func (f *feed) cut() {
 }
 
 // end returns the position of the latest transaction.
-func (f *feed) end() store.Position {
+func (f *feed) end() rail.Position {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.open.End
 }
 
 // add appends a transaction, which completes the stream up to asOf.
-func (f *feed) add(ctx context.Context, at store.Position, changes Changes, asOf clock.Instant) error {
+func (f *feed) add(ctx context.Context, at rail.Position, changes Changes, asOf clock.Instant) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for f.unjournalledBytes > maxUnjournalledBytes {
@@ -111,7 +111,7 @@ func (f *feed) join(i int) (Batch, int) {
 }
 
 // since waits for transactions after a position. The batch may begin before it.
-func (f *feed) since(ctx context.Context, after store.Position) (Batch, error) {
+func (f *feed) since(ctx context.Context, after rail.Position) (Batch, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for !after.Before(f.open.End) {
@@ -123,7 +123,7 @@ func (f *feed) since(ctx context.Context, after store.Position) (Batch, error) {
 	if len(f.batches) == 0 || after.Before(f.batches[0].Prev) {
 		return Batch{}, ErrTooOld
 	}
-	i, exact := slices.BinarySearchFunc(f.batches, after, func(b Batch, p store.Position) int { return b.End.Compare(p) })
+	i, exact := slices.BinarySearchFunc(f.batches, after, func(b Batch, p rail.Position) int { return b.End.Compare(p) })
 	if exact {
 		i++
 	}

@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
-func nth(n int) store.Position { return store.Position{Time: int64(n), LSN: uint64(n)} }
+func nth(n int) rail.Position { return rail.Position{Time: int64(n), LSN: uint64(n)} }
 
 // drain journals all that a feed has.
 func drain(f *feed) (batches []Batch) {
@@ -31,7 +31,7 @@ func TestTheFeedGivesReadersAndJournalEveryTransactionOnce(t *testing.T) {
 	added, read, journalled := 0, 0, 0
 	follow := func(b Batch, reached *int) {
 		require.False(t, nth(*reached).Before(b.Prev))
-		require.NoError(t, b.Each(func(at store.Position, changes Changes) error {
+		require.NoError(t, b.Each(func(at rail.Position, changes Changes) error {
 			if nth(*reached).Before(at) {
 				*reached++
 				require.Equal(t, nth(*reached), at)
@@ -84,7 +84,7 @@ func TestHeartbeatsAloneWaitForAnIdleWrite(t *testing.T) {
 	require.Zero(t, n)
 	require.NoError(t, f.add(t.Context(), nth(2), Changes{byte(TruncateRuns)}, 0))
 	batch, _ := f.unjournalled(false)
-	require.Equal(t, []store.Position{nth(0), nth(2)}, []store.Position{batch.Prev, batch.End})
+	require.Equal(t, []rail.Position{nth(0), nth(2)}, []rail.Position{batch.Prev, batch.End})
 }
 
 func TestAReaderWaitsForTheNextTransaction(t *testing.T) {

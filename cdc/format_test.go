@@ -9,8 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 func unhex(fields ...string) []byte {
@@ -49,32 +48,32 @@ var (
 )
 
 func TestFormat1OfTheJournal(t *testing.T) {
-	paid := timetable.Ticket{
-		ID: 300, Run: 0x015748, Seat: 5, From: 1, To: 3, Status: timetable.Paid,
-		Document: timetable.DocumentHash{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12},
+	paid := rail.Ticket{
+		ID: 300, Run: 0x015748, Seat: 5, From: 1, To: 3, Status: rail.Paid,
+		Document: rail.DocumentHash{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12},
 	}
 	refunded := paid
-	refunded.Status = timetable.Refunded
+	refunded.Status = rail.Refunded
 	want := []Change{
 		{Op: InsertTicket, After: paid},
 		{Op: UpdateTicket, Before: paid, After: refunded},
-		{Op: DeleteTicket, Before: timetable.Ticket{ID: 1, Run: 0xff00015748, Seat: 258, From: 2, To: 255, Status: timetable.Held}},
+		{Op: DeleteTicket, Before: rail.Ticket{ID: 1, Run: 0xff00015748, Seat: 258, From: 2, To: 255, Status: rail.Held}},
 		{Op: TruncateTickets},
-		{Op: PutRun, Run: timetable.Run{ID: paid.Run, Stops: 4, Cancelled: true, ClassSeats: []uint16{10, 300}}},
-		{Op: DeleteRun, Run: timetable.Run{ID: paid.Run}},
+		{Op: PutRun, Run: rail.Run{ID: paid.Run, Stops: 4, Cancelled: true, ClassSeats: []uint16{10, 300}}},
+		{Op: DeleteRun, Run: rail.Run{ID: paid.Run}},
 		{Op: TruncateRuns},
-		{Op: SetEdition, Edition: timetable.Edition{Version: 2, LastDay: 22344}},
+		{Op: SetEdition, Edition: rail.Edition{Version: 2, LastDay: 22344}},
 	}
-	prev, part, end := store.Position{Time: 1000, LSN: 100}, store.Position{Time: 1005, LSN: 150, Part: 1}, store.Position{Time: 1007, LSN: 300}
+	prev, part, end := rail.Position{Time: 1000, LSN: 100}, rail.Position{Time: 1005, LSN: 150, Part: 1}, rail.Position{Time: 1007, LSN: 300}
 
 	read, err := DecodeBatch(format1Batch)
 	require.NoError(t, err)
-	got := map[store.Position][]Change{}
-	require.NoError(t, read.Each(func(at store.Position, changes Changes) (err error) {
+	got := map[rail.Position][]Change{}
+	require.NoError(t, read.Each(func(at rail.Position, changes Changes) (err error) {
 		got[at], err = listChanges(changes)
 		return err
 	}))
-	require.Equal(t, map[store.Position][]Change{part: want, end: nil}, got)
+	require.Equal(t, map[rail.Position][]Change{part: want, end: nil}, got)
 
 	written := Batch{Prev: prev, End: prev}
 	written.Add(part, encodeChanges(want))
@@ -91,8 +90,8 @@ func encodeChanges(list []Change) (changes Changes) {
 
 func TestFormat1OfACheckpoint(t *testing.T) {
 	s := &sorter{open: [][]byte{{format}, {format}}, Snapshots: &Snapshots{Placement: Placement{
-		Run:      func(timetable.RunID) uint8 { return 0 },
-		Document: func(timetable.DocumentHash) uint8 { return 1 },
+		Run:      func(rail.RunID) uint8 { return 0 },
+		Document: func(rail.DocumentHash) uint8 { return 1 },
 	}}}
 	require.NoError(t, s.edition(editionRow()))
 	require.NoError(t, s.run(runRow(0x015748, "open")))
@@ -107,15 +106,15 @@ func TestFormat1OfACheckpoint(t *testing.T) {
 	got, err := listChanges(changes)
 	require.NoError(t, err)
 	require.Equal(t, []Change{
-		{Op: SetEdition, Edition: timetable.Edition{Version: 2, LastDay: 22344}},
-		{Op: PutRun, Run: timetable.Run{ID: 0x015748, Stops: 4, ClassSeats: []uint16{10, 300}}},
-		{Op: InsertTicket, After: timetable.Ticket{Run: 0x015748, Seat: 5, From: 1, To: 3, Status: timetable.Paid}},
+		{Op: SetEdition, Edition: rail.Edition{Version: 2, LastDay: 22344}},
+		{Op: PutRun, Run: rail.Run{ID: 0x015748, Stops: 4, ClassSeats: []uint16{10, 300}}},
+		{Op: InsertTicket, After: rail.Ticket{Run: 0x015748, Seat: 5, From: 1, To: 3, Status: rail.Paid}},
 	}, got)
 }
 
 func TestStoredNumbersAndPartsAreFixed(t *testing.T) {
 	for i, name := range strings.Fields("held paid collected entered exited cancelled expired refunded changed") {
-		require.Equal(t, name, timetable.Status(i+1).String())
+		require.Equal(t, name, rail.Status(i+1).String())
 	}
 	require.Equal(t, 500_000, partChanges, "a journal may end between two parts")
 }
@@ -157,7 +156,7 @@ func FuzzBatch(f *testing.F) {
 			_, _ = DecodeBatch(record)
 			if batch, err = DecodeBatch(seal(slices.Clip(record))); err == nil {
 				var change Change
-				err = batch.Each(func(_ store.Position, changes Changes) error { return changes.Each(&change, func(*Change) {}) })
+				err = batch.Each(func(_ rail.Position, changes Changes) error { return changes.Each(&change, func(*Change) {}) })
 			}
 		})
 		if err == nil {
@@ -171,7 +170,7 @@ func FuzzBatch(f *testing.F) {
 func FuzzChanges(f *testing.F) {
 	batch, err := DecodeBatch(format1Batch)
 	require.NoError(f, err)
-	require.NoError(f, batch.Each(func(_ store.Position, changes Changes) error {
+	require.NoError(f, batch.Each(func(_ rail.Position, changes Changes) error {
 		f.Add([]byte(changes))
 		return nil
 	}))

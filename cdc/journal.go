@@ -10,7 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 var (
@@ -22,8 +24,8 @@ var (
 
 // ReadJournal returns the journal's next stretch after a position: an empty batch at the head, and
 // one whose Prev is past the position at a gap.
-func ReadJournal(ctx context.Context, source *store.Source, after store.Position) (Batch, error) {
-	records, err := source.ReadJournal(ctx, after, batchBytes)
+func ReadJournal(ctx context.Context, source *source.DB, after rail.Position) (Batch, error) {
+	records, err := state.JournalOf(source).ReadJournal(ctx, after, batchBytes)
 	joined := Batch{Prev: after, End: after}
 	for i := 0; i < len(records) && err == nil; i++ {
 		var next Batch
@@ -41,16 +43,16 @@ func ReadJournal(ctx context.Context, source *store.Source, after store.Position
 
 // Walk passes f each transaction after a position, up to the journal's head, and returns the last
 // position that it reached. A gap on the way is an ErrGap.
-func Walk(ctx context.Context, source *store.Source, after store.Position, f func(store.Position, Changes) error) (store.Position, error) {
+func Walk(ctx context.Context, db *source.DB, after rail.Position, f func(rail.Position, Changes) error) (rail.Position, error) {
 	for {
-		batch, err := ReadJournal(ctx, source, after)
+		batch, err := ReadJournal(ctx, db, after)
 		if err != nil || batch.End == after {
 			return after, err
 		}
 		if after.Before(batch.Prev) {
-			return after, GapBefore(ctx, []*store.Source{source}, batch.Prev)
+			return after, GapBefore(ctx, []*source.DB{db}, batch.Prev)
 		}
-		err = batch.Each(func(at store.Position, changes Changes) error {
+		err = batch.Each(func(at rail.Position, changes Changes) error {
 			if after.Before(at) {
 				return f(at, changes)
 			}
@@ -64,7 +66,7 @@ func Walk(ctx context.Context, source *store.Source, after store.Position, f fun
 }
 
 // Follow is Walk that waits at the head, until f returns ErrStop or fails.
-func Follow(ctx context.Context, source *store.Source, after store.Position, f func(store.Position, Changes) error) (err error) {
+func Follow(ctx context.Context, source *source.DB, after rail.Position, f func(rail.Position, Changes) error) (err error) {
 	for err == nil {
 		if after, err = Walk(ctx, source, after, f); err == nil && !sleep(ctx, journalEvery) {
 			err = context.Cause(ctx)
@@ -80,17 +82,17 @@ func Follow(ctx context.Context, source *store.Source, after store.Position, f f
 const anyLSN = math.MaxInt64
 
 // At returns the position that stands for a time.
-func At(micros int64) store.Position { return store.Position{Time: micros, LSN: anyLSN} }
+func At(micros int64) rail.Position { return rail.Position{Time: micros, LSN: anyLSN} }
 
 // ParseMoment reads a position token or an RFC 3339 time as a position in each source. A source
 // that a token does not name is taken at the token's time.
-func ParseMoment(text string, sources int) ([]store.Position, error) {
+func ParseMoment(text string, sources int) ([]rail.Position, error) {
 	text = strings.TrimSpace(text)
-	positions := make([]store.Position, sources)
+	positions := make([]rail.Position, sources)
 	moment, err := time.Parse(time.RFC3339Nano, strings.Replace(strings.ToUpper(text), " ", "T", 1))
 	latest := moment.UnixMicro()
 	if err != nil {
-		if positions, err = store.ParseToken(text, sources); err != nil {
+		if positions, err = rail.ParseToken(text, sources); err != nil {
 			return nil, fmt.Errorf("%.80q is neither a position nor an RFC 3339 time such as 2027-01-10T10:03:00+08:00", text)
 		}
 		for _, p := range positions {
@@ -109,34 +111,34 @@ func ParseMoment(text string, sources int) ([]store.Position, error) {
 const patience = 5 * idleJournalEvery
 
 // growing reports whether a journal that ends at a position is worth waiting for.
-func growing(end store.Position) bool { return time.Since(end.AsOf()) < patience }
+func growing(end rail.Position) bool { return time.Since(end.AsOf()) < patience }
 
 // holds reports whether a source's journal holds a position. It waits for one that is about to come.
-func holds(ctx context.Context, source *store.Source, at store.Position) (bool, error) {
+func holds(ctx context.Context, source *source.DB, at rail.Position) (bool, error) {
 	for {
-		spans, err := source.JournalSpans(ctx)
+		spans, err := state.JournalOf(source).JournalSpans(ctx)
 		if err != nil || len(spans) == 0 {
 			return false, err
 		}
 		if end := spans[len(spans)-1].To; at.Time <= end.Time || !growing(end) || time.Until(at.AsOf()) > patience {
-			return slices.ContainsFunc(spans, func(s store.Span) bool { return !at.Before(s.From) && at.Time <= s.To.Time }), nil
+			return slices.ContainsFunc(spans, func(s state.Span) bool { return !at.Before(s.From) && at.Time <= s.To.Time }), nil
 		}
 		sleep(ctx, journalEvery)
 	}
 }
 
 // lastUpTo returns the index of the last checkpoint at or before a position, or -1.
-func lastUpTo(checkpoints []store.Checkpoint, at store.Position) int {
+func lastUpTo(checkpoints []state.Checkpoint, at rail.Position) int {
 	return sort.Search(len(checkpoints), func(i int) bool { return at.Before(checkpoints[i].Position) }) - 1
 }
 
 // checkpointsFrom returns the last checkpoint at or before a position and all later ones, or none
 // if the journal does not hold the position.
-func checkpointsFrom(ctx context.Context, source *store.Source, at store.Position) ([]store.Checkpoint, error) {
+func checkpointsFrom(ctx context.Context, source *source.DB, at rail.Position) ([]state.Checkpoint, error) {
 	if held, err := holds(ctx, source, at); !held {
 		return nil, err
 	}
-	checkpoints, err := source.Checkpoints(ctx)
+	checkpoints, err := state.JournalOf(source).Checkpoints(ctx)
 	if i := lastUpTo(checkpoints, at); i >= 0 {
 		return checkpoints[i:], err
 	}
@@ -144,7 +146,7 @@ func checkpointsFrom(ctx context.Context, source *store.Source, at store.Positio
 }
 
 // CheckpointsAt returns, for each source, the checkpoint from which the journal leads to a position.
-func CheckpointsAt(ctx context.Context, sources []*store.Source, at []store.Position) (found []store.Checkpoint, err error) {
+func CheckpointsAt(ctx context.Context, sources []*source.DB, at []rail.Position) (found []state.Checkpoint, err error) {
 	for i, source := range sources {
 		checkpoints, err := checkpointsFrom(ctx, source, at[i])
 		if err != nil {
@@ -159,7 +161,7 @@ func CheckpointsAt(ctx context.Context, sources []*store.Source, at []store.Posi
 }
 
 // ReplayStarts returns, for each source, the checkpoint that a replay from a position up to now begins with.
-func ReplayStarts(ctx context.Context, sources []*store.Source, from []store.Position) (starts []store.Checkpoint, err error) {
+func ReplayStarts(ctx context.Context, sources []*source.DB, from []rail.Position) (starts []state.Checkpoint, err error) {
 	refuse := func(cause error) error {
 		spans, err := commonSpans(ctx, sources)
 		return rangeError(cause, "a replay can start from", spans[max(len(spans)-1, 0):], err)
@@ -192,18 +194,18 @@ func (e RangeError) Unwrap() error { return e.error }
 
 // commonSpans returns the stretches of time that every source's journal holds, so that their ends
 // are good for the whole cluster.
-func commonSpans(ctx context.Context, sources []*store.Source) ([]store.Span, error) {
-	common := []store.Span{{To: At(math.MaxInt64)}}
+func commonSpans(ctx context.Context, sources []*source.DB) ([]state.Span, error) {
+	common := []state.Span{{To: At(math.MaxInt64)}}
 	for _, source := range sources {
-		spans, err := source.JournalSpans(ctx)
+		spans, err := state.JournalOf(source).JournalSpans(ctx)
 		if err != nil {
 			return nil, err
 		}
-		var next []store.Span
+		var next []state.Span
 		for _, a := range common {
 			for _, b := range spans {
 				if from, to := max(a.From.Time, b.From.Time), min(a.To.Time, b.To.Time); from <= to {
-					next = append(next, store.Span{From: At(from), To: At(to)})
+					next = append(next, state.Span{From: At(from), To: At(to)})
 				}
 			}
 		}
@@ -213,7 +215,7 @@ func commonSpans(ctx context.Context, sources []*store.Source) ([]store.Span, er
 }
 
 // rangeError adds to a cause the spans that would do, unless reading them failed.
-func rangeError(cause error, lead string, spans []store.Span, failed error) error {
+func rangeError(cause error, lead string, spans []state.Span, failed error) error {
 	if failed != nil {
 		return errors.Join(cause, failed)
 	}
@@ -227,19 +229,19 @@ func rangeError(cause error, lead string, spans []store.Span, failed error) erro
 	return RangeError{fmt.Errorf("%w; %s %s", cause, lead, strings.Join(ranges, " and "))}
 }
 
-func withRanges(ctx context.Context, sources []*store.Source, cause error) error {
+func withRanges(ctx context.Context, sources []*source.DB, cause error) error {
 	spans, err := commonSpans(ctx, sources)
 	return rangeError(cause, "the journal holds", spans, err)
 }
 
 // Stamp spells a position's time in full, so that ParseMoment reads it back.
-func Stamp(p store.Position) string { return p.AsOf().Format("2006-01-02T15:04:05.000000Z") }
+func Stamp(p rail.Position) string { return p.AsOf().Format("2006-01-02T15:04:05.000000Z") }
 
-func outOfRange(at store.Position) error { return fmt.Errorf("%s is out of range", Stamp(at)) }
+func outOfRange(at rail.Position) error { return fmt.Errorf("%s is out of range", Stamp(at)) }
 
-func gapBefore(end store.Position) error { return fmt.Errorf("%w before %s", ErrGap, Stamp(end)) }
+func gapBefore(end rail.Position) error { return fmt.Errorf("%w before %s", ErrGap, Stamp(end)) }
 
 // GapBefore is the error for a reader that would have to cross the gap that ends at a position.
-func GapBefore(ctx context.Context, sources []*store.Source, end store.Position) error {
+func GapBefore(ctx context.Context, sources []*source.DB, end rail.Position) error {
 	return withRanges(ctx, sources, gapBefore(end))
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 func TestParseMoment(t *testing.T) {
@@ -15,13 +15,13 @@ func TestParseMoment(t *testing.T) {
 	for _, text := range []string{"2027-01-10T10:03:00+08:00", " 2027-01-10 02:03:00z\n", Stamp(at)} {
 		positions, err := ParseMoment(text, 2)
 		require.NoError(t, err, text)
-		assert.Equal(t, []store.Position{at, at}, positions, text)
+		assert.Equal(t, []rail.Position{at, at}, positions, text)
 	}
 
-	exact := store.Position{Time: at.Time, LSN: 42}
+	exact := rail.Position{Time: at.Time, LSN: 42}
 	positions, err := ParseMoment(exact.Token(1), 2)
 	require.NoError(t, err)
-	assert.Equal(t, []store.Position{at, exact}, positions)
+	assert.Equal(t, []rail.Position{at, exact}, positions)
 
 	for _, text := range []string{"", "yesterday", "2027-01-10T10:03:00", "2027-01-10", "1-2", exact.Token(2)} {
 		_, err := ParseMoment(text, 2)

@@ -11,7 +11,9 @@ import (
 	"github.com/jackc/pglogrepl"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 const (
@@ -54,7 +56,7 @@ func (l *Listener) Run(ctx context.Context) {
 }
 
 // Since waits for transactions after a position. It fails with ErrNotLeading or ErrTooOld.
-func (l *Listener) Since(ctx context.Context, after store.Position) (Batch, error) {
+func (l *Listener) Since(ctx context.Context, after rail.Position) (Batch, error) {
 	if f := l.feed.Load(); f != nil {
 		return f.since(ctx, after)
 	}
@@ -69,7 +71,7 @@ func (l *Listener) Changes() uint64 { return l.changes.Load() }
 
 // lead is one term as the source's listener. It always returns an error.
 func (l *Listener) lead(ctx context.Context) error {
-	lease, err := l.Snapshots.Source.AwaitLease(ctx, l.Address)
+	lease, err := state.JournalOf(l.Snapshots.Source).AwaitLease(ctx, l.Address)
 	if err != nil {
 		return err
 	}
@@ -80,7 +82,7 @@ func (l *Listener) lead(ctx context.Context) error {
 		// A fault that only an operator can mend keeps the lease, or the nodes would pass it around.
 		for reported := ""; ; {
 			err := l.follow(term, lease)
-			setup := (*store.SetupError)(nil)
+			setup := (*source.SetupError)(nil)
 			if !errors.As(err, &setup) {
 				return err
 			}
@@ -99,7 +101,7 @@ func (l *Listener) lead(ctx context.Context) error {
 	return group.Wait()
 }
 
-func heartbeat(ctx context.Context, lease *store.Lease) error {
+func heartbeat(ctx context.Context, lease *state.Lease) error {
 	for alive := true; alive; alive = sleep(ctx, HeartbeatEvery) {
 		beat, cancel := context.WithTimeout(ctx, heartbeatTimeout)
 		_, err := lease.Mark(beat)
@@ -111,21 +113,21 @@ func heartbeat(ctx context.Context, lease *store.Lease) error {
 }
 
 // Check is what a node asks of a source before it starts.
-func Check(ctx context.Context, source *store.Source) error {
+func Check(ctx context.Context, source *source.DB) error {
 	if err := source.CheckServer(ctx); err != nil {
 		return err
 	}
 	return checkClocks(ctx, source)
 }
 
-func (l *Listener) follow(ctx context.Context, lease *store.Lease) error {
-	source := l.Snapshots.Source
+func (l *Listener) follow(ctx context.Context, lease *state.Lease) error {
+	db := l.Snapshots.Source
 	checking, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	if err := source.CheckServer(checking); err != nil {
+	if err := db.CheckServer(checking); err != nil {
 		return err
 	}
-	capture, err := source.CheckCapture(checking)
+	capture, err := db.CheckCapture(checking)
 	if err != nil {
 		return err
 	}
@@ -136,9 +138,9 @@ func (l *Listener) follow(ctx context.Context, lease *store.Lease) error {
 	if err != nil {
 		return err
 	}
-	defer store.Hangup(s.conn)
+	defer source.Hangup(s.conn)
 	s.decoder.key, s.decoder.capture = l.Snapshots.Key, capture
-	s.decoder.now = source.Clock.Now
+	s.decoder.now = db.Clock.Now
 	slot, head, err := l.resume(ctx, s)
 	if err != nil {
 		return err
@@ -153,18 +155,18 @@ func (l *Listener) follow(ctx context.Context, lease *store.Lease) error {
 	l.feed.Store(s.feed)
 	group, streaming := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.run(streaming, func(changes int) { l.changes.Add(uint64(changes)) }) })
-	group.Go(func() error { return watchTime(streaming, source, s.feed) })
+	group.Go(func() error { return watchTime(streaming, db, s.feed) })
 	err = group.Wait()
 	l.feed.Store(nil)
 	if errors.As(err, &unfollowable{}) {
 		// The failure may have cut a journal write short, and that connection with it.
-		return errors.Join(err, source.DoubtLineage(ctx, lease.Epoch, err.Error()+"; taking a new snapshot"))
+		return errors.Join(err, state.JournalOf(db).DoubtLineage(ctx, lease.Epoch, err.Error()+"; taking a new snapshot"))
 	}
 	return err
 }
 
 // resume returns where the stream continues, after a new snapshot if the journal cannot.
-func (l *Listener) resume(ctx context.Context, s *stream) (slotName string, head store.Position, err error) {
+func (l *Listener) resume(ctx context.Context, s *stream) (slotName string, head rail.Position, err error) {
 	source := l.Snapshots.Source
 	checking, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
@@ -177,10 +179,10 @@ func (l *Listener) resume(ctx context.Context, s *stream) (slotName string, head
 	if err != nil {
 		return "", head, err
 	}
-	if head, err = source.JournalHead(checking); err != nil {
+	if head, err = state.JournalOf(source).JournalHead(checking); err != nil {
 		return "", head, err
 	}
-	checkpoints, err := source.Checkpoints(checking)
+	checkpoints, err := state.JournalOf(source).Checkpoints(checking)
 	if err != nil {
 		return "", head, err
 	}
@@ -209,7 +211,7 @@ func (l *Listener) resume(ctx context.Context, s *stream) (slotName string, head
 }
 
 // rebase makes a new slot, and stores the tables as they stand where its stream begins.
-func (l *Listener) rebase(ctx context.Context, s *stream, slot string, head store.Position, lineage string) (store.Position, error) {
+func (l *Listener) rebase(ctx context.Context, s *stream, slot string, head rail.Position, lineage string) (rail.Position, error) {
 	source := l.Snapshots.Source
 	if err := s.lease.ClearLineage(ctx); err != nil {
 		return head, err
@@ -223,7 +225,7 @@ func (l *Listener) rebase(ctx context.Context, s *stream, slot string, head stor
 	if err != nil {
 		return head, err
 	}
-	var checkpoint store.Checkpoint
+	var checkpoint state.Checkpoint
 	group, reading := errgroup.WithContext(ctx)
 	group.Go(func() error { return source.CheckPlaces(reading) })
 	group.Go(func() (err error) {
@@ -234,7 +236,7 @@ func (l *Listener) rebase(ctx context.Context, s *stream, slot string, head stor
 		return err
 	})
 	if err := group.Wait(); err != nil {
-		return head, errors.Join(err, source.DeleteCheckpoints(ctx, checkpoint.ID))
+		return head, errors.Join(err, state.JournalOf(source).DeleteCheckpoints(ctx, checkpoint.ID))
 	}
 	checkpoint.Position.Time, checkpoint.Base = max(now, head.Time+1), true
 	head = checkpoint.Position

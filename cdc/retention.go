@@ -4,7 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 const (
@@ -15,21 +16,21 @@ const (
 )
 
 // Prune drops the journal and checkpoints that a replay of the last `retention` does not need.
-func Prune(ctx context.Context, source *store.Source, retention time.Duration) error {
-	checkpoints, err := source.Checkpoints(ctx)
+func Prune(ctx context.Context, source *source.DB, retention time.Duration) error {
+	checkpoints, err := state.JournalOf(source).Checkpoints(ctx)
 	if err != nil || len(checkpoints) == 0 {
 		return err
 	}
 	oldest, doomed := thin(checkpoints, source.Clock.Now(), retention)
-	if err := source.DeleteCheckpoints(ctx, doomed...); err != nil {
+	if err := state.JournalOf(source).DeleteCheckpoints(ctx, doomed...); err != nil {
 		return err
 	}
-	return source.TrimJournal(ctx, oldest.Position)
+	return state.JournalOf(source).TrimJournal(ctx, oldest.Position)
 }
 
 // thin keeps the last checkpoint before the retention time, a few evenly spaced after it, every one
 // that a replay cannot cross, and the newest.
-func thin(checkpoints []store.Checkpoint, now time.Time, retention time.Duration) (oldest store.Checkpoint, doomed []store.CheckpointID) {
+func thin(checkpoints []state.Checkpoint, now time.Time, retention time.Duration) (oldest state.Checkpoint, doomed []state.CheckpointID) {
 	for len(checkpoints) > 1 && now.Sub(checkpoints[1].Position.AsOf()) > retention {
 		doomed, checkpoints = append(doomed, checkpoints[0].ID), checkpoints[1:]
 	}

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // table is a published table. Its rows arrive as binary values in the order of its columns, both
@@ -65,20 +65,20 @@ func (in *integers) upTo(limit int64, value []byte) int64 {
 }
 
 // stop cuts a ride that reaches past the stops of any train, so that it still takes the legs it covers.
-func (in *integers) stop(value []byte) timetable.Stop {
-	return timetable.Stop(min(max(in.signed(value), 0), timetable.MaxStops))
+func (in *integers) stop(value []byte) rail.Stop {
+	return rail.Stop(min(max(in.signed(value), 0), rail.MaxStops))
 }
 
 const maxRunID = 1<<40 - 1
 
 // readTicket gives a row that makes no sense the status Unreadable, so that it cannot stop the stream.
-func readTicket(values [][]byte, key *timetable.DocumentKey) (timetable.Ticket, error) {
+func readTicket(values [][]byte, key *rail.DocumentKey) (rail.Ticket, error) {
 	var in integers
-	status, known := timetable.ParseStatus(string(values[5]))
-	t := timetable.Ticket{
-		ID:       timetable.TicketID(in.signed(values[0])),
-		Run:      timetable.RunID(in.upTo(maxRunID, values[1])),
-		Seat:     timetable.Seat(in.upTo(timetable.MaxSeats, values[2])),
+	status, known := rail.ParseStatus(string(values[5]))
+	t := rail.Ticket{
+		ID:       rail.TicketID(in.signed(values[0])),
+		Run:      rail.RunID(in.upTo(maxRunID, values[1])),
+		Seat:     rail.Seat(in.upTo(rail.MaxSeats, values[2])),
 		From:     in.stop(values[3]),
 		To:       in.stop(values[4]),
 		Status:   status,
@@ -88,29 +88,29 @@ func readTicket(values [][]byte, key *timetable.DocumentKey) (timetable.Ticket, 
 		return t, tickets.unreadable()
 	}
 	if !known || status.Live() && (in.invalid || t.To <= max(t.From, 1)) {
-		t = timetable.Ticket{ID: t.ID, Run: t.Run, Seat: timetable.MaxSeats, From: 1, To: 2, Status: timetable.Unreadable}
+		t = rail.Ticket{ID: t.ID, Run: t.Run, Seat: rail.MaxSeats, From: 1, To: 2, Status: rail.Unreadable}
 	}
 	return t, nil
 }
 
 // readRun reuses the run's slice of classes. A row that makes no sense gives a run without stops,
 // which counts as missing.
-func readRun(values [][]byte, run *timetable.Run) error {
+func readRun(values [][]byte, run *rail.Run) error {
 	const arrayHeader, element = 20, 6 // of a one-dimensional smallint[]
 	var in integers
-	*run = timetable.Run{
-		ID:         timetable.RunID(in.upTo(maxRunID, values[0])),
-		Stops:      timetable.Stop(in.upTo(timetable.MaxStops, values[1])),
+	*run = rail.Run{
+		ID:         rail.RunID(in.upTo(maxRunID, values[0])),
+		Stops:      rail.Stop(in.upTo(rail.MaxStops, values[1])),
 		Cancelled:  string(values[2]) == "cancelled",
 		ClassSeats: run.ClassSeats[:0],
 	}
 	array := values[3]
 	size := len(array) - arrayHeader
-	if size <= 0 || size%element != 0 || size/element > timetable.MaxClasses {
+	if size <= 0 || size%element != 0 || size/element > rail.MaxClasses {
 		in.invalid = true
 	} else {
 		for array = array[arrayHeader:]; len(array) > 0; array = array[element:] {
-			run.ClassSeats = append(run.ClassSeats, uint16(in.upTo(timetable.MaxSeats, array[4:element])))
+			run.ClassSeats = append(run.ClassSeats, uint16(in.upTo(rail.MaxSeats, array[4:element])))
 		}
 	}
 	if in.failed {
@@ -122,10 +122,10 @@ func readRun(values [][]byte, run *timetable.Run) error {
 	return nil
 }
 
-func readEdition(values [][]byte) (timetable.Edition, error) {
+func readEdition(values [][]byte) (rail.Edition, error) {
 	const postgresEpoch = 10957 // 2000-01-01
 	var in integers
-	e := timetable.Edition{Version: timetable.Version(in.signed(values[0])), LastDay: timetable.Date(in.signed(values[1]) + postgresEpoch)}
+	e := rail.Edition{Version: rail.Version(in.signed(values[0])), LastDay: rail.Date(in.signed(values[1]) + postgresEpoch)}
 	if in.failed || in.invalid {
 		return e, edition.unreadable()
 	}

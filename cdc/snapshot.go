@@ -12,8 +12,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 // chunkBytes times the number of partitions is what a snapshot holds in memory.
@@ -22,40 +23,40 @@ const chunkBytes = 192 << 10
 // Placement says which partition holds what, so that a node reads only its share of a checkpoint.
 type Placement struct {
 	Partitions int
-	Run        func(timetable.RunID) uint8
-	Document   func(timetable.DocumentHash) uint8
+	Run        func(rail.RunID) uint8
+	Document   func(rail.DocumentHash) uint8
 }
 
 // Horizon says what a checkpoint may leave out.
 type Horizon struct {
-	Now timetable.Instant
+	Now rail.Instant
 	// Every ride of a service day before FirstDay had ended by Ended.
-	Ended    timetable.Instant
-	FirstDay timetable.Date
+	Ended    rail.Instant
+	FirstDay rail.Date
 }
 
 // Snapshots reads a source's tables into checkpoints.
 type Snapshots struct {
-	Source    *store.Source
-	Key       timetable.DocumentKey
+	Source    *source.DB
+	Key       rail.DocumentKey
 	Placement Placement
 	Horizon   func() Horizon
 }
 
 // Checkpoint stores the tables as they stand now, at a position of the running stream.
-func (s *Snapshots) Checkpoint(ctx context.Context) (store.Checkpoint, error) {
-	before, err := s.Source.JournalHead(ctx)
+func (s *Snapshots) Checkpoint(ctx context.Context) (state.Checkpoint, error) {
+	before, err := state.JournalOf(s.Source).JournalHead(ctx)
 	if err != nil {
-		return store.Checkpoint{}, err
+		return state.Checkpoint{}, err
 	}
 	if before.LSN == 0 {
-		return store.Checkpoint{}, errors.New("the first snapshot is not done yet")
+		return state.Checkpoint{}, errors.New("the first snapshot is not done yet")
 	}
 	conn, err := s.Source.Replication(ctx)
 	if err != nil {
-		return store.Checkpoint{}, err
+		return state.Checkpoint{}, err
 	}
-	defer store.Hangup(conn)
+	defer source.Hangup(conn)
 	began := time.Now()
 	c, err := s.take(ctx, conn, "seatgrid_checkpoint_"+strings.ToLower(rand.Text()), true, func(blocked string) error {
 		if time.Since(began) > 30*time.Second {
@@ -67,16 +68,16 @@ func (s *Snapshots) Checkpoint(ctx context.Context) (store.Checkpoint, error) {
 		return c, err
 	}
 	if c.Position, err = lastPositionAt(ctx, s.Source, before, c.Position.LSN); err != nil {
-		return c, errors.Join(err, s.Source.DeleteCheckpoints(ctx, c.ID))
+		return c, errors.Join(err, state.JournalOf(s.Source).DeleteCheckpoints(ctx, c.ID))
 	}
-	return c, s.Source.FinishCheckpoint(ctx, c)
+	return c, state.JournalOf(s.Source).FinishCheckpoint(ctx, c)
 }
 
 // lastPositionAt finds the stream's position at an LSN, searching the journal from an earlier one.
-func lastPositionAt(ctx context.Context, source *store.Source, from store.Position, lsn uint64) (store.Position, error) {
+func lastPositionAt(ctx context.Context, source *source.DB, from rail.Position, lsn uint64) (rail.Position, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errors.New("the journal is not advancing; see `seatgrid status`"))
 	defer cancel()
-	err := Follow(ctx, source, from, func(at store.Position, _ Changes) error {
+	err := Follow(ctx, source, from, func(at rail.Position, _ Changes) error {
 		if at.LSN > lsn {
 			return ErrStop
 		}
@@ -90,19 +91,19 @@ func lastPositionAt(ctx context.Context, source *store.Source, from store.Positi
 
 // take creates a slot and stores the snapshot at its start. The caller sets the position's time and
 // finishes the checkpoint. It calls blocked while open transactions hold the slot up.
-func (s *Snapshots) take(ctx context.Context, conn *pgconn.PgConn, slot string, temporary bool, blocked func(string) error) (store.Checkpoint, error) {
+func (s *Snapshots) take(ctx context.Context, conn *pgconn.PgConn, slot string, temporary bool, blocked func(string) error) (state.Checkpoint, error) {
 	created, err := s.createSlot(ctx, conn, slot, temporary, blocked)
 	if err != nil {
-		return store.Checkpoint{}, fmt.Errorf("create a replication slot on %s: %w", s.Source.Name, err)
+		return state.Checkpoint{}, fmt.Errorf("create a replication slot on %s: %w", s.Source.Name, err)
 	}
 	lsn, err := pglogrepl.ParseLSN(created.ConsistentPoint)
 	if err != nil {
-		return store.Checkpoint{}, err
+		return state.Checkpoint{}, err
 	}
 	horizon := s.Horizon()
-	writer, err := s.Source.StartCheckpoint(ctx, horizon.Ended)
+	writer, err := state.JournalOf(s.Source).StartCheckpoint(ctx, horizon.Ended)
 	if err != nil {
-		return store.Checkpoint{}, err
+		return state.Checkpoint{}, err
 	}
 	defer writer.Close()
 	if err = s.copyTables(ctx, created.SnapshotName, horizon.FirstDay, writer); err == nil {
@@ -111,10 +112,10 @@ func (s *Snapshots) take(ctx context.Context, conn *pgconn.PgConn, slot string, 
 	if err != nil {
 		cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
-		_ = s.Source.DeleteCheckpoints(cleanup, writer.ID) // else retention removes it later
-		return store.Checkpoint{}, fmt.Errorf("snapshot of %s: %w", s.Source.Name, err)
+		_ = state.JournalOf(s.Source).DeleteCheckpoints(cleanup, writer.ID) // else retention removes it later
+		return state.Checkpoint{}, fmt.Errorf("snapshot of %s: %w", s.Source.Name, err)
 	}
-	return store.Checkpoint{ID: writer.ID, Position: store.Position{LSN: uint64(lsn)}, Horizon: horizon.Ended}, nil
+	return state.Checkpoint{ID: writer.ID, Position: rail.Position{LSN: uint64(lsn)}, Horizon: horizon.Ended}, nil
 }
 
 func (s *Snapshots) createSlot(ctx context.Context, conn *pgconn.PgConn, slot string, temporary bool, blocked func(string) error) (created pglogrepl.CreateReplicationSlotResult, err error) {
@@ -147,7 +148,7 @@ type chunk struct {
 }
 
 // copyTables reads the tables while it writes their chunks.
-func (s *Snapshots) copyTables(ctx context.Context, snapshot string, firstDay timetable.Date, writer *store.CheckpointWriter) error {
+func (s *Snapshots) copyTables(ctx context.Context, snapshot string, firstDay rail.Date, writer *state.CheckpointWriter) error {
 	group, ctx := errgroup.WithContext(ctx)
 	full, spare := make(chan chunk, 16), make(chan []byte, 32)
 	group.Go(func() error {
@@ -169,7 +170,7 @@ func (s *Snapshots) copyTables(ctx context.Context, snapshot string, firstDay ti
 			sorter.open[p] = []byte{format}
 		}
 		since := " WHERE service_date >= '" + firstDay.String() + "'"
-		err := s.Source.ReadSnapshot(ctx, snapshot, []store.SnapshotQuery{
+		err := s.Source.ReadSnapshot(ctx, snapshot, []source.SnapshotQuery{
 			{SQL: edition.selectAll(), Row: sorter.edition},
 			{SQL: runs.selectAll() + since, Row: sorter.run},
 			{SQL: tickets.selectAll() + since, Row: sorter.ticket},
@@ -251,9 +252,9 @@ func (s *sorter) ticket(values [][]byte) (err error) {
 
 // ReadCheckpoint passes f the changes that build one partition from nothing. A ticket among them
 // may have its run or its passenger in another partition.
-func ReadCheckpoint(ctx context.Context, source *store.Source, id store.CheckpointID, partition uint8, f func(*Change)) error {
+func ReadCheckpoint(ctx context.Context, source *source.DB, id state.CheckpointID, partition uint8, f func(*Change)) error {
 	var change Change
-	return source.ReadChunks(ctx, id, partition, func(record []byte) error {
+	return state.JournalOf(source).ReadChunks(ctx, id, partition, func(record []byte) error {
 		changes, err := unseal(record)
 		if err != nil {
 			return err

@@ -15,14 +15,16 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 const (
 	journalEvery     = 100 * time.Millisecond
 	idleJournalEvery = time.Second
 	// streamSilence ends a connection that ignores our requests for a reply.
-	streamSilence = store.SenderSilence + 5*time.Second
+	streamSilence = source.SenderSilence + 5*time.Second
 	// gatherFor lets rows pile up in the socket. Postgres sends each on its own, and waking up for
 	// each costs both ends more than decoding it.
 	gatherFor  = time.Millisecond
@@ -36,10 +38,10 @@ type unfollowable struct{ error }
 type stream struct {
 	conn    *pgconn.PgConn
 	reader  *gatheringReader
-	lease   *store.Lease
+	lease   *state.Lease
 	feed    *feed
 	decoder decoder
-	server  store.ServerStart
+	server  source.ServerStart
 	// journalled is the LSN up to which the journal is written.
 	journalled atomic.Uint64
 	// replicated is a value of journalled that the synchronous standbys have too. Postgres is told no other.
@@ -70,7 +72,7 @@ func (r *gatheringReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func openStream(ctx context.Context, lease *store.Lease) (s *stream, err error) {
+func openStream(ctx context.Context, lease *state.Lease) (s *stream, err error) {
 	s = &stream{lease: lease}
 	s.conn, err = lease.Replication(ctx, func(config *pgconn.Config) {
 		config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
@@ -82,18 +84,18 @@ func openStream(ctx context.Context, lease *store.Lease) (s *stream, err error) 
 }
 
 // start asks for every transaction after head.
-func (s *stream) start(ctx context.Context, slot string, head store.Position) error {
+func (s *stream) start(ctx context.Context, slot string, head rail.Position) error {
 	s.feed, s.decoder.head = newFeed(head), head
 	s.journalled.Store(head.LSN)
 	ctx, cancel := context.WithTimeout(ctx, streamSilence)
 	defer cancel()
 	var err error
-	if s.server, err = store.ServerStartOf(ctx, s.conn); err != nil {
+	if s.server, err = source.ServerStartOf(ctx, s.conn); err != nil {
 		return err
 	}
 	return pglogrepl.StartReplication(ctx, s.conn, slot, pglogrepl.LSN(head.LSN), pglogrepl.StartReplicationOptions{
 		Mode:       pglogrepl.LogicalReplication,
-		PluginArgs: []string{"proto_version '1'", "publication_names '" + store.Publication + "'", "binary 'true'", "messages 'true'"},
+		PluginArgs: []string{"proto_version '1'", "publication_names '" + source.Publication + "'", "binary 'true'", "messages 'true'"},
 	})
 }
 
@@ -105,7 +107,7 @@ func (s *stream) run(ctx context.Context, counted func(changes int)) error {
 	_, encrypted := s.conn.Conn().(*tls.Conn)
 	s.reader.deadline, s.reader.gather = s.conn.Conn().SetReadDeadline, !encrypted
 	var stopped error
-	s.decoder.commit = func(at store.Position, changes Changes, count int) error {
+	s.decoder.commit = func(at rail.Position, changes Changes, count int) error {
 		counted(count)
 		stopped = s.feed.add(ctx, at, changes, s.decoder.asOf)
 		return stopped

@@ -7,38 +7,39 @@ import (
 	"math"
 	"time"
 
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 // Transaction is what Tail reads: a transaction, one part of an oversized one, or a gap.
 type Transaction struct {
-	Source timetable.Source
+	Source rail.Source
 	// At is the position at its end, the same for all its parts.
-	At      store.Position
+	At      rail.Position
 	Changes Changes
 	// Was and Version are the timetable's version before and after it.
-	Was, Version timetable.Version
+	Was, Version rail.Version
 	// GapFrom is set for a gap, whose changes from there up to At are unknown.
-	GapFrom store.Position
+	GapFrom rail.Position
 }
 
 // Tail reads the journals of a cluster's sources as one, in order of commit time.
 type Tail struct {
 	// From and To hold a position for each source, and both are inclusive. Nil stands for the start
 	// of the journal, and for now.
-	From, To []store.Position
+	From, To []rail.Position
 	// Follow goes on past now, up to To or for ever.
 	Follow bool
 	Each   func(*Transaction) error
 	// Idle is called before each wait.
 	Idle func() error
 	// Short is told of a journal that no listener is writing, and that ends before To.
-	Short func(source timetable.Source, end store.Position)
+	Short func(source rail.Source, end rail.Position)
 }
 
 // Run reads until the end of the range, or until a call fails.
-func (t Tail) Run(ctx context.Context, sources []*store.Source) error {
+func (t Tail) Run(ctx context.Context, sources []*source.DB) error {
 	readers, err := t.open(ctx, sources)
 	if err != nil {
 		return err
@@ -87,11 +88,11 @@ func (t Tail) Run(ctx context.Context, sources []*store.Source) error {
 
 // open checks the range against all the journals together, because a position of one source may
 // fall where another has a gap.
-func (t Tail) open(ctx context.Context, sources []*store.Source) (readers []*tailReader, err error) {
+func (t Tail) open(ctx context.Context, sources []*source.DB) (readers []*tailReader, err error) {
 	start, end := int64(math.MaxInt64), int64(0)
 	for i, source := range sources {
 		r := &tailReader{source: source, to: At(math.MaxInt64)}
-		spans, err := source.JournalSpans(ctx)
+		spans, err := state.JournalOf(source).JournalSpans(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", source.Name, err)
 		}
@@ -137,7 +138,7 @@ func (t Tail) open(ctx context.Context, sources []*store.Source) (readers []*tai
 	return readers, nil
 }
 
-func latest(positions []store.Position) (last store.Position) {
+func latest(positions []rail.Position) (last rail.Position) {
 	for _, p := range positions {
 		last.Time = max(last.Time, p.Time)
 	}
@@ -146,10 +147,10 @@ func latest(positions []store.Position) (last store.Position) {
 
 // tailReader reads one source, a batch ahead.
 type tailReader struct {
-	source   *store.Source
-	from, to store.Position
+	source   *source.DB
+	from, to rail.Position
 	// after is how far it has read, and current the transaction that this is in or at the end of.
-	after   store.Position
+	after   rail.Position
 	current Transaction
 	queue   []Transaction
 	// rested is when a journal that had nothing more is worth another look.
@@ -160,7 +161,7 @@ type tailReader struct {
 // seek finds where to begin. Only a checkpoint says which timetable was in force, so after an import
 // the journal has to be read from there.
 func (r *tailReader) seek(ctx context.Context) error {
-	checkpoints, err := r.source.Checkpoints(ctx)
+	checkpoints, err := state.JournalOf(r.source).Checkpoints(ctx)
 	if err != nil {
 		return err
 	}
@@ -181,7 +182,7 @@ func (r *tailReader) seek(ctx context.Context) error {
 }
 
 // adopt takes the version of the i-th checkpoint, or of the oldest for -1.
-func (r *tailReader) adopt(ctx context.Context, checkpoints []store.Checkpoint, i int) (err error) {
+func (r *tailReader) adopt(ctx context.Context, checkpoints []state.Checkpoint, i int) (err error) {
 	if len(checkpoints) == 0 {
 		return fmt.Errorf("the checkpoints of %s have been deleted", r.source.Name)
 	}
@@ -189,12 +190,12 @@ func (r *tailReader) adopt(ctx context.Context, checkpoints []store.Checkpoint, 
 	return err
 }
 
-func versionOf(ctx context.Context, source *store.Source, c store.Checkpoint) (v timetable.Version, err error) {
+func versionOf(ctx context.Context, source *source.DB, c state.Checkpoint) (v rail.Version, err error) {
 	err = ReadCheckpoint(ctx, source, c.ID, 0, noteVersion(&v))
 	return v, err
 }
 
-func noteVersion(v *timetable.Version) func(*Change) {
+func noteVersion(v *rail.Version) func(*Change) {
 	return func(c *Change) {
 		if c.Op == SetEdition {
 			*v = c.Edition.Version
@@ -211,7 +212,7 @@ func (r *tailReader) fill(ctx context.Context) error {
 			err = r.crossGap(ctx, batch.Prev)
 		}
 		if err == nil && !r.done {
-			err = batch.Each(func(at store.Position, changes Changes) error { return r.take(ctx, at, changes) })
+			err = batch.Each(func(at rail.Position, changes Changes) error { return r.take(ctx, at, changes) })
 		}
 		if err != nil && !errors.Is(err, ErrStop) {
 			return fmt.Errorf("%s: %w", r.source.Name, err)
@@ -223,7 +224,7 @@ func (r *tailReader) fill(ctx context.Context) error {
 	return nil
 }
 
-func (r *tailReader) crossGap(ctx context.Context, end store.Position) error {
+func (r *tailReader) crossGap(ctx context.Context, end rail.Position) error {
 	if r.from.Time < end.Time && r.after.Time < r.to.Time {
 		gap := Transaction{Source: r.source.Number, At: end, GapFrom: r.after}
 		if r.after.Before(r.from) {
@@ -232,7 +233,7 @@ func (r *tailReader) crossGap(ctx context.Context, end store.Position) error {
 		r.queue = append(r.queue, gap)
 	}
 	r.after, r.done = end, r.to.Before(end)
-	checkpoints, err := r.source.Checkpoints(ctx)
+	checkpoints, err := state.JournalOf(r.source).Checkpoints(ctx)
 	if err != nil {
 		return err
 	}
@@ -240,7 +241,7 @@ func (r *tailReader) crossGap(ctx context.Context, end store.Position) error {
 }
 
 // take queues a transaction or part. It returns ErrStop if the rest of the batch has to wait.
-func (r *tailReader) take(ctx context.Context, at store.Position, changes Changes) error {
+func (r *tailReader) take(ctx context.Context, at rail.Position, changes Changes) error {
 	if !r.after.Before(at) {
 		return nil
 	}
@@ -260,10 +261,10 @@ func (r *tailReader) take(ctx context.Context, at store.Position, changes Change
 
 // begin looks through a whole transaction for its end and its version, since an import writes its
 // runs before it names the timetable that they belong to.
-func (r *tailReader) begin(ctx context.Context, at store.Position, changes Changes) error {
+func (r *tailReader) begin(ctx context.Context, at rail.Position, changes Changes) error {
 	next := Transaction{Source: r.source.Number, Was: r.current.Version, Version: r.current.Version}
 	var change Change
-	look := func(at store.Position, changes Changes) error {
+	look := func(at rail.Position, changes Changes) error {
 		if err := changes.Each(&change, noteVersion(&next.Version)); err != nil {
 			return err
 		}

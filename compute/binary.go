@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 var errDamaged = errors.New("damaged run data")
@@ -63,19 +63,19 @@ func (r *Runs) UnmarshalBinary(b []byte) error {
 		return errDamaged
 	}
 	next := LoadRuns()
-	next.sweptBy, b = timetable.Instant(le.Uint64(b)), b[tableHeadBytes:]
+	next.sweptBy, b = rail.Instant(le.Uint64(b)), b[tableHeadBytes:]
 	for len(b) > 0 {
-		if len(b) < runHeadBytes || b[13] > timetable.MaxClasses || len(b) < runHeadBytes+2*int(b[13]) {
+		if len(b) < runHeadBytes || b[13] > rail.MaxClasses || len(b) < runHeadBytes+2*int(b[13]) {
 			return errDamaged
 		}
-		id, state, sold := timetable.RunID(le.Uint64(b)), slotState(b[14]), b[15] != 0
+		id, state, sold := rail.RunID(le.Uint64(b)), slotState(b[14]), b[15] != 0
 		claims := int(le.Uint32(b[8:]))
-		seats := Seats{stops: timetable.Stop(b[12]), ends: make([]timetable.Seat, b[13])}
+		seats := Seats{stops: rail.Stop(b[12]), ends: make([]rail.Seat, b[13])}
 		b = b[runHeadBytes:]
 		for i := range seats.ends {
-			seats.ends[i], b = timetable.Seat(le.Uint16(b)), b[2:]
+			seats.ends[i], b = rail.Seat(le.Uint16(b)), b[2:]
 		}
-		if id>>40 != 0 || !slices.IsSorted(seats.ends) || seats.size() > timetable.MaxSeats ||
+		if id>>40 != 0 || !slices.IsSorted(seats.ends) || seats.size() > rail.MaxSeats ||
 			sold && len(b) < 8*seats.words() || 2*len(next.tables) > maxTableBytes {
 			return errDamaged
 		}
@@ -90,7 +90,7 @@ func (r *Runs) UnmarshalBinary(b []byte) error {
 			return errDamaged
 		}
 		for range claims {
-			seats.addExtra(seatLeg{timetable.Seat(le.Uint16(b)), b[2]}, int32(le.Uint32(b[3:])))
+			seats.addExtra(seatLeg{rail.Seat(le.Uint16(b)), b[2]}, int32(le.Uint32(b[3:])))
 			b = b[claimBytes:]
 		}
 		next.insert(id, seats).state |= state & cancelled

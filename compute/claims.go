@@ -4,7 +4,8 @@ import (
 	"iter"
 	"math/bits"
 
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // A live ticket makes one claim on its seat for each leg of its ride, and a seat is taken on a leg
@@ -13,7 +14,7 @@ import (
 
 // seatLeg is one seat on one leg. Leg 0 leaves stop 1.
 type seatLeg struct {
-	seat timetable.Seat
+	seat rail.Seat
 	leg  uint8
 }
 
@@ -61,7 +62,7 @@ func (s *Seats) addExtra(at seatLeg, tickets int32) {
 func (s *Seats) has(at seatLeg) bool { return at.seat < s.size() && int(at.leg) < s.legs() }
 
 // claimRide adds (+1) or withdraws (-1) one ticket's claims, and keeps table, if any, in step.
-func (s *Seats) claimRide(seat timetable.Seat, from, to timetable.Stop, ticket int32, table pairTable) {
+func (s *Seats) claimRide(seat rail.Seat, from, to rail.Stop, ticket int32, table pairTable) {
 	leg, endOfRide := max(int(from)-1, 0), int(to)-1
 	if seat < s.size() {
 		column, bit := s.column(seat), uint64(1)<<(seat%64)
@@ -87,12 +88,12 @@ func (s *Seats) claimRide(seat timetable.Seat, from, to timetable.Stop, ticket i
 // adoptClaims repeats the claims of the same run in its former shape.
 func (s *Seats) adoptClaims(old *Seats) {
 	claim := func(at seatLeg, ticket int32) {
-		s.claimRide(at.seat, timetable.Stop(at.leg)+1, timetable.Stop(at.leg)+2, ticket, nil)
+		s.claimRide(at.seat, rail.Stop(at.leg)+1, rail.Stop(at.leg)+2, ticket, nil)
 	}
 	for i, word := range old.taken {
 		for ; word != 0; word &= word - 1 {
 			seat := i/old.legs()*64 + bits.TrailingZeros64(word)
-			claim(seatLeg{timetable.Seat(seat), uint8(i % old.legs())}, +1)
+			claim(seatLeg{rail.Seat(seat), uint8(i % old.legs())}, +1)
 		}
 	}
 	for at, tickets := range old.extra.all() {
@@ -114,8 +115,8 @@ type Irregularity struct {
 }
 
 // Irregular yields the runs whose tickets overlap or lie outside them.
-func (r *Runs) Irregular() iter.Seq2[timetable.RunID, Irregularity] {
-	return func(yield func(timetable.RunID, Irregularity) bool) {
+func (r *Runs) Irregular() iter.Seq2[rail.RunID, Irregularity] {
+	return func(yield func(rail.RunID, Irregularity) bool) {
 		for s := range r.all() {
 			if s.state&irregular == 0 {
 				continue
@@ -129,7 +130,7 @@ func (r *Runs) Irregular() iter.Seq2[timetable.RunID, Irregularity] {
 }
 
 func (s *Seats) irregularity() (found Irregularity) {
-	overlapping := map[timetable.Seat]bool{}
+	overlapping := map[rail.Seat]bool{}
 	for at, tickets := range s.extra.all() {
 		switch {
 		case tickets < 0:
@@ -144,9 +145,9 @@ func (s *Seats) irregularity() (found Irregularity) {
 }
 
 // Has reports whether the run is present, with the stops and classes of its trip.
-func (r *Runs) Has(id timetable.RunID, trip *timetable.Trip) bool {
+func (r *Runs) Has(id rail.RunID, trip *timetable.Trip) bool {
 	s := r.find(id, Hash(id))
-	want := NewSeats(timetable.Run{Stops: timetable.Stop(len(trip.Calls)), ClassSeats: trip.Consist.ClassSeats()})
+	want := NewSeats(rail.Run{Stops: rail.Stop(len(trip.Calls)), ClassSeats: trip.Consist.ClassSeats()})
 	return s != nil && r.seats[s.seats].sameShape(&want)
 }
 

@@ -8,13 +8,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // ticketList is the independent count: it looks at every ticket for every question.
-type ticketList []timetable.Ticket
+type ticketList []rail.Ticket
 
-func (l ticketList) covering(seat timetable.Seat, from, to timetable.Stop) (tickets int) {
+func (l ticketList) covering(seat rail.Seat, from, to rail.Stop) (tickets int) {
 	for _, t := range l {
 		if t.Seat == seat && t.From < to && from < t.To {
 			tickets++
@@ -23,16 +23,16 @@ func (l ticketList) covering(seat timetable.Seat, from, to timetable.Stop) (tick
 	return tickets
 }
 
-func (l ticketList) requireCounts(t *testing.T, runs *Runs, run timetable.Run) {
+func (l ticketList) requireCounts(t *testing.T, runs *Runs, run rail.Run) {
 	t.Helper()
-	size := timetable.Seat(run.ClassSeats[0] + run.ClassSeats[1])
-	overlapping := map[timetable.Seat]bool{}
-	for from := timetable.Stop(1); from < run.Stops; from++ {
+	size := rail.Seat(run.ClassSeats[0] + run.ClassSeats[1])
+	overlapping := map[rail.Seat]bool{}
+	for from := rail.Stop(1); from < run.Stops; from++ {
 		for to := from + 1; to <= run.Stops; to++ {
 			want := []int{0, 0}
 			for seat := range size {
 				switch tickets := l.covering(seat, from, to); {
-				case tickets == 0 && seat < timetable.Seat(run.ClassSeats[0]):
+				case tickets == 0 && seat < rail.Seat(run.ClassSeats[0]):
 					want[0]++
 				case tickets == 0:
 					want[1]++
@@ -43,15 +43,15 @@ func (l ticketList) requireCounts(t *testing.T, runs *Runs, run timetable.Run) {
 			require.Equal(t, want, left(t, runs, run.ID, from, to), "%d to %d", from, to)
 		}
 	}
-	outside := slices.ContainsFunc(l, func(t timetable.Ticket) bool { return t.Seat >= size || t.To > run.Stops })
+	outside := slices.ContainsFunc(l, func(t rail.Ticket) bool { return t.Seat >= size || t.To > run.Stops })
 	require.Equal(t, Irregularity{len(overlapping), outside}, maps.Collect(runs.Irregular())[run.ID])
 }
 
 func TestAnyTicketsInAnyOrderGiveTheCountOfAList(t *testing.T) {
 	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		randomShape := func() timetable.Run {
-			return timetable.Run{ID: 7, Stops: timetable.Stop(4 + random.IntN(3)), ClassSeats: []uint16{63, uint16(2 + random.IntN(3))}}
+		randomShape := func() rail.Run {
+			return rail.Run{ID: 7, Stops: rail.Stop(4 + random.IntN(3)), ClassSeats: []uint16{63, uint16(2 + random.IntN(3))}}
 		}
 		run, runs := randomShape(), &Runs{}
 		runs.Put(run)
@@ -65,8 +65,8 @@ func TestAnyTicketsInAnyOrderGiveTheCountOfAList(t *testing.T) {
 				changes = append(changes, func() { runs.Free(&refunded, Hash(run.ID)) })
 			}
 			for range random.IntN(4) {
-				from := timetable.Stop(1 + random.IntN(4))
-				sold := timetable.Ticket{Run: run.ID, Seat: timetable.Seat(61 + random.IntN(6)), From: from, To: from + timetable.Stop(1+random.IntN(2))}
+				from := rail.Stop(1 + random.IntN(4))
+				sold := rail.Ticket{Run: run.ID, Seat: rail.Seat(61 + random.IntN(6)), From: from, To: from + rail.Stop(1+random.IntN(2))}
 				live = append(live, sold)
 				changes = append(changes, func() { sell(runs, sold) })
 			}

@@ -6,29 +6,25 @@ import (
 	"slices"
 
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // Railway is one edition of the timetable, prepared for counting.
 type Railway struct {
 	*timetable.Timetable
-	Edition timetable.Edition
+	Edition rail.Edition
 	// rationed is by TripIndex, and spares a query the load of each Trip.
 	rationed []bool
 }
 
 // NewRailway prepares an edition.
-func NewRailway(tt *timetable.Timetable, edition timetable.Edition) *Railway {
+func NewRailway(tt *timetable.Timetable, edition rail.Edition) *Railway {
 	r := &Railway{Timetable: tt, Edition: edition, rationed: make([]bool, len(tt.Trips))}
 	for i := range tt.Trips {
 		r.rationed[i] = tt.Trips[i].Rationed()
 	}
 	return r
-}
-
-// GridEdition is an edition as the grid compares it.
-func GridEdition(e timetable.Edition) grid.Edition {
-	return grid.Edition{Version: uint32(e.Version), Reach: int32(e.LastDay)}
 }
 
 // An item's arguments are the run, and its stops with these flags.
@@ -45,8 +41,8 @@ type Count struct {
 }
 
 // Start empties the count. Quotas are judged at the railway time now.
-func (c *Count) Start(railway *Railway, now timetable.Instant, fresh grid.Freshness) {
-	fresh.Edition = GridEdition(railway.Edition)
+func (c *Count) Start(railway *Railway, now rail.Instant, fresh grid.Freshness) {
+	fresh.Edition = railway.Edition
 	c.Reset(Kind, fresh)
 	c.railway, c.Header = railway, le.AppendUint64(c.Header, uint64(now))
 }
@@ -59,13 +55,13 @@ func (c *Count) AddRides(rides []timetable.Ride) {
 		if c.railway.rationed[ride.Trip] {
 			ask |= askRationed
 		}
-		c.Add(grid.Source(ride.Source), Hash(ride.Run), uint64(ride.Run), ask)
+		c.Add(ride.Source, Hash(ride.Run), uint64(ride.Run), ask)
 	}
 }
 
 // AddRun asks about every pair of a run's stops. Read its result with Pair.
-func (c *Count) AddRun(run timetable.RunID, trip *timetable.Trip) {
-	c.Add(grid.Source(trip.Source), Hash(run), uint64(run), askEveryPair|askRationed)
+func (c *Count) AddRun(run rail.RunID, trip *timetable.Trip) {
+	c.Add(trip.Source, Hash(run), uint64(run), askEveryPair|askRationed)
 }
 
 // Ask counts on the nodes that hold the runs.
@@ -75,7 +71,7 @@ func (c *Count) Ask(ctx context.Context, g *grid.Grid) error {
 	}
 	// Even "no trains" needs proof that the timetable is current, and any source can give it.
 	var err error
-	for source := range grid.Source(g.Sources()) {
+	for source := range rail.Source(g.Sources()) {
 		c.Reset(Kind, c.Fresh)
 		c.Add(source, 0, 0, askNothing)
 		if err = g.Ask(ctx, &c.Read); err == nil || errors.Is(err, grid.ErrOutdated) {
@@ -89,7 +85,7 @@ func (c *Count) Ask(ctx context.Context, g *grid.Grid) error {
 func Probe(ctx context.Context, g *grid.Grid, fresh grid.Freshness) error {
 	var r grid.Read
 	r.Reset(Kind, fresh)
-	for source := range grid.Source(g.Sources()) {
+	for source := range rail.Source(g.Sources()) {
 		for p := range grid.Hash(grid.Partitions) {
 			r.Add(source, p, 0, askNothing)
 		}
@@ -111,11 +107,11 @@ func (r Remaining) Cancelled() bool { return len(r) == 0 }
 func (r Remaining) Classes() int { return len(r) / 2 }
 
 // Of returns the count of one class.
-func (r Remaining) Of(class timetable.Class) int { return int(le.Uint16(r[2*int(class):])) }
+func (r Remaining) Of(class rail.Class) int { return int(le.Uint16(r[2*int(class):])) }
 
 // Pair picks one ride out of the result of AddRun.
-func (r Remaining) Pair(trip *timetable.Trip, from, to timetable.Stop) Remaining {
-	size := len(r) / pairs(timetable.Stop(len(trip.Calls)))
+func (r Remaining) Pair(trip *timetable.Trip, from, to rail.Stop) Remaining {
+	size := len(r) / pairs(rail.Stop(len(trip.Calls)))
 	return r[pair(from, to)*size:][:size]
 }
 
@@ -148,8 +144,8 @@ func answerGroup(r *grid.Read, copies *grid.Copies, which []int32, railway func(
 	}
 	for n, i := range which {
 		it := &r.Items[i]
-		s, ask := tables[n].find(timetable.RunID(it.Arg[0]), it.Hash), it.Arg[1]
-		from, to := timetable.Stop(ask), timetable.Stop(ask>>8)
+		s, ask := tables[n].find(rail.RunID(it.Arg[0]), it.Hash), it.Arg[1]
+		from, to := rail.Stop(ask), rail.Stop(ask>>8)
 		if slots[n] = s; s != nil && s.state == used && ask < askRationed && 1 <= from && from < to && to <= s.stops && s.stops <= maxTableStops {
 			counts[n] = tables[n].tables[int(s.table)+pair(from, to)*int(s.classes):][:s.classes]
 		}
@@ -188,7 +184,7 @@ func (r *Runs) answerFromSeats(read *grid.Read, s *slot, ask uint64, railway fun
 		return grid.Answered
 	case len(read.Header) < 8:
 		return grid.Faulted
-	case s == nil && r.sweptBy > timetable.Instant(le.Uint64(read.Header)):
+	case s == nil && r.sweptBy > rail.Instant(le.Uint64(read.Header)):
 		return grid.Faulted // a clock that was ahead of the asker's may have swept the run
 	case s == nil || s.absent():
 		// The copy is complete, so Postgres lacks the run and would refuse to sell it. Status names it.
@@ -198,9 +194,9 @@ func (r *Runs) answerFromSeats(read *grid.Read, s *slot, ask uint64, railway fun
 	case s.state&cancelled != 0:
 		return grid.Answered
 	}
-	seats, sale := &r.seats[s.seats], sale{day: s.id().Date(), now: timetable.Instant(le.Uint64(read.Header))}
+	seats, sale := &r.seats[s.seats], sale{day: s.id().Date(), now: rail.Instant(le.Uint64(read.Header))}
 	if ask&askRationed != 0 {
-		if sale.railway = railway(); sale.railway == nil || GridEdition(sale.railway.Edition).Version != read.Fresh.Edition.Version {
+		if sale.railway = railway(); sale.railway == nil || sale.railway.Edition.Version != read.Fresh.Edition.Version {
 			return grid.Behind
 		}
 		var ok bool
@@ -212,13 +208,13 @@ func (r *Runs) answerFromSeats(read *grid.Read, s *slot, ask uint64, railway fun
 		}
 	}
 	if ask&askEveryPair == 0 {
-		from, to := timetable.Stop(ask), timetable.Stop(ask>>8)
+		from, to := rail.Stop(ask), rail.Stop(ask>>8)
 		if seats.hasRide(from, to) { // else its row was altered, and Postgres would refuse the ride
 			read.Out = sale.appendRemaining(read.Out, seats, from, to)
 		}
 		return grid.Answered
 	}
-	for last := range timetable.Stop(seats.legs()) {
+	for last := range rail.Stop(seats.legs()) {
 		for first := range last + 1 {
 			read.Out = sale.appendRemaining(read.Out, seats, first+1, last+2)
 		}
@@ -230,17 +226,17 @@ func (r *Runs) answerFromSeats(read *grid.Read, s *slot, ask uint64, railway fun
 type sale struct {
 	railway *Railway
 	trip    *timetable.Trip
-	day     timetable.Date
-	now     timetable.Instant
+	day     rail.Date
+	now     rail.Instant
 }
 
-func (s *sale) appendRemaining(b []byte, seats *Seats, from, to timetable.Stop) []byte {
+func (s *sale) appendRemaining(b []byte, seats *Seats, from, to rail.Stop) []byte {
 	var blocks [8]timetable.Block
 	withheld, open := blocks[:0], true
 	if s.trip != nil {
 		withheld, open = s.railway.Sale(withheld, s.trip, s.day, from, to, s.now)
 	}
-	for class := range timetable.Class(len(seats.ends)) {
+	for class := range rail.Class(len(seats.ends)) {
 		n := 0
 		if open {
 			n = seats.Remaining(class, from, to, withheld)

@@ -3,7 +3,7 @@ package compute
 import (
 	"math/bits"
 
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // maxTableStops bounds a pair table at 4 KB a class. Longer trips are counted from their bits.
@@ -14,9 +14,9 @@ const maxTableStops = 64
 type pairTable []uint16
 
 // pair numbers the rides of a run: 1→2, 1→3, 2→3, 1→4…
-func pair(from, to timetable.Stop) int { return (int(to)-1)*(int(to)-2)/2 + int(from) - 1 }
+func pair(from, to rail.Stop) int { return (int(to)-1)*(int(to)-2)/2 + int(from) - 1 }
 
-func pairs(stops timetable.Stop) int { return int(stops) * (int(stops) - 1) / 2 }
+func pairs(stops rail.Stop) int { return int(stops) * (int(stops) - 1) / 2 }
 
 func tableSize(s *Seats) int {
 	if s.stops > maxTableStops {
@@ -26,7 +26,7 @@ func tableSize(s *Seats) int {
 }
 
 // addAcross adds delta to each ride that includes a leg and stays within the legs first up to end.
-func (t pairTable) addAcross(classes int, class timetable.Class, first, leg, end int, delta uint16) {
+func (t pairTable) addAcross(classes int, class rail.Class, first, leg, end int, delta uint16) {
 	for last := leg; last < end; last++ {
 		row := last * (last + 1) / 2
 		for i := (row+first)*classes + int(class); i <= (row+leg)*classes+int(class); i += classes {
@@ -43,7 +43,7 @@ func (t pairTable) recount(s *Seats) {
 	clear(t)
 	classes, legs := len(s.ends), s.legs()
 	for class := range classes {
-		first, end := s.classRange(timetable.Class(class))
+		first, end := s.classRange(rail.Class(class))
 		if s.taken == nil {
 			for i := class; i < len(t); i += classes {
 				t[i] = uint16(end - first)

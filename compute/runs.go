@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // Kind is the kind of the grid's entries that are runs.
@@ -14,19 +14,19 @@ const Kind grid.Kind = 0
 
 var le = binary.LittleEndian
 
-func runKey(id timetable.RunID) (key [8]byte) {
+func runKey(id rail.RunID) (key [8]byte) {
 	le.PutUint64(key[:], uint64(id))
 	return key
 }
 
 // Key returns a run's key in Olric.
-func Key(id timetable.RunID) string {
+func Key(id rail.RunID) string {
 	key := runKey(id)
 	return string(key[:])
 }
 
 // Hash places a run in the grid.
-func Hash(id timetable.RunID) grid.Hash {
+func Hash(id rail.RunID) grid.Hash {
 	key := runKey(id)
 	return grid.HashKey(key[:])
 }
@@ -45,14 +45,14 @@ const (
 type slot struct {
 	idLow   uint32
 	idHigh  uint8
-	stops   timetable.Stop
+	stops   rail.Stop
 	classes uint8
 	state   slotState
 	table   uint32 // start in Runs.tables
 	seats   uint32 // index in Runs.seats
 }
 
-func (s *slot) id() timetable.RunID { return timetable.RunID(s.idHigh)<<32 | timetable.RunID(s.idLow) }
+func (s *slot) id() rail.RunID { return rail.RunID(s.idHigh)<<32 | rail.RunID(s.idLow) }
 
 func (s *slot) live() bool { return s.state&(used|deleted) == used }
 
@@ -68,7 +68,7 @@ type Runs struct {
 	// revision changes whenever a run comes, goes or changes its shape.
 	revision uint64
 	// sweptBy is the railway time by which every run that Sweep removed had ended.
-	sweptBy timetable.Instant
+	sweptBy rail.Instant
 }
 
 // LoadRuns returns an empty table that takes many tickets quickly, and answers after Settle.
@@ -96,7 +96,7 @@ func (r *Runs) all() iter.Seq[*slot] {
 }
 
 // probe returns the run's slot, or the unused one where it belongs. There must be slots.
-func (r *Runs) probe(id timetable.RunID, hash grid.Hash) *slot {
+func (r *Runs) probe(id rail.RunID, hash grid.Hash) *slot {
 	for i := hash.Slot(len(r.slots)); ; i = (i + 1) & (len(r.slots) - 1) {
 		if s := &r.slots[i]; s.state == 0 || s.id() == id {
 			return s
@@ -104,7 +104,7 @@ func (r *Runs) probe(id timetable.RunID, hash grid.Hash) *slot {
 	}
 }
 
-func (r *Runs) find(id timetable.RunID, hash grid.Hash) *slot {
+func (r *Runs) find(id rail.RunID, hash grid.Hash) *slot {
 	if len(r.slots) > 0 {
 		if s := r.probe(id, hash); s.live() {
 			return s
@@ -122,7 +122,7 @@ func (r *Runs) table(s *slot) pairTable {
 
 // Put opens a run, or changes its status or shape. It keeps the tickets that the run has, also those
 // that came while it was absent.
-func (r *Runs) Put(run timetable.Run) {
+func (r *Runs) Put(run rail.Run) {
 	seats := NewSeats(run)
 	s := r.find(run.ID, Hash(run.ID))
 	if s == nil {
@@ -137,7 +137,7 @@ func (r *Runs) Put(run timetable.Run) {
 	}
 }
 
-func (r *Runs) insert(id timetable.RunID, seats Seats) *slot {
+func (r *Runs) insert(id rail.RunID, seats Seats) *slot {
 	if 3*(len(r.seats)+1) > 2*len(r.slots) {
 		old := r.slots
 		r.slots = make([]slot, max(16, 2*len(old)))
@@ -173,13 +173,13 @@ func (s *slot) noteExtraClaims(seats *Seats) {
 func (s *slot) absent() bool { return s.stops == 0 }
 
 // Delete removes a run. Live tickets that it leaves behind are kept, and count again if it returns.
-func (r *Runs) Delete(id timetable.RunID) {
+func (r *Runs) Delete(id rail.RunID) {
 	s := r.find(id, Hash(id))
 	if s == nil {
 		return
 	}
 	if seats := &r.seats[s.seats]; seats.extra != nil || seats.anyTaken() {
-		r.Put(timetable.Run{ID: id})
+		r.Put(rail.Run{ID: id})
 	} else {
 		r.remove(s)
 	}
@@ -201,7 +201,7 @@ func (r *Runs) remove(s *slot) {
 }
 
 // Take gives a live ticket its seat; hash is that of its run.
-func (r *Runs) Take(t *timetable.Ticket, hash grid.Hash) {
+func (r *Runs) Take(t *rail.Ticket, hash grid.Hash) {
 	s := r.find(t.Run, hash)
 	if s == nil {
 		s = r.insert(t.Run, Seats{})
@@ -210,13 +210,13 @@ func (r *Runs) Take(t *timetable.Ticket, hash grid.Hash) {
 }
 
 // Free undoes Take. A run that has left memory is ignored.
-func (r *Runs) Free(t *timetable.Ticket, hash grid.Hash) {
+func (r *Runs) Free(t *rail.Ticket, hash grid.Hash) {
 	if s := r.find(t.Run, hash); s != nil {
 		r.claim(s, t, -1)
 	}
 }
 
-func (r *Runs) claim(s *slot, t *timetable.Ticket, tickets int32) {
+func (r *Runs) claim(s *slot, t *rail.Ticket, tickets int32) {
 	seats := &r.seats[s.seats]
 	seats.claimRide(t.Seat, t.From, t.To, tickets, r.table(s))
 	r.claimsChanged(s, seats)
@@ -241,7 +241,7 @@ func (r *Runs) FreeAll() {
 
 // Sweep removes the runs that are over, which had ended by the given time. It gives their memory
 // back once that is worth a copy.
-func (r *Runs) Sweep(by timetable.Instant, over func(timetable.RunID) bool) {
+func (r *Runs) Sweep(by rail.Instant, over func(rail.RunID) bool) {
 	r.sweptBy = max(r.sweptBy, by)
 	for s := range r.all() {
 		if over(s.id()) {
@@ -261,7 +261,7 @@ func (r *Runs) Sweep(by timetable.Instant, over func(timetable.RunID) bool) {
 }
 
 // Diff reports each run in which r differs from want, apart from those that are over.
-func (r *Runs) Diff(want *Runs, over func(timetable.RunID) bool, report func(run timetable.RunID, what string)) {
+func (r *Runs) Diff(want *Runs, over func(rail.RunID) bool, report func(run rail.RunID, what string)) {
 	for w := range want.all() {
 		switch s := r.find(w.id(), Hash(w.id())); {
 		case over(w.id()):

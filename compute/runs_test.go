@@ -13,11 +13,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // ask answers one item from a table, as the grid would.
-func ask(runs *Runs, id timetable.RunID, arg uint64) (Remaining, grid.Outcome) {
+func ask(runs *Runs, id rail.RunID, arg uint64) (Remaining, grid.Outcome) {
 	var (
 		r      grid.Read
 		copies grid.Copies
@@ -29,31 +30,31 @@ func ask(runs *Runs, id timetable.RunID, arg uint64) (Remaining, grid.Outcome) {
 	return r.Result(0), r.Items[0].Outcome
 }
 
-func left(t require.TestingT, runs *Runs, id timetable.RunID, from, to timetable.Stop) (counts []int) {
+func left(t require.TestingT, runs *Runs, id rail.RunID, from, to rail.Stop) (counts []int) {
 	remaining, outcome := ask(runs, id, uint64(from)|uint64(to)<<8)
 	require.Equal(t, grid.Answered, outcome)
-	for class := range timetable.Class(remaining.Classes()) {
+	for class := range rail.Class(remaining.Classes()) {
 		counts = append(counts, remaining.Of(class))
 	}
 	return counts
 }
 
-func sell(runs *Runs, tickets ...timetable.Ticket) {
+func sell(runs *Runs, tickets ...rail.Ticket) {
 	for _, t := range tickets {
 		runs.Take(&t, Hash(t.Run))
 	}
 }
 
 func differences(have, want *Runs) (found []string) {
-	have.Diff(want, func(timetable.RunID) bool { return false }, func(_ timetable.RunID, what string) { found = append(found, what) })
+	have.Diff(want, func(rail.RunID) bool { return false }, func(_ rail.RunID, what string) { found = append(found, what) })
 	return found
 }
 
 func TestASaleChangesExactlyTheOverlappingPairs(t *testing.T) {
 	var runs Runs
-	runs.Put(timetable.Run{ID: 1, Stops: 5, ClassSeats: []uint16{10, 20}})
-	sell(&runs, timetable.Ticket{Run: 1, Seat: 12, From: 2, To: 4})
-	for from := timetable.Stop(1); from < 5; from++ {
+	runs.Put(rail.Run{ID: 1, Stops: 5, ClassSeats: []uint16{10, 20}})
+	sell(&runs, rail.Ticket{Run: 1, Seat: 12, From: 2, To: 4})
+	for from := rail.Stop(1); from < 5; from++ {
 		for to := from + 1; to <= 5; to++ {
 			want := []int{10, 19}
 			if to <= 2 || from >= 4 {
@@ -66,8 +67,8 @@ func TestASaleChangesExactlyTheOverlappingPairs(t *testing.T) {
 
 func TestAFreeSeatOnEachLegIsNotASeatForTheRide(t *testing.T) {
 	var runs Runs
-	runs.Put(timetable.Run{ID: 1, Stops: 3, ClassSeats: []uint16{2}})
-	sell(&runs, timetable.Ticket{Run: 1, Seat: 0, From: 1, To: 2}, timetable.Ticket{Run: 1, Seat: 1, From: 2, To: 3})
+	runs.Put(rail.Run{ID: 1, Stops: 3, ClassSeats: []uint16{2}})
+	sell(&runs, rail.Ticket{Run: 1, Seat: 0, From: 1, To: 2}, rail.Ticket{Run: 1, Seat: 1, From: 2, To: 3})
 	assert.Equal(t, []int{1}, left(t, &runs, 1, 1, 2))
 	assert.Equal(t, []int{1}, left(t, &runs, 1, 2, 3))
 	assert.Equal(t, []int{0}, left(t, &runs, 1, 1, 3))
@@ -75,12 +76,12 @@ func TestAFreeSeatOnEachLegIsNotASeatForTheRide(t *testing.T) {
 
 func TestASeatIsTakenWhileAnyTicketCoversIt(t *testing.T) {
 	var runs Runs
-	runs.Put(timetable.Run{ID: 1, Stops: 3, ClassSeats: []uint16{2}})
-	first, second := timetable.Ticket{Run: 1, From: 1, To: 3}, timetable.Ticket{Run: 1, From: 2, To: 3}
+	runs.Put(rail.Run{ID: 1, Stops: 3, ClassSeats: []uint16{2}})
+	first, second := rail.Ticket{Run: 1, From: 1, To: 3}, rail.Ticket{Run: 1, From: 2, To: 3}
 	sell(&runs, first, second)
 	assert.Equal(t, []int{1}, left(t, &runs, 1, 1, 2))
 	assert.Equal(t, []int{1}, left(t, &runs, 1, 2, 3))
-	assert.Equal(t, map[timetable.RunID]Irregularity{1: {OverlappingSeats: 1}}, maps.Collect(runs.Irregular()))
+	assert.Equal(t, map[rail.RunID]Irregularity{1: {OverlappingSeats: 1}}, maps.Collect(runs.Irregular()))
 	runs.Free(&first, Hash(1))
 	assert.Equal(t, []int{2}, left(t, &runs, 1, 1, 2))
 	assert.Equal(t, []int{1}, left(t, &runs, 1, 2, 3))
@@ -89,46 +90,46 @@ func TestASeatIsTakenWhileAnyTicketCoversIt(t *testing.T) {
 
 func TestARunThatCannotBeTrustedIsRefused(t *testing.T) {
 	var runs Runs
-	runs.Put(timetable.Run{ID: 1, Stops: 3, ClassSeats: []uint16{2}})
-	runs.Free(&timetable.Ticket{Run: 1, From: 1, To: 3}, Hash(1))
+	runs.Put(rail.Run{ID: 1, Stops: 3, ClassSeats: []uint16{2}})
+	runs.Free(&rail.Ticket{Run: 1, From: 1, To: 3}, Hash(1))
 	_, outcome := ask(&runs, 1, 1|2<<8)
 	assert.Equal(t, grid.Faulted, outcome, "the copy missed a sale")
 	assert.Empty(t, left(t, &runs, 2, 1, 2), "a run that Postgres lacks is not on sale")
-	runs.Sweep(1, func(timetable.RunID) bool { return true })
+	runs.Sweep(1, func(rail.RunID) bool { return true })
 	_, outcome = ask(&runs, 1, 1|2<<8)
 	assert.Equal(t, grid.Faulted, outcome, "a clock ahead of the asker's swept the run")
 }
 
 func TestQuotaBlocksAndReuse(t *testing.T) {
-	seats := NewSeats(timetable.Run{Stops: 4, ClassSeats: []uint16{70}})
+	seats := NewSeats(rail.Run{Stops: 4, ClassSeats: []uint16{70}})
 	seats.Take(65, 1, 2)
 	assert.Equal(t, 60, seats.Remaining(0, 2, 4, []timetable.Block{{First: 60, End: 70}}))
-	assert.Equal(t, []timetable.Seat{65}, seats.OnSale(nil, 0, 2, 4, []timetable.Block{{First: 0, End: 70, Reuse: true}}))
+	assert.Equal(t, []rail.Seat{65}, seats.OnSale(nil, 0, 2, 4, []timetable.Block{{First: 0, End: 70, Reuse: true}}))
 	first, last := seats.Gap(65, 2, 3)
-	assert.Equal(t, []timetable.Stop{2, 4}, []timetable.Stop{first, last})
+	assert.Equal(t, []rail.Stop{2, 4}, []rail.Stop{first, last})
 }
 
 // The model keeps a list of tickets, and counts by looking at each.
 func TestCountsEqualAListOfTickets(t *testing.T) {
 	require.NoError(t, errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "40")))
 	rapid.Check(t, func(t *rapid.T) {
-		run := timetable.Run{
-			ID: 7, Stops: rapid.SampledFrom([]timetable.Stop{2, 3, 9, maxTableStops, maxTableStops + 1, timetable.MaxStops}).Draw(t, "stops"),
+		run := rail.Run{
+			ID: 7, Stops: rapid.SampledFrom([]rail.Stop{2, 3, 9, maxTableStops, maxTableStops + 1, rail.MaxStops}).Draw(t, "stops"),
 			ClassSeats: rapid.SliceOfN(rapid.Uint16Range(1, 70), 1, 3).Draw(t, "classes"),
 		}
 		shape, runs := NewSeats(run), &Runs{}
 		runs.Put(run)
-		var sold []timetable.Ticket
-		ride := func() (from, to timetable.Stop) {
+		var sold []rail.Ticket
+		ride := func() (from, to rail.Stop) {
 			a := rapid.IntRange(1, int(run.Stops)-1).Draw(t, "from")
-			return timetable.Stop(a), timetable.Stop(rapid.IntRange(a+1, int(run.Stops)).Draw(t, "to"))
+			return rail.Stop(a), rail.Stop(rapid.IntRange(a+1, int(run.Stops)).Draw(t, "to"))
 		}
-		free := func(seat timetable.Seat, from, to timetable.Stop) bool {
-			return !slices.ContainsFunc(sold, func(o timetable.Ticket) bool { return o.Seat == seat && o.From < to && from < o.To })
+		free := func(seat rail.Seat, from, to rail.Stop) bool {
+			return !slices.ContainsFunc(sold, func(o rail.Ticket) bool { return o.Seat == seat && o.From < to && from < o.To })
 		}
 		t.Repeat(map[string]func(*rapid.T){
 			"sell": func(t *rapid.T) {
-				ticket := timetable.Ticket{Run: run.ID, Seat: timetable.Seat(rapid.IntRange(0, int(shape.size())-1).Draw(t, "seat"))}
+				ticket := rail.Ticket{Run: run.ID, Seat: rail.Seat(rapid.IntRange(0, int(shape.size())-1).Draw(t, "seat"))}
 				if ticket.From, ticket.To = ride(); free(ticket.Seat, ticket.From, ticket.To) {
 					sold = append(sold, ticket)
 					sell(runs, ticket)
@@ -137,7 +138,7 @@ func TestCountsEqualAListOfTickets(t *testing.T) {
 			"resell, taking before freeing": func(*rapid.T) {
 				if len(sold) > 0 {
 					old := sold[0]
-					next := timetable.Ticket{Run: run.ID, Seat: old.Seat}
+					next := rail.Ticket{Run: run.ID, Seat: old.Seat}
 					sold = sold[1:]
 					if next.From, next.To = ride(); free(next.Seat, next.From, next.To) {
 						sold = append(sold, next)
@@ -155,10 +156,10 @@ func TestCountsEqualAListOfTickets(t *testing.T) {
 				runs = &twin
 			},
 			"open and sweep other runs": func(*rapid.T) {
-				for id := range timetable.RunID(40) {
-					runs.Put(timetable.Run{ID: 100 + id, Stops: 4, ClassSeats: []uint16{5}})
+				for id := range rail.RunID(40) {
+					runs.Put(rail.Run{ID: 100 + id, Stops: 4, ClassSeats: []uint16{5}})
 				}
-				runs.Sweep(0, func(id timetable.RunID) bool { return id != run.ID })
+				runs.Sweep(0, func(id rail.RunID) bool { return id != run.ID })
 				require.Equal(t, 1, runs.Len())
 			},
 			"": func(t *rapid.T) {
@@ -184,12 +185,12 @@ func TestDiffSeesOneFlippedBit(t *testing.T) {
 		"its counts differ":           func(r *Runs) { r.tables[2] ^= 1 },
 		"its status differs":          func(r *Runs) { r.find(1, Hash(1)).state ^= cancelled },
 		"the run is missing":          func(r *Runs) { r.remove(r.find(1, Hash(1))) },
-		"the run should not exist":    func(r *Runs) { r.Put(timetable.Run{ID: 2, Stops: 2}) },
+		"the run should not exist":    func(r *Runs) { r.Put(rail.Run{ID: 2, Stops: 2}) },
 	} {
 		var have, want Runs
 		for _, runs := range []*Runs{&have, &want} {
-			runs.Put(timetable.Run{ID: 1, Stops: 3, ClassSeats: []uint16{20}})
-			sell(runs, timetable.Ticket{Run: 1, From: 1, To: 2})
+			runs.Put(rail.Run{ID: 1, Stops: 3, ClassSeats: []uint16{20}})
+			sell(runs, rail.Ticket{Run: 1, From: 1, To: 2})
 		}
 		damage(&have)
 		assert.Equal(t, []string{what}, differences(&have, &want))
@@ -198,9 +199,9 @@ func TestDiffSeesOneFlippedBit(t *testing.T) {
 
 func FuzzUnmarshalRuns(f *testing.F) {
 	var runs Runs
-	runs.Put(timetable.Run{ID: 1, Stops: 4, ClassSeats: []uint16{3, 70}})
-	runs.Put(timetable.Run{ID: 2, Stops: 3, Cancelled: true, ClassSeats: []uint16{9}})
-	sell(&runs, timetable.Ticket{Run: 1, Seat: 5, From: 1, To: 3})
+	runs.Put(rail.Run{ID: 1, Stops: 4, ClassSeats: []uint16{3, 70}})
+	runs.Put(rail.Run{ID: 2, Stops: 3, Cancelled: true, ClassSeats: []uint16{9}})
+	sell(&runs, rail.Ticket{Run: 1, Seat: 5, From: 1, To: 3})
 	seed, _ := runs.AppendBinary(nil)
 	f.Add(seed, uint64(1|3<<8))
 	f.Add(seed, uint64(askEveryPair))
@@ -214,7 +215,7 @@ func FuzzUnmarshalRuns(f *testing.F) {
 		require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<20+10_000*len(data)))
 		if err == nil {
 			ask(&runs, 1, arg)
-			sell(&runs, timetable.Ticket{Run: 1, Seat: timetable.Seat(arg >> 32), From: timetable.Stop(arg), To: timetable.Stop(arg >> 8)})
+			sell(&runs, rail.Ticket{Run: 1, Seat: rail.Seat(arg >> 32), From: rail.Stop(arg), To: rail.Stop(arg >> 8)})
 		}
 	})
 }

@@ -6,7 +6,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // Seats says which seats of one run are taken on which legs.
@@ -15,26 +16,26 @@ type Seats struct {
 	// one or two cache lines. It is nil until the first sale.
 	taken []uint64
 	// ends holds the seat after the last of each class.
-	ends []timetable.Seat
+	ends []rail.Seat
 	// extra holds the claims that the bits cannot. It is nil unless tickets overlap or lie outside the run.
 	extra *extraClaims
-	stops timetable.Stop
+	stops rail.Stop
 }
 
 // NewSeats returns a run's seats, all free.
-func NewSeats(run timetable.Run) Seats {
-	s := Seats{stops: run.Stops, ends: make([]timetable.Seat, len(run.ClassSeats))}
+func NewSeats(run rail.Run) Seats {
+	s := Seats{stops: run.Stops, ends: make([]rail.Seat, len(run.ClassSeats))}
 	end := 0
 	for class, seats := range run.ClassSeats {
-		end = min(end+int(seats), timetable.MaxSeats)
-		s.ends[class] = timetable.Seat(end)
+		end = min(end+int(seats), rail.MaxSeats)
+		s.ends[class] = rail.Seat(end)
 	}
 	return s
 }
 
 func (s *Seats) legs() int { return max(int(s.stops)-1, 0) }
 
-func (s *Seats) size() timetable.Seat {
+func (s *Seats) size() rail.Seat {
 	if len(s.ends) == 0 {
 		return 0
 	}
@@ -43,12 +44,12 @@ func (s *Seats) size() timetable.Seat {
 
 func (s *Seats) words() int { return (int(s.size()) + 63) / 64 * s.legs() }
 
-func (s *Seats) hasRide(from, to timetable.Stop) bool { return 1 <= from && from < to && to <= s.stops }
+func (s *Seats) hasRide(from, to rail.Stop) bool { return 1 <= from && from < to && to <= s.stops }
 
 func (s *Seats) sameShape(o *Seats) bool { return s.stops == o.stops && slices.Equal(s.ends, o.ends) }
 
 // classOf takes a seat that the run has.
-func (s *Seats) classOf(seat timetable.Seat) (class timetable.Class) {
+func (s *Seats) classOf(seat rail.Seat) (class rail.Class) {
 	for seat >= s.ends[class] {
 		class++
 	}
@@ -56,7 +57,7 @@ func (s *Seats) classOf(seat timetable.Seat) (class timetable.Class) {
 }
 
 // column returns the word that holds a seat on each leg; leg 0 leaves stop 1.
-func (s *Seats) column(seat timetable.Seat) []uint64 {
+func (s *Seats) column(seat rail.Seat) []uint64 {
 	if s.taken == nil {
 		s.taken = make([]uint64, s.words())
 	}
@@ -64,12 +65,12 @@ func (s *Seats) column(seat timetable.Seat) []uint64 {
 }
 
 // Take marks a ride as sold.
-func (s *Seats) Take(seat timetable.Seat, from, to timetable.Stop) {
+func (s *Seats) Take(seat rail.Seat, from, to rail.Stop) {
 	s.claimRide(seat, from, to, +1, nil)
 }
 
 // Free undoes Take. A leg that another ticket also covers stays taken.
-func (s *Seats) Free(seat timetable.Seat, from, to timetable.Stop) {
+func (s *Seats) Free(seat rail.Seat, from, to rail.Stop) {
 	s.claimRide(seat, from, to, -1, nil)
 }
 
@@ -85,13 +86,13 @@ func gap(column []uint64, bit uint64, first, end int) (int, int) {
 }
 
 // Gap returns the longest free stretch of a seat around a ride that it is free for.
-func (s *Seats) Gap(seat timetable.Seat, from, to timetable.Stop) (first, last timetable.Stop) {
+func (s *Seats) Gap(seat rail.Seat, from, to rail.Stop) (first, last rail.Stop) {
 	a, b := gap(s.column(seat), 1<<(seat%64), int(from)-1, int(to)-1)
-	return timetable.Stop(a + 1), timetable.Stop(b + 1)
+	return rail.Stop(a + 1), rail.Stop(b + 1)
 }
 
 // takenOn returns the seats of a word that are taken on any leg of a ride.
-func (s *Seats) takenOn(word int, from, to timetable.Stop) (taken uint64) {
+func (s *Seats) takenOn(word int, from, to rail.Stop) (taken uint64) {
 	if s.taken != nil {
 		for _, leg := range s.taken[word*s.legs():][from-1 : to-1] {
 			taken |= leg
@@ -101,7 +102,7 @@ func (s *Seats) takenOn(word int, from, to timetable.Stop) (taken uint64) {
 }
 
 // within returns the bits of a word that stand for the seats from first up to end.
-func within(word int, first, end timetable.Seat) uint64 {
+func within(word int, first, end rail.Seat) uint64 {
 	low, high := max(int(first)-word*64, 0), min(int(end)-word*64, 64)
 	if low >= high {
 		return 0
@@ -109,7 +110,7 @@ func within(word int, first, end timetable.Seat) uint64 {
 	return ^uint64(0) >> (64 - (high - low)) << low
 }
 
-func (s *Seats) classRange(class timetable.Class) (first, end timetable.Seat) {
+func (s *Seats) classRange(class rail.Class) (first, end rail.Seat) {
 	if class > 0 {
 		first = s.ends[class-1]
 	}
@@ -118,7 +119,7 @@ func (s *Seats) classRange(class timetable.Class) (first, end timetable.Seat) {
 
 // onSale is the one rule for counting and selling: a seat is on sale for a ride if it is free on
 // every leg and no quota withholds it.
-func (s *Seats) onSale(class timetable.Class, from, to timetable.Stop, withheld []timetable.Block, f func(word int, seats uint64)) {
+func (s *Seats) onSale(class rail.Class, from, to rail.Stop, withheld []timetable.Block, f func(word int, seats uint64)) {
 	first, end := s.classRange(class)
 	for word := int(first) / 64; word*64 < int(end); word++ {
 		seats := within(word, first, end) &^ s.takenOn(word, from, to)
@@ -134,16 +135,16 @@ func (s *Seats) onSale(class timetable.Class, from, to timetable.Stop, withheld 
 }
 
 // Remaining counts the seats of a class that are on sale for a ride of the run.
-func (s *Seats) Remaining(class timetable.Class, from, to timetable.Stop, withheld []timetable.Block) (n int) {
+func (s *Seats) Remaining(class rail.Class, from, to rail.Stop, withheld []timetable.Block) (n int) {
 	s.onSale(class, from, to, withheld, func(_ int, seats uint64) { n += bits.OnesCount64(seats) })
 	return n
 }
 
 // OnSale appends the very seats that Remaining counts, in order.
-func (s *Seats) OnSale(dst []timetable.Seat, class timetable.Class, from, to timetable.Stop, withheld []timetable.Block) []timetable.Seat {
+func (s *Seats) OnSale(dst []rail.Seat, class rail.Class, from, to rail.Stop, withheld []timetable.Block) []rail.Seat {
 	s.onSale(class, from, to, withheld, func(word int, seats uint64) {
 		for ; seats != 0; seats &= seats - 1 {
-			dst = append(dst, timetable.Seat(word*64+bits.TrailingZeros64(seats)))
+			dst = append(dst, rail.Seat(word*64+bits.TrailingZeros64(seats)))
 		}
 	})
 	return dst

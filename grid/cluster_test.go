@@ -19,7 +19,8 @@ import (
 
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/node"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
 const echo = grid.FirstFreeMethod
@@ -87,7 +88,7 @@ func awaitUnited(t testing.TB, grids ...*grid.Grid) {
 
 // hold gives g the key's partition, and waits until the others have heard.
 func hold(t testing.TB, g *grid.Grid, value string, others ...*grid.Grid) {
-	g.Shelf(0).Update(func(cs *grid.Copies) { cs[keyHash.Partition()] = grid.TextCopy("key", value) })
+	g.Copies(0).Update(func(cs *grid.Copies) { cs[keyHash.Partition()] = grid.TextCopy("key", value) })
 	testcluster.Await(t, func(t *assert.CollectT) {
 		for _, other := range others {
 			holdings, ok := other.Peers()[g.Address()]
@@ -162,7 +163,7 @@ func TestReadsHedgePastAFrozenPeer(t *testing.T) {
 			seen[value] = true
 			require.Len(t, seen, 2)
 		})
-		frozen.Shelf(0).Update(func(*grid.Copies) { // it takes calls and answers none
+		frozen.Copies(0).Update(func(*grid.Copies) { // it takes calls and answers none
 			const reads = 50
 			before, _ := asker.Calls()
 			for range reads {
@@ -177,7 +178,7 @@ func TestReadsHedgePastAFrozenPeer(t *testing.T) {
 	}
 
 	holders[0].Close()
-	holders[1].Shelf(0).Update(func(*grid.Copies) {
+	holders[1].Copies(0).Update(func(*grid.Copies) {
 		_, err := ask(t.Context(), asker)
 		assert.ErrorAs(t, err, new(*grid.UnavailableError))
 	})
@@ -270,9 +271,9 @@ func TestAnOldCopyDoesNotStandInForACurrentOne(t *testing.T) {
 	grids, p := start(t, 3), keyHash.Partition()
 	former := grids[slices.IndexFunc(grids, func(g *grid.Grid) bool { return !g.Owned().Has(p) })]
 	owners := slices.DeleteFunc(slices.Clone(grids), func(g *grid.Grid) bool { return g == former })
-	now := grid.Position{Time: time.Hour.Microseconds()}
+	now := rail.Position{Time: time.Hour.Microseconds()}
 	catchUp := func(g *grid.Grid) {
-		g.Shelf(0).Update(func(cs *grid.Copies) { cs[p].Position = now })
+		g.Copies(0).Update(func(cs *grid.Copies) { cs[p].Position = now })
 		testcluster.Await(t, func(t *assert.CollectT) {
 			require.True(t, g == former || slices.Contains(former.Peers()[g.Address()].Oldest, now))
 		})

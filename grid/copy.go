@@ -6,51 +6,30 @@ import (
 	"sync"
 
 	"github.com/seatgrid/seatgrid/internal/clock"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
-
-// Position is a point in one source's change stream.
-type Position struct {
-	// Time is in Unix microseconds. It only orders positions: Copy.AsOf says how fresh one is.
-	Time int64
-	LSN  uint64
-	// Part is zero between transactions, and counts the parts of an oversized one.
-	Part uint32
-}
-
-// Covers reports whether p includes all that o does.
-func (p Position) Covers(o Position) bool { return p.Time >= o.Time && p.LSN >= o.LSN }
-
-// Later returns the earliest position that covers both.
-func (p Position) Later(o Position) Position {
-	return Position{Time: max(p.Time, o.Time), LSN: max(p.LSN, o.LSN)}
-}
 
 const positionBytes = 20
 
-func appendPosition(b []byte, p Position) []byte {
+func appendPosition(b []byte, p rail.Position) []byte {
 	return le.AppendUint32(le.AppendUint64(le.AppendUint64(b, uint64(p.Time)), p.LSN), p.Part)
 }
 
-func decodePosition(b []byte) Position {
-	return Position{Time: int64(le.Uint64(b)), LSN: le.Uint64(b[8:]), Part: le.Uint32(b[16:])}
+func decodePosition(b []byte) rail.Position {
+	return rail.Position{Time: int64(le.Uint64(b)), LSN: le.Uint64(b[8:]), Part: le.Uint32(b[16:])}
 }
 
 var le = binary.LittleEndian
 
-// Edition names the static facts that entries refer to. A copy answers only questions of its own
-// Version, so no answer mixes two, and only once it has come as far as the question's Reach.
-type Edition struct {
-	Version uint32
-	Reach   int32
-}
-
 const editionBytes = 8
 
-func appendEdition(b []byte, e Edition) []byte {
-	return le.AppendUint32(le.AppendUint32(b, e.Version), uint32(e.Reach))
+func appendEdition(b []byte, e rail.Edition) []byte {
+	return le.AppendUint32(le.AppendUint32(b, uint32(e.Version)), uint32(e.LastDay))
 }
 
-func decodeEdition(b []byte) Edition { return Edition{le.Uint32(b), int32(le.Uint32(b[4:]))} }
+func decodeEdition(b []byte) rail.Edition {
+	return rail.Edition{Version: rail.Version(le.Uint32(b)), LastDay: rail.Date(le.Uint32(b[4:]))}
+}
 
 // Kind is a kind of entry. A copy holds one table of each kind.
 type Kind uint8
@@ -70,7 +49,7 @@ type Entries interface {
 // Copy is one source's share of one partition, complete up to Position. The zero Copy is absent.
 type Copy struct {
 	Entries  [Kinds]Entries
-	Position Position
+	Position rail.Position
 	// AsOf is how fresh the copy is: it holds every commit that finished before then. It is zero
 	// from when the copy is loaded until a batch brings proof, and such a copy answers no read that
 	// limits staleness.
@@ -84,17 +63,17 @@ type Copy struct {
 	//
 	// From then on the copy ages by the node's own count of time passing.
 	AsOf    clock.Instant
-	Edition Edition
-	// Adrift is set once the stream no longer continues from Position. The copy is still right as
+	Edition rail.Edition
+	// Detached is set once the stream no longer continues from Position. The copy is still right as
 	// of that position, so it answers until it is replaced or too old.
-	Adrift bool
+	Detached bool
 }
 
 // Present reports whether the copy holds data.
 func (c *Copy) Present() bool { return c.Entries[0] != nil }
 
 // Warm reports whether the copy is following the stream.
-func (c *Copy) Warm() bool { return c.Present() && !c.Adrift }
+func (c *Copy) Warm() bool { return c.Present() && !c.Detached }
 
 // Copies has a place for each partition.
 type Copies [Partitions]Copy
@@ -109,37 +88,37 @@ func (cs *Copies) Warm() (set PartitionSet) {
 	return set
 }
 
-// Shelf holds this node's copies of one source. One lock covers them all, so that a query takes
+// SourceCopies holds this node's copies of one source. One lock covers them all, so that a query takes
 // it once and sees no batch half applied.
-type Shelf struct {
+type SourceCopies struct {
 	mu     sync.RWMutex
 	copies Copies
 	fault  string
 }
 
 // View runs f with the copies locked for reading.
-func (s *Shelf) View(f func(*Copies)) {
+func (s *SourceCopies) View(f func(*Copies)) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	f(&s.copies)
 }
 
 // Update runs f with the copies locked for writing.
-func (s *Shelf) Update(f func(*Copies)) {
+func (s *SourceCopies) Update(f func(*Copies)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f(&s.copies)
 }
 
 // Warm returns the partitions that are following the stream.
-func (s *Shelf) Warm() (set PartitionSet) {
+func (s *SourceCopies) Warm() (set PartitionSet) {
 	s.View(func(cs *Copies) { set = cs.Warm() })
 	return set
 }
 
 // SetFault stops the shelf from answering, because its source cannot be trusted. "" lifts it, and
 // drops the copies from before, which may have missed changes.
-func (s *Shelf) SetFault(cause string) {
+func (s *SourceCopies) SetFault(cause string) {
 	if s.Fault() != cause {
 		s.Update(func(cs *Copies) {
 			if s.fault != "" && cause == "" {
@@ -151,7 +130,7 @@ func (s *Shelf) SetFault(cause string) {
 }
 
 // Fault returns why the shelf does not answer, or "".
-func (s *Shelf) Fault() (cause string) {
+func (s *SourceCopies) Fault() (cause string) {
 	s.View(func(*Copies) { cause = s.fault })
 	return cause
 }

@@ -4,6 +4,8 @@ import (
 	"crypto/tls"
 	"slices"
 	"strings"
+
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // What the tests with real members need from inside.
@@ -37,7 +39,7 @@ func EmptyCopy() Copy { return Copy{Entries: [Kinds]Entries{new(Text), new(Text)
 // TextCopy returns a copy with one entry.
 func TextCopy(key, value string) Copy {
 	c := EmptyCopy()
-	*c.Entries[0].(*Text), c.Position = Text(key+"="+value), Position{Time: 7, LSN: 9}
+	*c.Entries[0].(*Text), c.Position = Text(key+"="+value), rail.Position{Time: 7, LSN: 9}
 	return c
 }
 

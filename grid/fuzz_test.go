@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // inProportion fails if decoding allocates far more than the input's size.
@@ -21,7 +23,7 @@ func inProportion(t *testing.T, input []byte, decode func()) {
 
 func sampleRead() (r *Read, all []int32) {
 	r = new(Read)
-	r.Reset(0, Freshness{Oldest: 1, After: []Position{{Time: 2, LSN: 3}}})
+	r.Reset(0, Freshness{Oldest: 1, After: []rail.Position{{Time: 2, LSN: 3}}})
 	r.Header = append(r.Header, "header"...)
 	r.Add(0, HashKey([]byte("key")), 4, 5)
 	r.Add(1, HashKey([]byte("other")), 6, 7)
@@ -30,7 +32,7 @@ func sampleRead() (r *Read, all []int32) {
 
 func sampleGrid() *Grid {
 	g := New(Config{Sources: 1, Answerers: [Kinds]Answerer{AnswerText, AnswerText}})
-	g.Shelf(0).Update(func(cs *Copies) { cs[HashKey([]byte("key")).Partition()] = TextCopy("key", "value") })
+	g.Copies(0).Update(func(cs *Copies) { cs[HashKey([]byte("key")).Partition()] = TextCopy("key", "value") })
 	return g
 }
 

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 const (
@@ -36,7 +38,7 @@ type Config struct {
 type Grid struct {
 	config    Config
 	address   Address
-	shelves   []Shelf
+	shelves   []SourceCopies
 	answerers [Kinds]Answerer
 	handlers  map[Method]Handler
 	tls       *tls.Config
@@ -63,7 +65,7 @@ type Grid struct {
 
 // New returns a grid with empty shelves.
 func New(c Config) *Grid {
-	g := &Grid{config: c, shelves: make([]Shelf, c.Sources), answerers: c.Answerers, peers: map[Address]*peer{}, leave: func() {}}
+	g := &Grid{config: c, shelves: make([]SourceCopies, c.Sources), answerers: c.Answerers, peers: map[Address]*peer{}, leave: func() {}}
 	g.life, g.end = context.WithCancel(context.Background())
 	g.handlers = map[Method]Handler{methodHoldings: g.serveHoldings, methodCopy: g.serveCopy}
 	g.placement.Store(&placement{})
@@ -228,8 +230,8 @@ func (g *Grid) Address() Address { return g.address }
 // Sources returns how many sources feed the grid.
 func (g *Grid) Sources() int { return len(g.shelves) }
 
-// Shelf returns this node's copies of a source.
-func (g *Grid) Shelf(source Source) *Shelf { return &g.shelves[source] }
+// Copies returns this node's copies of a source.
+func (g *Grid) Copies(source rail.Source) *SourceCopies { return &g.shelves[source] }
 
 // Draining reports whether the node is on its way out.
 func (g *Grid) Draining() bool { return g.draining.Load() }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/seatgrid/seatgrid/internal/clock"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 const (
@@ -28,7 +29,7 @@ type Holdings struct {
 	// Present and Warm are by source.
 	Present, Warm []PartitionSet
 	// Oldest is, by source, the position of the copy that is furthest behind.
-	Oldest []Position
+	Oldest []rail.Position
 	// AsOf is, by source, that of the stalest copy, and Unproven the copies that have none yet.
 	AsOf     []clock.Instant
 	Unproven []PartitionSet
@@ -53,7 +54,7 @@ func (h *Holdings) translate(asked clock.Instant) {
 
 // keepsUp reports whether the node is about as far along a source as a position. One that was frozen or
 // cut off has warm copies too, but they cannot stand in for current ones until it has caught up.
-func (h *Holdings) keepsUp(source Source, with Position) bool {
+func (h *Holdings) keepsUp(source rail.Source, with rail.Position) bool {
 	return h.Oldest[source].Time >= with.Time-maxLag.Microseconds()
 }
 
@@ -161,7 +162,7 @@ func (g *Grid) Holdings() Holdings {
 	for i := range g.shelves {
 		var present, unproven PartitionSet
 		var asOf clock.Instant
-		var oldest Position
+		var oldest rail.Position
 		g.shelves[i].View(func(cs *Copies) {
 			for p := range cs {
 				if !cs[p].Present() {

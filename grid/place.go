@@ -12,8 +12,6 @@ import (
 const (
 	// Partitions is fixed, because checkpoints are stored by partition.
 	Partitions = 251
-	// MaxSources bounds the change streams that feed one grid.
-	MaxSources = 16
 	// MaxNodes lets a set of peers fit one word.
 	MaxNodes = 64
 	// WarmCopies is how many nodes own each partition.
@@ -24,9 +22,6 @@ const (
 
 // Partition is the unit of placement.
 type Partition uint8
-
-// Source is one change stream. Each source has its own copy of a partition, at its own position.
-type Source uint8
 
 // Address is a node's cluster address, host:port, and also its name in Olric.
 type Address string

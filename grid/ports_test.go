@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
 // connectPlainly opens a connection without TLS to one of the ports of a node that the test started.

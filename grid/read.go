@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/seatgrid/seatgrid/internal/clock"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // Outcome is what became of one item of a read.
@@ -33,7 +34,7 @@ const (
 type Item struct {
 	Hash    Hash
 	Arg     [2]uint64 // the answerer's to interpret
-	Source  Source
+	Source  rail.Source
 	Outcome Outcome
 
 	partition  Partition
@@ -50,10 +51,10 @@ type Freshness struct {
 	// Oldest refuses a copy whose AsOf is earlier. Zero takes a copy of any age.
 	Oldest clock.Instant
 	// After holds, by source, a position to wait for. It may be short or nil.
-	After   []Position
-	Edition Edition
+	After   []rail.Position
+	Edition rail.Edition
 	// Latest, if set, gives a position to wait for in each source that the read turns out to need.
-	Latest func(context.Context, Source) (Position, error)
+	Latest func(context.Context, rail.Source) (rail.Position, error)
 }
 
 // Read is one question about many entries of a kind. Reset makes it ready for reuse.
@@ -86,14 +87,14 @@ func (r *Read) Reset(kind Kind, fresh Freshness) {
 	r.Kind, r.Fresh = kind, fresh
 	r.Header, r.Items, r.Out = r.Header[:0], r.Items[:0], r.Out[:0]
 	for s := r.sources; s != 0; s &= s - 1 {
-		r.Positions[bits.TrailingZeros16(s)] = Position{}
+		r.Positions[bits.TrailingZeros16(s)] = rail.Position{}
 	}
 	r.sources, r.pending = 0, 0
 	r.AsOf, r.shift = 0, 0
 }
 
 // Add appends an item.
-func (r *Read) Add(source Source, hash Hash, a, b uint64) {
+func (r *Read) Add(source rail.Source, hash Hash, a, b uint64) {
 	r.Items = append(r.Items, Item{Hash: hash, Arg: [2]uint64{a, b}, Source: source, partition: hash.Partition()})
 	r.sources |= 1 << source
 	r.pending++
@@ -117,14 +118,14 @@ func (r *Read) Result(i int) []byte { return r.Out[r.Items[i].start:r.Items[i].e
 // answerHere answers the pending items that this node's own copies can.
 func (g *Grid) answerHere(r *Read) {
 	for s := r.sources; s != 0 && r.pending > 0; s &= s - 1 {
-		if source := Source(bits.TrailingZeros16(s)); int(source) < len(g.shelves) {
+		if source := rail.Source(bits.TrailingZeros16(s)); int(source) < len(g.shelves) {
 			g.shelves[source].answer(r, source, g.answerers[r.Kind])
 		}
 	}
 }
 
-func (s *Shelf) answer(r *Read, source Source, answer Answerer) {
-	var after Position
+func (s *SourceCopies) answer(r *Read, source rail.Source, answer Answerer) {
+	var after rail.Position
 	if int(source) < len(r.Fresh.After) {
 		after = r.Fresh.After[source]
 	}
@@ -147,7 +148,7 @@ func (s *Shelf) answer(r *Read, source Source, answer Answerer) {
 			r.Refuse(int32(i), Stale)
 		case c.Edition.Version > want.Version:
 			r.Refuse(int32(i), Outdated)
-		case c.Position.Part != 0 || !c.Position.Covers(after) || c.Edition.Version < want.Version || c.Edition.Reach < want.Reach:
+		case c.Position.Part != 0 || !c.Position.Covers(after) || c.Edition.Version < want.Version || c.Edition.LastDay < want.LastDay:
 			r.Refuse(int32(i), Behind)
 		default:
 			which, oldest = append(which, int32(i)), older(oldest, c.Position)
@@ -167,7 +168,7 @@ var ErrOutdated = errors.New("the data has moved on to an edition that this node
 
 // UnavailableError says why a read has no complete answer. The items that were answered stand.
 type UnavailableError struct {
-	Source    Source
+	Source    rail.Source
 	Partition Partition
 	Why       Outcome
 	Fault     string

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/seatgrid/seatgrid/internal/clock"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 var errMalformed = errors.New("malformed message")
@@ -34,7 +35,7 @@ func appendRead(b []byte, r *Read, which []int32) []byte {
 
 // decodeRead resets r to the request in b.
 func decodeRead(r *Read, b []byte) error {
-	if len(b) < readHeadBytes || b[0] >= Kinds || b[1] > MaxSources || len(b) < readHeadBytes+int(b[1])*positionBytes {
+	if len(b) < readHeadBytes || b[0] >= Kinds || b[1] > rail.MaxSources || len(b) < readHeadBytes+int(b[1])*positionBytes {
 		return errMalformed
 	}
 	r.Reset(Kind(b[0]), Freshness{Oldest: clock.Instant(le.Uint64(b[2:])), After: r.Fresh.After[:0], Edition: decodeEdition(b[18:])})
@@ -49,10 +50,10 @@ func decodeRead(r *Read, b []byte) error {
 		return errMalformed
 	}
 	for r.Header = append(r.Header, header...); len(b) > 0; b = b[itemBytes:] {
-		if b[0] >= MaxSources {
+		if b[0] >= rail.MaxSources {
 			return errMalformed
 		}
-		r.Add(Source(b[0]), Hash(le.Uint64(b[1:])), le.Uint64(b[9:]), le.Uint64(b[17:]))
+		r.Add(rail.Source(b[0]), Hash(le.Uint64(b[1:])), le.Uint64(b[9:]), le.Uint64(b[17:]))
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seatgrid/seatgrid/internal/clock"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 const (
@@ -83,12 +84,12 @@ func (g *Grid) gather(ctx context.Context, r *Read) error {
 }
 
 func (r *Read) awaitLatest(ctx context.Context) error {
-	after := make([]Position, max(len(r.Fresh.After), bits.Len16(r.sources)))
+	after := make([]rail.Position, max(len(r.Fresh.After), bits.Len16(r.sources)))
 	copy(after, r.Fresh.After)
 	r.Fresh.After = after
 	group, ctx := errgroup.WithContext(ctx)
 	for s := r.sources; s != 0; s &= s - 1 {
-		source := Source(bits.TrailingZeros16(s))
+		source := rail.Source(bits.TrailingZeros16(s))
 		group.Go(func() error {
 			latest, err := r.Fresh.Latest(ctx, source)
 			after[source] = after[source].Later(latest)

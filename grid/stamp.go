@@ -1,9 +1,12 @@
 package grid
 
-import "github.com/seatgrid/seatgrid/internal/clock"
+import (
+	"github.com/seatgrid/seatgrid/internal/clock"
+	"github.com/seatgrid/seatgrid/internal/rail"
+)
 
 // Positions is a position in each source, or zero for a source that played no part.
-type Positions [MaxSources]Position
+type Positions [rail.MaxSources]rail.Position
 
 // Stamp says how far the copies behind an answer had come.
 type Stamp struct {
@@ -22,7 +25,7 @@ func (s *Stamp) Include(other *Stamp) {
 }
 
 // Oldest returns the position with the least Time.
-func (ps *Positions) Oldest() (oldest Position) {
+func (ps *Positions) Oldest() (oldest rail.Position) {
 	for s := range ps {
 		oldest = older(oldest, ps[s])
 	}
@@ -30,7 +33,7 @@ func (ps *Positions) Oldest() (oldest Position) {
 }
 
 // older returns the older of two positions; the zero position stands for none.
-func older(a, b Position) Position {
+func older(a, b rail.Position) rail.Position {
 	if a.Time == 0 || (b.Time != 0 && (b.Time < a.Time || b.Time == a.Time && b.LSN < a.LSN)) {
 		return b
 	}

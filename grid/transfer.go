@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 var (
@@ -13,7 +15,7 @@ var (
 )
 
 // FetchCopy loads a copy, trying each peer that holds one. empty makes its tables.
-func (g *Grid) FetchCopy(ctx context.Context, source Source, p Partition, empty func() Copy) (Copy, error) {
+func (g *Grid) FetchCopy(ctx context.Context, source rail.Source, p Partition, empty func() Copy) (Copy, error) {
 	err := errors.New("no peer holds it")
 	for _, address := range g.view.Load().holderAddresses(source, p) {
 		var reply []byte

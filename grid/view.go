@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // peerSet is a set of indexes into view.peers.
@@ -28,13 +30,13 @@ func (v *view) trusted() (set peerSet) {
 
 // holderAddresses returns the reachable holders that are furthest along, shuffled to spread the work
 // of a transfer. An old copy would hold back all the others of the node that loads it.
-func (v *view) holderAddresses(source Source, p Partition) (addresses []Address) {
+func (v *view) holderAddresses(source rail.Source, p Partition) (addresses []Address) {
 	if int(source) >= len(v.holders) {
 		return nil
 	}
 	var (
 		holders []*peer
-		newest  Position
+		newest  rail.Position
 	)
 	for set := v.holders[source][p]; set != 0; set &= set - 1 {
 		if peer := v.peers[bits.TrailingZeros64(uint64(set))]; peer.reachable.Load() {
@@ -141,7 +143,7 @@ func (g *Grid) Peers() map[Address]Holdings {
 }
 
 // Surplus returns the partitions that this node does not own and that every owner holds warm and current.
-func (g *Grid) Surplus(source Source) (surplus PartitionSet) {
+func (g *Grid) Surplus(source rail.Source) (surplus PartitionSet) {
 	placement, peers, here := g.placement.Load(), g.Peers(), g.Holdings().Oldest[source]
 	for p, owners := range placement.owners {
 		lacking := func(owner Address) bool {
@@ -163,7 +165,7 @@ func (g *Grid) handedOver() bool {
 		for p := range held.All() {
 			warm := 0
 			for _, h := range staying {
-				if h.Warm[source].Has(p) && h.keepsUp(Source(source), here.Oldest[source]) {
+				if h.Warm[source].Has(p) && h.keepsUp(rail.Source(source), here.Oldest[source]) {
 					warm++
 				}
 			}

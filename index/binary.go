@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 const entryBytes = 30
@@ -17,10 +17,10 @@ func appendEntry(b []byte, e *entry) []byte {
 	return append(le.AppendUint16(b, uint16(e.seat)), e.runHigh, byte(e.from), byte(e.to), byte(e.status))
 }
 
-func decodeTicket(b []byte) timetable.Ticket {
+func decodeTicket(b []byte) rail.Ticket {
 	e := entry{
-		timetable.TicketID(le.Uint64(b)), timetable.DocumentHash(b[8:20]), le.Uint32(b[20:]), timetable.Seat(le.Uint16(b[24:])),
-		b[26], timetable.Stop(b[27]), timetable.Stop(b[28]), timetable.Status(b[29]),
+		rail.TicketID(le.Uint64(b)), rail.DocumentHash(b[8:20]), le.Uint32(b[20:]), rail.Seat(le.Uint16(b[24:])),
+		b[26], rail.Stop(b[27]), rail.Stop(b[28]), rail.Status(b[29]),
 	}
 	return e.ticket()
 }

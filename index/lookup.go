@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 const (
@@ -25,7 +26,7 @@ var ErrTooMany = fmt.Errorf("more than %d live tickets carry this document", Max
 func Answer(r *grid.Read, copies *grid.Copies, which []int32) {
 	for _, i := range which {
 		it, start := &r.Items[i], len(r.Out)
-		var d timetable.DocumentHash
+		var d rail.DocumentHash
 		le.PutUint64(d[:], it.Arg[0])
 		le.PutUint32(d[8:], uint32(it.Arg[1]))
 		for e := range copies[it.Partition()].Entries[Kind].(*Table).of(d) {
@@ -37,22 +38,6 @@ func Answer(r *grid.Read, copies *grid.Copies, which []int32) {
 	}
 }
 
-// Ticket is a live ticket with its place in the timetable.
-type Ticket struct {
-	timetable.Ticket
-	Trip *timetable.Trip
-	Ride timetable.Ride
-}
-
-// Resolve places a ticket in the timetable. It reports false if the timetable has no such ride or seat.
-func Resolve(tt *timetable.Timetable, t timetable.Ticket) (Ticket, bool) {
-	ride, ok := tt.Ticketed(t)
-	if !ok {
-		return Ticket{}, false
-	}
-	return Ticket{t, &tt.Trips[ride.Trip], ride}, true
-}
-
 // Lookup finds one passenger's tickets in every source. It is meant to be reused.
 type Lookup struct {
 	grid.Read
@@ -62,10 +47,10 @@ type Lookup struct {
 }
 
 // Find asks the node that holds the passenger. fresh names the edition of tt.
-func (l *Lookup) Find(ctx context.Context, g *grid.Grid, tt *timetable.Timetable, d timetable.DocumentHash, now timetable.Instant, fresh grid.Freshness) error {
+func (l *Lookup) Find(ctx context.Context, g *grid.Grid, tt *timetable.Timetable, d rail.DocumentHash, now rail.Instant, fresh grid.Freshness) error {
 	l.Reset(Kind, fresh)
 	hash := Hash(d)
-	for source := range grid.Source(g.Sources()) {
+	for source := range rail.Source(g.Sources()) {
 		l.Add(source, hash, le.Uint64(d[:]), uint64(le.Uint32(d[8:])))
 	}
 	err := g.Ask(ctx, &l.Read)

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // Kind is the kind of the grid's entries that are passengers.
@@ -16,30 +16,30 @@ const Kind grid.Kind = 1
 var le = binary.LittleEndian
 
 // Hash places a passenger in the grid. The document's hash is the key in Olric.
-func Hash(d timetable.DocumentHash) grid.Hash { return grid.HashKey(d[:]) }
+func Hash(d rail.DocumentHash) grid.Hash { return grid.HashKey(d[:]) }
 
 // entry is a ticket in 32 bytes. It is unused while status is zero.
 type entry struct {
-	id       timetable.TicketID
-	document timetable.DocumentHash
+	id       rail.TicketID
+	document rail.DocumentHash
 	runLow   uint32
-	seat     timetable.Seat
+	seat     rail.Seat
 	runHigh  uint8
-	from, to timetable.Stop
-	status   timetable.Status
+	from, to rail.Stop
+	status   rail.Status
 }
 
-func pack(t *timetable.Ticket) entry {
+func pack(t *rail.Ticket) entry {
 	return entry{t.ID, t.Document, uint32(t.Run), t.Seat, uint8(t.Run >> 32), t.From, t.To, t.Status}
 }
 
-func (e *entry) ticket() timetable.Ticket {
-	run := timetable.RunID(e.runHigh)<<32 | timetable.RunID(e.runLow)
-	return timetable.Ticket{ID: e.id, Run: run, Document: e.document, Seat: e.seat, From: e.from, To: e.to, Status: e.status}
+func (e *entry) ticket() rail.Ticket {
+	run := rail.RunID(e.runHigh)<<32 | rail.RunID(e.runLow)
+	return rail.Ticket{ID: e.id, Run: run, Document: e.document, Seat: e.seat, From: e.from, To: e.to, Status: e.status}
 }
 
 // rank orders the table. A document's hash is already uniform.
-func rank(d *timetable.DocumentHash) uint32 { return le.Uint32(d[:]) }
+func rank(d *rail.DocumentHash) uint32 { return le.Uint32(d[:]) }
 
 // maxInline is how many tickets of one passenger stay in the table. A program that sells a million
 // under one placeholder number would otherwise make every change scan them all.
@@ -53,15 +53,15 @@ type Table struct {
 	entries []entry // no pointers, so the collector never scans it
 	homes   int     // entries beyond this only take overflow
 	inline  int
-	crowds  map[timetable.DocumentHash]map[timetable.TicketID]entry
+	crowds  map[rail.DocumentHash]map[rail.TicketID]entry
 }
 
-func (t *Table) home(d *timetable.DocumentHash) int {
+func (t *Table) home(d *rail.DocumentHash) int {
 	return int(uint64(rank(d)) * uint64(t.homes) >> 32)
 }
 
 // span returns the slots that hold the document's rank, or where it would go.
-func (t *Table) span(d *timetable.DocumentHash) (first, end int) {
+func (t *Table) span(d *rail.DocumentHash) (first, end int) {
 	r := rank(d)
 	for first = t.home(d); first < len(t.entries) && t.entries[first].status != 0 && rank(&t.entries[first].document) < r; {
 		first++
@@ -82,7 +82,7 @@ func (t *Table) Len() int {
 }
 
 // Put adds or replaces a live ticket.
-func (t *Table) Put(ticket *timetable.Ticket) {
+func (t *Table) Put(ticket *rail.Ticket) {
 	if crowd := t.crowds[ticket.Document]; crowd != nil {
 		crowd[ticket.ID] = pack(ticket)
 		return
@@ -118,20 +118,20 @@ func (t *Table) extend() {
 	t.entries = longer
 }
 
-func (t *Table) crowdOut(d timetable.DocumentHash) {
-	crowd := map[timetable.TicketID]entry{}
+func (t *Table) crowdOut(d rail.DocumentHash) {
+	crowd := map[rail.TicketID]entry{}
 	for _, e := range slices.Collect(t.of(d)) {
 		t.Remove(d, e.id)
 		crowd[e.id] = e
 	}
 	if t.crowds == nil {
-		t.crowds = map[timetable.DocumentHash]map[timetable.TicketID]entry{}
+		t.crowds = map[rail.DocumentHash]map[rail.TicketID]entry{}
 	}
 	t.crowds[d] = crowd
 }
 
 // Remove forgets a ticket, if it is there.
-func (t *Table) Remove(d timetable.DocumentHash, id timetable.TicketID) {
+func (t *Table) Remove(d rail.DocumentHash, id rail.TicketID) {
 	if crowd := t.crowds[d]; crowd != nil {
 		if delete(crowd, id); len(crowd) == 0 {
 			delete(t.crowds, d)
@@ -167,7 +167,7 @@ func (t *Table) resize(homes int) {
 }
 
 // of yields a passenger's entries.
-func (t *Table) of(d timetable.DocumentHash) iter.Seq[entry] {
+func (t *Table) of(d rail.DocumentHash) iter.Seq[entry] {
 	return func(yield func(entry) bool) {
 		for i, end := t.span(&d); i < end; i++ {
 			if t.entries[i].document == d && !yield(t.entries[i]) {
@@ -200,10 +200,10 @@ func (t *Table) all() iter.Seq[entry] {
 }
 
 // Over says whether a ride ended long enough ago to be forgotten.
-type Over func(run timetable.RunID, to timetable.Stop) bool
+type Over func(run rail.RunID, to rail.Stop) bool
 
 // Expired returns the tickets whose rides are over. It only reads, so queries can go on beside it.
-func (t *Table) Expired(over Over) (expired []timetable.Ticket) {
+func (t *Table) Expired(over Over) (expired []rail.Ticket) {
 	for e := range t.all() {
 		if ticket := e.ticket(); over(ticket.Run, ticket.To) {
 			expired = append(expired, ticket)
@@ -219,7 +219,7 @@ func (t *Table) Shrink() {
 	}
 }
 
-func (t *Table) find(d timetable.DocumentHash, id timetable.TicketID) (entry, bool) {
+func (t *Table) find(d rail.DocumentHash, id rail.TicketID) (entry, bool) {
 	if crowd := t.crowds[d]; crowd != nil {
 		e, ok := crowd[id]
 		return e, ok
@@ -233,7 +233,7 @@ func (t *Table) find(d timetable.DocumentHash, id timetable.TicketID) (entry, bo
 }
 
 // Diff reports each ticket in which t differs from want, apart from those that are over.
-func (t *Table) Diff(want *Table, over Over, report func(ticket timetable.Ticket, what string)) {
+func (t *Table) Diff(want *Table, over Over, report func(ticket rail.Ticket, what string)) {
 	differs := func(e entry, what string) {
 		if ticket := e.ticket(); !over(ticket.Run, ticket.To) {
 			report(ticket, what)

@@ -11,7 +11,8 @@ import (
 
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/internal/pace"
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 type cdcCommand struct {
@@ -31,7 +32,7 @@ type resnapshotCommand struct {
 }
 
 func (c *resnapshotCommand) Run(ctx context.Context) error {
-	return c.with(ctx, func(cluster *store.Cluster) error {
+	return c.with(ctx, func(cluster *source.Cluster) error {
 		sources := cluster.Sources
 		if c.Source < 0 || c.Source > len(sources) {
 			return fmt.Errorf("--source takes a number from 1 to %d", len(sources))
@@ -53,8 +54,8 @@ func (c *resnapshotCommand) Run(ctx context.Context) error {
 	})
 }
 
-func resnapshot(ctx context.Context, cluster *store.Cluster, source *store.Source) error {
-	head, err := source.JournalHead(ctx)
+func resnapshot(ctx context.Context, cluster *source.Cluster, source *source.DB) error {
+	head, err := state.JournalOf(source).JournalHead(ctx)
 	if err != nil {
 		return err
 	}
@@ -62,9 +63,9 @@ func resnapshot(ctx context.Context, cluster *store.Cluster, source *store.Sourc
 		return err
 	}
 	for reported := ""; ; pace.Sleep(ctx, 100*time.Millisecond) {
-		spans, spansErr := source.JournalSpans(ctx)
-		nodes, nodesErr := cluster.Nodes(ctx, silentFor)
-		leader, leaderErr := source.Leader(ctx)
+		spans, spansErr := state.JournalOf(source).JournalSpans(ctx)
+		nodes, nodesErr := state.RegistryOf(cluster).Nodes(ctx, silentFor)
+		leader, leaderErr := state.JournalOf(source).Leader(ctx)
 		switch last := len(spans) - 1; {
 		case spansErr != nil || nodesErr != nil || leaderErr != nil:
 			return cmp.Or(spansErr, nodesErr, leaderErr)
@@ -87,8 +88,8 @@ type retireCommand struct {
 }
 
 func (c *retireCommand) Run(ctx context.Context) error {
-	return c.with(ctx, func(cluster *store.Cluster) error {
-		nodes, err := cluster.Nodes(ctx, silentFor)
+	return c.with(ctx, func(cluster *source.Cluster) error {
+		nodes, err := state.RegistryOf(cluster).Nodes(ctx, silentFor)
 		if err != nil {
 			return err
 		}

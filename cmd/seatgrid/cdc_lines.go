@@ -12,8 +12,10 @@ import (
 	"strconv"
 
 	"github.com/seatgrid/seatgrid/cdc"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/importer"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // The caches start afresh at these sizes, so that --follow can run for months.
@@ -27,11 +29,11 @@ var opNames = [...]string{
 // lineWriter prints changes as JSON Lines. It appends by hand, as a journal holds many millions.
 type lineWriter struct {
 	ctx     context.Context
-	cluster *store.Cluster
+	cluster *source.Cluster
 	only    changeFilter
 	out     *bufio.Writer
 
-	catalogs map[timetable.Version]*store.Catalog
+	catalogs map[rail.Version]*importer.Catalog
 	runs     map[runVersion]*runText
 	head     []byte // what the lines of the current transaction begin with
 	change   cdc.Change
@@ -40,8 +42,8 @@ type lineWriter struct {
 }
 
 type runVersion struct {
-	run     timetable.RunID
-	version timetable.Version
+	run     rail.RunID
+	version rail.Version
 }
 
 // runText is a run as JSON. It has no classes or stations if no stored timetable knows it.
@@ -53,10 +55,10 @@ type runText struct {
 	classes, stations []string
 }
 
-func newLineWriter(ctx context.Context, cluster *store.Cluster, only changeFilter, out io.Writer) *lineWriter {
+func newLineWriter(ctx context.Context, cluster *source.Cluster, only changeFilter, out io.Writer) *lineWriter {
 	return &lineWriter{
 		ctx: ctx, cluster: cluster, only: only, out: bufio.NewWriterSize(out, 64<<10),
-		catalogs: map[timetable.Version]*store.Catalog{}, runs: map[runVersion]*runText{},
+		catalogs: map[rail.Version]*importer.Catalog{}, runs: map[runVersion]*runText{},
 	}
 }
 
@@ -76,7 +78,7 @@ func (w *lineWriter) write(t *cdc.Transaction) error {
 func (w *lineWriter) begin(t *cdc.Transaction, op string) []byte {
 	if len(w.head) == 0 {
 		w.head = append(w.head, `{"position":"`...)
-		w.head = store.AppendToken(w.head, len(w.head), t.Source, t.At)
+		w.head = rail.AppendToken(w.head, len(w.head), t.Source, t.At)
 		w.head = append(append(w.head, `","commit_time":"`...), cdc.Stamp(t.At)...)
 		w.head = append(appendNumber(w.head, `","source":`, t.Source+1), `,"op":"`...)
 	}
@@ -102,11 +104,11 @@ func (w *lineWriter) line(t *cdc.Transaction, c *cdc.Change) {
 		if c.Run.Cancelled {
 			status = "cancelled"
 		}
-		if w.admits(c.Run.ID, timetable.DocumentHash{}, t.Version) {
+		if w.admits(c.Run.ID, rail.DocumentHash{}, t.Version) {
 			w.end(fmt.Appendf(w.begin(t, op), `,"run":{%s,"status":"%s"}`, w.run(c.Run.ID, t.Version).fields, status))
 		}
 	case cdc.DeleteRun:
-		if w.admits(c.Run.ID, timetable.DocumentHash{}, t.Was) {
+		if w.admits(c.Run.ID, rail.DocumentHash{}, t.Was) {
 			w.end(fmt.Appendf(w.begin(t, op), `,"run":{%s}`, w.run(c.Run.ID, t.Was).fields))
 		}
 	case cdc.SetEdition:
@@ -118,7 +120,7 @@ func (w *lineWriter) line(t *cdc.Transaction, c *cdc.Change) {
 	}
 }
 
-func (w *lineWriter) admits(run timetable.RunID, document timetable.DocumentHash, v timetable.Version) bool {
+func (w *lineWriter) admits(run rail.RunID, document rail.DocumentHash, v rail.Version) bool {
 	return run != 0 && w.only.admits(run, document) && w.run(run, v).admitted
 }
 
@@ -126,7 +128,7 @@ func appendNumber[N ~int | ~int64 | ~uint8 | ~uint16](b []byte, name string, n N
 	return strconv.AppendInt(append(b, name...), int64(n), 10)
 }
 
-func (w *lineWriter) appendTicket(b []byte, t *timetable.Ticket, v timetable.Version) []byte {
+func (w *lineWriter) appendTicket(b []byte, t *rail.Ticket, v rail.Version) []byte {
 	if t.Run == 0 {
 		return append(b, "null"...)
 	}
@@ -146,7 +148,7 @@ func (w *lineWriter) appendTicket(b []byte, t *timetable.Ticket, v timetable.Ver
 		b = append(append(b, `,"to":`...), run.stations[t.To-1]...)
 	}
 	b = append(append(b, `,"status":"`...), t.Status.String()...)
-	if t.Document == (timetable.DocumentHash{}) {
+	if t.Document == (rail.DocumentHash{}) {
 		return append(b, `","document":null}`...)
 	}
 	return append(hex.AppendEncode(append(b, `","document":"`...), t.Document[:]), `"}`...)
@@ -157,7 +159,7 @@ func jsonString(text string) string {
 	return string(quoted)
 }
 
-func (w *lineWriter) run(id timetable.RunID, v timetable.Version) *runText {
+func (w *lineWriter) run(id rail.RunID, v rail.Version) *runText {
 	if text := w.runs[runVersion{id, v}]; text != nil {
 		return text
 	}
@@ -182,7 +184,7 @@ func (w *lineWriter) run(id timetable.RunID, v timetable.Version) *runText {
 }
 
 // resolve finds a run in a version or, if its day was over by then, in the one that sold it.
-func (w *lineWriter) resolve(id timetable.RunID, v timetable.Version) (*timetable.Timetable, *timetable.Trip, error) {
+func (w *lineWriter) resolve(id rail.RunID, v rail.Version) (*timetable.Timetable, *timetable.Trip, error) {
 	catalog, err := w.catalog(v)
 	if catalog == nil {
 		return nil, nil, err
@@ -191,7 +193,7 @@ func (w *lineWriter) resolve(id timetable.RunID, v timetable.Version) (*timetabl
 	if first := catalog.Window.First; ok && catalog.Timetable.Opens(trip, id.Date(), first, first+1<<16) {
 		return catalog.Timetable, trip, nil
 	}
-	if v, err = w.cluster.VersionFor(w.ctx, id.Date(), v); err != nil {
+	if v, err = importer.New(w.cluster).VersionFor(w.ctx, id.Date(), v); err != nil {
 		return nil, nil, err
 	}
 	if catalog, err = w.catalog(v); catalog == nil {
@@ -202,12 +204,12 @@ func (w *lineWriter) resolve(id timetable.RunID, v timetable.Version) (*timetabl
 }
 
 // catalog returns nil for the time before the first import.
-func (w *lineWriter) catalog(v timetable.Version) (*store.Catalog, error) {
+func (w *lineWriter) catalog(v rail.Version) (*importer.Catalog, error) {
 	if catalog := w.catalogs[v]; catalog != nil {
 		return catalog, nil
 	}
-	catalog, err := w.cluster.CatalogAt(w.ctx, v)
-	if errors.Is(err, store.ErrNoTimetable) {
+	catalog, err := importer.New(w.cluster).CatalogAt(w.ctx, v)
+	if errors.Is(err, importer.ErrNoTimetable) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

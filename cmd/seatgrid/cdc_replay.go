@@ -71,12 +71,12 @@ func (c *liveReplay) run(ctx context.Context) error {
 }
 
 type scratchReplay struct {
-	To         string `placeholder:"T" help:"Stand at this position or RFC 3339 time."`
-	databases  `embed:""`
-	HTTP       string  `default:"127.0.0.1:8090" placeholder:"ADDR" help:"Where to serve HTTP (default ${default})."`
-	Speed      float64 `placeholder:"N" help:"Then play on at N times real time."`
-	node.Front `embed:""`
-	logging    `embed:""`
+	To              string `placeholder:"T" help:"Stand at this position or RFC 3339 time."`
+	databases       `embed:""`
+	HTTP            string  `default:"127.0.0.1:8090" placeholder:"ADDR" help:"Where to serve HTTP (default ${default})."`
+	Speed           float64 `placeholder:"N" help:"Then play on at N times real time."`
+	node.HTTPConfig `embed:""`
+	logging         `embed:""`
 }
 
 func (c *scratchReplay) run(ctx context.Context) error {
@@ -88,7 +88,7 @@ func (c *scratchReplay) run(ctx context.Context) error {
 		return err
 	}
 	c.Log = c.logger()
-	grid, err := node.StartScratch(ctx, urls, c.HTTP, c.To, c.Front)
+	grid, err := node.StartScratch(ctx, urls, c.HTTP, c.To, c.HTTPConfig)
 	if err != nil {
 		return err
 	}

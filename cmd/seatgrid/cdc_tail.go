@@ -11,8 +11,9 @@ import (
 	"syscall"
 
 	"github.com/seatgrid/seatgrid/cdc"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 type tailCommand struct {
@@ -28,14 +29,14 @@ type tailCommand struct {
 
 func (c *tailCommand) Run(ctx context.Context) error {
 	signal.Ignore(syscall.SIGPIPE)
-	err := c.with(ctx, func(cluster *store.Cluster) error { return c.tail(ctx, cluster) })
+	err := c.with(ctx, func(cluster *source.Cluster) error { return c.tail(ctx, cluster) })
 	if errors.Is(err, syscall.EPIPE) && errors.As(err, new(*os.PathError)) || c.Follow && ctx.Err() != nil {
 		return nil //nolint:nilerr // the reader has had enough
 	}
 	return err
 }
 
-func (c *tailCommand) tail(ctx context.Context, cluster *store.Cluster) error {
+func (c *tailCommand) tail(ctx context.Context, cluster *source.Cluster) error {
 	from, fromErr := parseMoment("--from", c.From, cluster)
 	to, toErr := parseMoment("--to", c.To, cluster)
 	only, filterErr := c.filter(cluster.DocumentKey())
@@ -46,7 +47,7 @@ func (c *tailCommand) tail(ctx context.Context, cluster *store.Cluster) error {
 	var short []string
 	err := cdc.Tail{
 		From: from, To: to, Follow: c.Follow, Each: lines.write, Idle: lines.out.Flush,
-		Short: func(source timetable.Source, end store.Position) {
+		Short: func(source rail.Source, end rail.Position) {
 			short = append(short, fmt.Sprintf("The journal of source %d ends at %s; it goes on when a node follows that source.\n", source+1, cdc.Stamp(end)))
 		},
 	}.Run(ctx, cluster.Sources)
@@ -55,7 +56,7 @@ func (c *tailCommand) tail(ctx context.Context, cluster *store.Cluster) error {
 	return err
 }
 
-func parseMoment(flag, text string, cluster *store.Cluster) ([]store.Position, error) {
+func parseMoment(flag, text string, cluster *source.Cluster) ([]rail.Position, error) {
 	if text == "" {
 		return nil, nil
 	}
@@ -69,31 +70,31 @@ func parseMoment(flag, text string, cluster *store.Cluster) ([]store.Position, e
 // changeFilter's zero fields let everything through.
 type changeFilter struct {
 	train    string
-	date     timetable.Date
-	document timetable.DocumentHash
+	date     rail.Date
+	document rail.DocumentHash
 }
 
-func (c *tailCommand) filter(key timetable.DocumentKey) (f changeFilter, err error) {
+func (c *tailCommand) filter(key rail.DocumentKey) (f changeFilter, err error) {
 	f.train = strings.TrimSpace(c.Train)
 	if c.Date != "" {
-		if f.date, err = timetable.ParseDate(c.Date); err != nil {
+		if f.date, err = rail.ParseDate(c.Date); err != nil {
 			return f, fmt.Errorf("--date: %w", err)
 		}
 	}
 	if hash, err := hex.DecodeString(strings.TrimSpace(c.Document)); err == nil && len(hash) == len(f.document) {
-		f.document = timetable.DocumentHash(hash)
+		f.document = rail.DocumentHash(hash)
 	} else {
-		f.document = key.Hash(timetable.Document{Type: c.IDType, Number: c.Document})
+		f.document = key.Hash(rail.Document{Type: c.IDType, Number: c.Document})
 	}
-	if c.Document != "" && f.document == (timetable.DocumentHash{}) {
+	if c.Document != "" && f.document == (rail.DocumentHash{}) {
 		return f, errors.New("--document is blank; give a document number or its hash")
 	}
 	return f, nil
 }
 
 // admits reports whether a run and a document pass, short of the train, which takes the timetable.
-func (f *changeFilter) admits(run timetable.RunID, document timetable.DocumentHash) bool {
-	return (f.date == 0 || f.date == run.Date()) && (f.document == timetable.DocumentHash{} || f.document == document)
+func (f *changeFilter) admits(run rail.RunID, document rail.DocumentHash) bool {
+	return (f.date == 0 || f.date == run.Date()) && (f.document == rail.DocumentHash{} || f.document == document)
 }
 
 func (f *changeFilter) admitsTrip(trip *timetable.Trip) bool {

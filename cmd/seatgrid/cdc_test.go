@@ -18,13 +18,14 @@ import (
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/internal/demo/sample"
+	"github.com/seatgrid/seatgrid/internal/demo/simulate"
+	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/replica"
-	"github.com/seatgrid/seatgrid/internal/sample"
-	"github.com/seatgrid/seatgrid/internal/simulate"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/internal/workload"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/state"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
+	"github.com/seatgrid/seatgrid/internal/testkit/workload"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 type tailLine struct {
@@ -35,7 +36,7 @@ type tailLine struct {
 }
 
 type tailRow struct {
-	ID                             timetable.TicketID
+	ID                             rail.TicketID
 	TripID                         string `json:"trip_id"`
 	Date                           string `json:"service_date"`
 	Train, Class, Status, Document string
@@ -58,7 +59,7 @@ func journalled(t *testing.T, c *testcluster.Cluster) {
 	now := time.Now()
 	for _, source := range c.Store.Sources {
 		testcluster.Await(t, func(t *assert.CollectT) {
-			head, err := source.JournalHead(context.Background())
+			head, err := state.JournalOf(source).JournalHead(context.Background())
 			require.NoError(t, err)
 			require.True(t, head.AsOf().After(now))
 		})
@@ -197,26 +198,26 @@ func TestTailGivesAllPartsOfATransactionOnePosition(t *testing.T) {
 	c := testcluster.Start(t, testcluster.Options{Days: 2})
 	sh, source := shellFor(t, c), c.Store.First()
 	_, run := c.Run(0, 1)
-	start, err := source.JournalHead(t.Context())
+	start, err := state.JournalOf(source).JournalHead(t.Context())
 	require.NoError(t, err)
 	c.Sell(testcluster.Sale{Run: run, From: 1, To: 2})
 	journalled(t, c)
 	c.Close()
 	var sale cdc.Changes
-	head, err := cdc.Walk(t.Context(), source, start, func(_ store.Position, changes cdc.Changes) error {
+	head, err := cdc.Walk(t.Context(), source, start, func(_ rail.Position, changes cdc.Changes) error {
 		sale = append(sale, changes...)
 		return nil
 	})
 	require.NoError(t, err)
-	commit := store.Position{Time: head.Time + 1, LSN: head.LSN + 100}
-	write := func(at store.Position) {
+	commit := rail.Position{Time: head.Time + 1, LSN: head.LSN + 100}
+	write := func(at rail.Position) {
 		batch := cdc.Batch{Prev: head, End: head}
 		batch.Add(at, sale)
 		c.Exec(0, `INSERT INTO seatgrid.journal VALUES ($1, $2, $3, $4)`, at.Time, at.LSN, at.Part, batch.Encode())
 		head = at
 	}
-	write(store.Position{Time: commit.Time, LSN: commit.LSN - 40, Part: 1})
-	write(store.Position{Time: commit.Time, LSN: commit.LSN - 40, Part: 2})
+	write(rail.Position{Time: commit.Time, LSN: commit.LSN - 40, Part: 1})
+	write(rail.Position{Time: commit.Time, LSN: commit.LSN - 40, Part: 2})
 	stdout, stderr, err := sh.run("cdc", "tail")
 	require.NoError(t, err, stderr)
 	assert.Equal(t, 1, strings.Count(stdout, "\n"), "half a transaction shows nothing")
@@ -241,7 +242,7 @@ func TestTypedFlagsChooseTheFormOfReplay(t *testing.T) {
 	live, scratch := shellFor(t, c).with("SEATGRID_FROM="+before), shellFor(t, c).with("SEATGRID_TO="+before, "SEATGRID_HTTP="+address, "SEATGRID_SPEED=50")
 
 	damage := func() {
-		c.Nodes[0].Grid.Shelf(0).Update(func(copies *grid.Copies) { replica.Runs(&copies[compute.Hash(run).Partition()]).Delete(run) })
+		c.Nodes[0].Grid.Copies(0).Update(func(copies *grid.Copies) { replica.Runs(&copies[compute.Hash(run).Partition()]).Delete(run) })
 	}
 	damage()
 	stdout, stderr, err := scratch.run("cdc", "replay", "--from", before, "--dry-run", "--json")
@@ -260,7 +261,7 @@ func TestTypedFlagsChooseTheFormOfReplay(t *testing.T) {
 	playing := scratch.with("SEATGRID_FROM=2031-03-03", "SEATGRID_DRY_RUN=true").start("cdc", "replay", "--to", before)
 	playing.await(fmt.Sprintf("url=http://%s", address))
 	testcluster.Await(t, func(t *assert.CollectT) {
-		require.NoError(t, workload.Check(context.Background(), c.Store, c.Timetable, "http://"+address, c.Query(run, 1, 2), timetable.InstantOf(c.Now())))
+		require.NoError(t, workload.Check(context.Background(), c.Store, c.Timetable, "http://"+address, c.Query(run, 1, 2), rail.InstantOf(c.Now())))
 	})
 	stop(playing)
 }

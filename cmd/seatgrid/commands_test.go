@@ -17,8 +17,8 @@ import (
 
 	"github.com/seatgrid/seatgrid/api"
 	"github.com/seatgrid/seatgrid/client"
-	"github.com/seatgrid/seatgrid/internal/pgtest"
-	"github.com/seatgrid/seatgrid/internal/workload"
+	"github.com/seatgrid/seatgrid/internal/testkit/pgtest"
+	"github.com/seatgrid/seatgrid/internal/testkit/workload"
 )
 
 func execSQL(t *testing.T, url, sql string) error {

@@ -7,12 +7,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/seatgrid/seatgrid/internal/demo/postgres"
+	"github.com/seatgrid/seatgrid/internal/demo/sample"
+	"github.com/seatgrid/seatgrid/internal/demo/simulate"
+	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/node"
-	"github.com/seatgrid/seatgrid/internal/postgres"
-	"github.com/seatgrid/seatgrid/internal/sample"
-	"github.com/seatgrid/seatgrid/internal/simulate"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 const (
@@ -37,27 +39,27 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := store.Migrate(ctx, []string{url}); err != nil {
+	if err := source.Migrate(ctx, []string{url}); err != nil {
 		return err
 	}
-	return databases{[]string{url}}.with(ctx, func(cluster *store.Cluster) error { return c.run(ctx, url, cluster) })
+	return databases{[]string{url}}.with(ctx, func(cluster *source.Cluster) error { return c.run(ctx, url, cluster) })
 }
 
-func (c *demoCommand) run(ctx context.Context, db string, cluster *store.Cluster) error {
+func (c *demoCommand) run(ctx context.Context, db string, cluster *source.Cluster) error {
 	tt, err := sample.Timetable(1)
 	if err != nil {
 		return err
 	}
-	today := timetable.DateOf(time.Now().In(tt.Zone))
-	if _, err := cluster.Publish(ctx, tt, today, demoDays, nil); err != nil {
+	today := rail.DateOf(time.Now().In(tt.Zone))
+	if _, err := importer.New(cluster).Publish(ctx, tt, today, demoDays, nil); err != nil {
 		return err
 	}
 	if err := simulate.Fill(ctx, cluster, simulate.FillOptions{Tickets: demoTickets, Seed: 1, Exclusive: true}); err != nil {
 		return err
 	}
-	keys := map[store.Role]string{}
-	for _, role := range []store.Role{store.RoleGate, store.RoleSales, store.RoleOps} {
-		if keys[role], err = cluster.AddKey(ctx, "demo-"+string(role), role); err != nil {
+	keys := map[state.Role]string{}
+	for _, role := range []state.Role{state.RoleGate, state.RoleSales, state.RoleOps} {
+		if keys[role], err = state.RegistryOf(cluster).AddKey(ctx, "demo-"+string(role), role); err != nil {
 			return err
 		}
 	}
@@ -89,7 +91,7 @@ the demo's gates admit at any time before departure.
 
 Ctrl-C stops everything and removes the database.
 `, len(tt.Trips), demoTickets, demoRate, nodes[0].URL, today+1,
-		keys[store.RoleGate], keys[store.RoleSales], keys[store.RoleOps], nodes[1].URL, nodes[2].URL, db)
+		keys[state.RoleGate], keys[state.RoleSales], keys[state.RoleOps], nodes[1].URL, nodes[2].URL, db)
 	_, err = simulate.Run(ctx, cluster, simulate.Options{Rate: demoRate, Seed: 2, Workers: 1})
 	return err
 }

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/source"
 )
 
 // databases is the --db flag.
@@ -30,11 +30,11 @@ func (d databases) urls() (urls []string, err error) {
 }
 
 // with runs f on the cluster of all sources.
-func (d databases) with(ctx context.Context, f func(*store.Cluster) error) error {
-	return d.withOpened(ctx, store.Open, f)
+func (d databases) with(ctx context.Context, f func(*source.Cluster) error) error {
+	return d.withOpened(ctx, source.Open, f)
 }
 
-func (d databases) withOpened(ctx context.Context, open func(context.Context, []string) (*store.Cluster, error), f func(*store.Cluster) error) error {
+func (d databases) withOpened(ctx context.Context, open func(context.Context, []string) (*source.Cluster, error), f func(*source.Cluster) error) error {
 	urls, err := d.urls()
 	if err != nil {
 		return err

@@ -9,9 +9,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/seatgrid/seatgrid/internal/sample"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/demo/sample"
+	"github.com/seatgrid/seatgrid/internal/importer"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 type migrateCommand struct {
@@ -23,7 +25,7 @@ func (c *migrateCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := store.Migrate(ctx, urls); err != nil {
+	if err := source.Migrate(ctx, urls); err != nil {
 		return err
 	}
 	fmt.Println("The schema is up to date.")
@@ -42,10 +44,10 @@ type importCommand struct {
 }
 
 // options holds only what was given, so that the rest stays as it is stored.
-func (c *importCommand) options() (options store.ImportOptions, err error) {
+func (c *importCommand) options() (options importer.ImportOptions, err error) {
 	options.Days = c.Days
 	if c.From != "" {
-		first, err := timetable.ParseDate(c.From)
+		first, err := rail.ParseDate(c.From)
 		if err != nil {
 			return options, fmt.Errorf("--from: %w", err)
 		}
@@ -59,7 +61,7 @@ func (c *importCommand) options() (options store.ImportOptions, err error) {
 	return options, err
 }
 
-func (c *importCommand) read() (*timetable.Feed, store.ImportOptions, error) {
+func (c *importCommand) read() (*timetable.Feed, importer.ImportOptions, error) {
 	options, err := c.options()
 	if err != nil {
 		return nil, options, err
@@ -71,16 +73,16 @@ func (c *importCommand) read() (*timetable.Feed, store.ImportOptions, error) {
 }
 
 func (c *importCommand) Run(ctx context.Context) error {
-	return c.with(ctx, func(cluster *store.Cluster) error {
+	return c.with(ctx, func(cluster *source.Cluster) error {
 		if c.IfEmpty {
-			if catalog, err := cluster.Catalog(ctx, nil); err == nil {
-				summary := summarize(&store.Published{Version: catalog.Version, Window: catalog.Window})
+			if catalog, err := importer.New(cluster).Catalog(ctx, nil); err == nil {
+				summary := summarize(&importer.Published{Version: catalog.Version, Window: catalog.Window})
 				if c.JSON {
 					return printJSON(summary)
 				}
 				fmt.Printf("Timetable version %d stays, on sale from %s to %s.\n", summary.Version, summary.FirstDay, summary.LastDay)
 				return nil
-			} else if !errors.Is(err, store.ErrNoTimetable) {
+			} else if !errors.Is(err, importer.ErrNoTimetable) {
 				return err
 			}
 		}
@@ -90,7 +92,7 @@ func (c *importCommand) Run(ctx context.Context) error {
 		}
 		opening := progress{label: "Opening runs"}
 		options.Progress = opening.set
-		published, tt, err := cluster.Import(ctx, feed, options)
+		published, tt, err := importer.New(cluster).Import(ctx, feed, options)
 		opening.close()
 		if err != nil {
 			return err
@@ -113,8 +115,8 @@ func (c *planCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.with(ctx, func(cluster *store.Cluster) error {
-		published, err := cluster.Replan(ctx, plan)
+	return c.with(ctx, func(cluster *source.Cluster) error {
+		published, err := importer.New(cluster).Replan(ctx, plan)
 		if err != nil {
 			return err
 		}

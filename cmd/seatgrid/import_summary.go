@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/importer"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // renamesShown bounds the table of new trip ids, because some feeds change every id every night.
@@ -13,19 +13,19 @@ const renamesShown = 20
 
 // importSummary is what import and plan print.
 type importSummary struct {
-	Version  timetable.Version `json:"version"`
-	Stations int               `json:"stations,omitempty"`
-	Trips    int               `json:"trips,omitempty"`
-	Plan     string            `json:"plan,omitempty"`
-	FirstDay string            `json:"first_day"`
-	LastDay  string            `json:"last_day"`
-	Runs     int               `json:"runs"`
-	Opened   int               `json:"opened"`
-	Reshaped int               `json:"reshaped"`
-	Removed  int               `json:"removed"`
-	Renamed  []renamedTrip     `json:"renamed"`
-	Kept     []keptRun         `json:"kept"`
-	Notes    []string          `json:"notes"`
+	Version  rail.Version  `json:"version"`
+	Stations int           `json:"stations,omitempty"`
+	Trips    int           `json:"trips,omitempty"`
+	Plan     string        `json:"plan,omitempty"`
+	FirstDay string        `json:"first_day"`
+	LastDay  string        `json:"last_day"`
+	Runs     int           `json:"runs"`
+	Opened   int           `json:"opened"`
+	Reshaped int           `json:"reshaped"`
+	Removed  int           `json:"removed"`
+	Renamed  []renamedTrip `json:"renamed"`
+	Kept     []keptRun     `json:"kept"`
+	Notes    []string      `json:"notes"`
 }
 
 type renamedTrip struct {
@@ -42,7 +42,7 @@ type keptRun struct {
 	Withdrawn   bool   `json:"withdrawn"`
 }
 
-func summarize(p *store.Published) importSummary {
+func summarize(p *importer.Published) importSummary {
 	s := importSummary{
 		Version: p.Version, FirstDay: p.Window.First.String(), LastDay: p.Window.Last.String(),
 		Runs: p.Runs, Opened: p.Opened, Reshaped: p.Reshaped, Removed: p.Removed,

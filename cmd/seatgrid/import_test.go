@@ -8,14 +8,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/internal/pgtest"
-	"github.com/seatgrid/seatgrid/internal/testfeed"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/testkit/pgtest"
+	"github.com/seatgrid/seatgrid/internal/testkit/testfeed"
 )
 
 // feedFolder writes a feed of testfeed's trips that starts on 2071-03-03.
 func feedFolder(t *testing.T, trips ...string) string {
-	first, err := timetable.ParseDate("2071-03-03")
+	first, err := rail.ParseDate("2071-03-03")
 	require.NoError(t, err)
 	folder := t.TempDir()
 	require.NoError(t, os.CopyFS(folder, testfeed.Files(t, first, trips...)))

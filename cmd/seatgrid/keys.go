@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 type keysCommand struct {
@@ -16,13 +17,13 @@ type keysCommand struct {
 
 type keysAddCommand struct {
 	Name      string     `arg:"" help:"Whose key it is."`
-	Role      store.Role `required:"" enum:"gate,sales,monitor,ops" help:"gate, sales, monitor or ops."`
+	Role      state.Role `required:"" enum:"gate,sales,monitor,ops" help:"gate, sales, monitor or ops."`
 	databases `embed:""`
 }
 
 func (c *keysAddCommand) Run(ctx context.Context) error {
-	return c.withOpened(ctx, store.OpenFirst, func(cluster *store.Cluster) error {
-		secret, err := cluster.AddKey(ctx, c.Name, c.Role)
+	return c.withOpened(ctx, source.OpenFirst, func(cluster *source.Cluster) error {
+		secret, err := state.RegistryOf(cluster).AddKey(ctx, c.Name, c.Role)
 		if err == nil {
 			fmt.Println(secret)
 		}
@@ -38,12 +39,12 @@ type keysListCommand struct {
 func (c *keysListCommand) Run(ctx context.Context) error {
 	type listed struct {
 		Name      string     `json:"name"`
-		Role      store.Role `json:"role"`
+		Role      state.Role `json:"role"`
 		CreatedAt time.Time  `json:"created_at"`
 		RevokedAt *time.Time `json:"revoked_at"`
 	}
-	return c.withOpened(ctx, store.OpenFirst, func(cluster *store.Cluster) error {
-		keys, err := cluster.Keys(ctx)
+	return c.withOpened(ctx, source.OpenFirst, func(cluster *source.Cluster) error {
+		keys, err := state.RegistryOf(cluster).Keys(ctx)
 		if err != nil {
 			return err
 		}
@@ -70,5 +71,5 @@ type keysRevokeCommand struct {
 }
 
 func (c *keysRevokeCommand) Run(ctx context.Context) error {
-	return c.withOpened(ctx, store.OpenFirst, func(cluster *store.Cluster) error { return cluster.RevokeKey(ctx, c.Name) })
+	return c.withOpened(ctx, source.OpenFirst, func(cluster *source.Cluster) error { return state.RegistryOf(cluster).RevokeKey(ctx, c.Name) })
 }

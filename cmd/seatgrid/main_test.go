@@ -16,10 +16,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/internal/node"
-	"github.com/seatgrid/seatgrid/internal/pgtest"
-	"github.com/seatgrid/seatgrid/internal/process"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/state"
+	"github.com/seatgrid/seatgrid/internal/testkit/pgtest"
+	"github.com/seatgrid/seatgrid/internal/testkit/process"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
 // binary is built once, beside the test's own, in a folder that go test removes.
@@ -35,7 +35,7 @@ type shell struct {
 
 // shellFor has the variables that an operator of a cluster would export.
 func shellFor(t *testing.T, c *testcluster.Cluster) shell {
-	return shell{t, []string{"SEATGRID_DB=" + strings.Join(c.URLs, ","), "SEATGRID_SERVER=" + c.Nodes[0].URL, "SEATGRID_KEY=" + c.Keys[store.RoleOps]}}
+	return shell{t, []string{"SEATGRID_DB=" + strings.Join(c.URLs, ","), "SEATGRID_SERVER=" + c.Nodes[0].URL, "SEATGRID_KEY=" + c.Keys[state.RoleOps]}}
 }
 
 func (s shell) with(variables ...string) shell { return shell{s.t, slices.Concat(s.env, variables)} }

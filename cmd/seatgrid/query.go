@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/seatgrid/seatgrid/client"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 type queryCommand struct {
@@ -74,7 +74,7 @@ func availabilityTable(answer client.Availability) [][]string {
 // arrival marks a later day as timetables do, 07:15+1.
 func arrival(ride client.Ride) string {
 	text := ride.Arrives.Format("15:04")
-	if days := timetable.DateOf(ride.Arrives) - timetable.DateOf(ride.Departs); days != 0 {
+	if days := rail.DateOf(ride.Arrives) - rail.DateOf(ride.Departs); days != 0 {
 		text += fmt.Sprintf("%+d", int(days))
 	}
 	return text

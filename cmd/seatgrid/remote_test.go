@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/internal/simulate"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
+	"github.com/seatgrid/seatgrid/internal/demo/simulate"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
 func TestQueryAndLookupTables(t *testing.T) {

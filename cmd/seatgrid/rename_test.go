@@ -9,10 +9,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/client"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/internal/testfeed"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/importer"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/state"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
+	"github.com/seatgrid/seatgrid/internal/testkit/testfeed"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 func TestPassengersFollowARenamedTrain(t *testing.T) {
@@ -22,11 +24,11 @@ func TestPassengersFollowARenamedTrain(t *testing.T) {
 	plan, err := timetable.ParsePlan("plan", []byte(`{consists: {one: [{coaches: [1], class: only, seats: 2}]}, trains: [{match: "*", consist: one}]}`))
 	require.NoError(t, err)
 	feed := func(trips ...string) *timetable.Timetable {
-		return testfeed.Timetable(t, timetable.DateOf(now), plan, 2, append(trips, "z G9 DE 20:00")...)
+		return testfeed.Timetable(t, rail.DateOf(now), plan, 2, append(trips, "z G9 DE 20:00")...)
 	}
 	c := testcluster.Start(t, testcluster.Options{Sources: 2, Days: 1, Now: now, Timetable: feed("old G1 ABC 12:00")})
 	began := time.Now().Format(time.RFC3339Nano)
-	channel, err := client.New(c.Nodes[0].URL, client.Options{Key: c.Keys[store.RoleOps]})
+	channel, err := client.New(c.Nodes[0].URL, client.Options{Key: c.Keys[state.RoleOps]})
 	require.NoError(t, err)
 	consistent := client.Freshness{Consistent: true}
 
@@ -47,7 +49,7 @@ func TestPassengersFollowARenamedTrain(t *testing.T) {
 		return got
 	}
 	// offered waits for the node to serve the newest import, and returns the trips from A to C.
-	offered := func(published *store.Published) (ids []string) {
+	offered := func(published *importer.Published) (ids []string) {
 		testcluster.Await(t, func(t *assert.CollectT) {
 			served, err := channel.Timetable(ctx)
 			require.NoError(t, err)

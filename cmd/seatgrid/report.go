@@ -11,9 +11,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/seatgrid/seatgrid/booking"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/booking"
+	"github.com/seatgrid/seatgrid/internal/importer"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 const maxReportDays = 400
@@ -34,7 +36,7 @@ func (c *reportCommand) Run(ctx context.Context) error {
 	if c.Days < 1 || c.Days > maxReportDays {
 		return fmt.Errorf("--days takes from 1 up to the limit of %d", maxReportDays)
 	}
-	return c.with(ctx, func(cluster *store.Cluster) error {
+	return c.with(ctx, func(cluster *source.Cluster) error {
 		runs, err := c.read(ctx, cluster)
 		switch {
 		case err != nil:
@@ -61,20 +63,20 @@ func (c *reportCommand) Run(ctx context.Context) error {
 	})
 }
 
-func (c *reportCommand) read(ctx context.Context, cluster *store.Cluster) ([]booking.RunReport, error) {
-	catalog, err := cluster.Catalog(ctx, nil)
+func (c *reportCommand) read(ctx context.Context, cluster *source.Cluster) ([]booking.RunReport, error) {
+	catalog, err := importer.New(cluster).Catalog(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	first, days := catalog.Window.Last+1-timetable.Date(catalog.Window.Days), catalog.Window.Days
+	first, days := catalog.Window.Last+1-rail.Date(catalog.Window.Days), catalog.Window.Days
 	if c.Date != "" {
-		if first, err = timetable.ParseDate(c.Date); err != nil {
+		if first, err = rail.ParseDate(c.Date); err != nil {
 			return nil, err
 		}
 		days = c.Days
 	}
 	train, runs := strings.TrimSpace(c.Train), []booking.RunReport{}
-	for day := range timetable.Date(days) {
+	for day := range rail.Date(days) {
 		reports, err := booking.Report(ctx, cluster, catalog.Timetable, first+day)
 		if err != nil {
 			return nil, err

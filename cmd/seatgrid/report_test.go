@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/booking"
+	"github.com/seatgrid/seatgrid/internal/booking"
 )
 
 func TestReportCSVKeepsTextFromBecomingFormulas(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/internal/pgtest"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/state"
+	"github.com/seatgrid/seatgrid/internal/testkit/pgtest"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
 func TestADisplacedNodeStartsAgainInTheOtherGrid(t *testing.T) {
@@ -19,11 +19,11 @@ func TestADisplacedNodeStartsAgainInTheOtherGrid(t *testing.T) {
 	serve := sh.start("serve", "--http", "127.0.0.1:0", "--cluster", freeAddress(t), "--now", testcluster.Midnight.Format(time.RFC3339))
 	serve.await("msg=ready")
 
-	const other store.GridID = "another"
+	const other state.GridID = "another"
 	c.Exec(0, `UPDATE seatgrid.grid_claim SET grid_id = $1, renewed_at = now() + interval '1 hour'`, other)
 	serve.await("starting again")
 	testcluster.Await(t, func(collect *assert.CollectT) {
-		nodes, err := c.Store.GridNodes(t.Context(), other)
+		nodes, err := state.RegistryOf(c.Store).GridNodes(t.Context(), other)
 		require.NoError(collect, err)
 		assert.Len(collect, nodes, 1)
 	})

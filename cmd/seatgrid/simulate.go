@@ -8,9 +8,9 @@ import (
 	"os"
 	"time"
 
+	"github.com/seatgrid/seatgrid/internal/demo/simulate"
 	"github.com/seatgrid/seatgrid/internal/node"
-	"github.com/seatgrid/seatgrid/internal/simulate"
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/source"
 )
 
 type simulateCommand struct {
@@ -30,7 +30,7 @@ func (c *simulateCommand) Run(ctx context.Context) error {
 	if c.Seed == 0 {
 		c.Seed = rand.Uint64()
 	}
-	return c.with(ctx, func(cluster *store.Cluster) error {
+	return c.with(ctx, func(cluster *source.Cluster) error {
 		if err := c.checkTickets(ctx, cluster); err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func (c *simulateCommand) Run(ctx context.Context) error {
 }
 
 // checkTickets guards against a SEATGRID_DB that still names production.
-func (c *simulateCommand) checkTickets(ctx context.Context, cluster *store.Cluster) error {
+func (c *simulateCommand) checkTickets(ctx context.Context, cluster *source.Cluster) error {
 	if c.BesideRealTickets {
 		return nil
 	}

@@ -7,8 +7,9 @@ import (
 
 	"github.com/seatgrid/seatgrid/api"
 	"github.com/seatgrid/seatgrid/cdc"
+	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/replica"
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 // Verify compares every copy with Postgres.
@@ -19,7 +20,7 @@ func (n *Node) Verify(ctx context.Context, repair bool, progress func(done, tota
 }
 
 // Replay rebuilds every copy from the journal.
-func (n *Node) Replay(ctx context.Context, from []store.Position, dryRun bool, progress func(done, total int)) (api.Audit, error) {
+func (n *Node) Replay(ctx context.Context, from []rail.Position, dryRun bool, progress func(done, total int)) (api.Audit, error) {
 	starts, err := cdc.ReplayStarts(ctx, n.Cluster.Sources, from)
 	if err != nil {
 		return api.Audit{}, err
@@ -66,7 +67,7 @@ func (n *Node) caretaker(r *replica.Replica) func(context.Context) error {
 			}
 		}
 		if due.IsZero() { // a new listener carries on the last one's schedule
-			checkpoints, err := r.Source.Checkpoints(ctx)
+			checkpoints, err := state.JournalOf(r.Source).Checkpoints(ctx)
 			if err != nil || len(checkpoints) == 0 {
 				return err
 			}

@@ -16,20 +16,19 @@ import (
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
+	"github.com/seatgrid/seatgrid/internal/demo/simulate"
 	"github.com/seatgrid/seatgrid/internal/node"
+	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/replica"
-	"github.com/seatgrid/seatgrid/internal/simulate"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/internal/workload"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
+	"github.com/seatgrid/seatgrid/internal/testkit/workload"
 )
 
 // flipBit takes a seat on one leg in one node's memory alone.
-func flipBit(n *node.Node, run timetable.RunID, seat timetable.Seat) {
+func flipBit(n *node.Node, run rail.RunID, seat rail.Seat) {
 	hash := compute.Hash(run)
-	n.Grid.Shelf(0).Update(func(copies *grid.Copies) {
-		replica.Runs(&copies[hash.Partition()]).Take(&timetable.Ticket{Run: run, Seat: seat, From: 1, To: 2}, hash)
+	n.Grid.Copies(0).Update(func(copies *grid.Copies) {
+		replica.Runs(&copies[hash.Partition()]).Take(&rail.Ticket{Run: run, Seat: seat, From: 1, To: 2}, hash)
 	})
 }
 
@@ -44,8 +43,8 @@ func TestVerifyFindsAndRepairsDamage(t *testing.T) {
 	damaged, key := c.Nodes[1], c.Store.DocumentKey()
 	flipBit(damaged, run, 5)
 	document, _ := simulate.Passenger(7)
-	ticket := timetable.Ticket{ID: id, Run: run, Document: key.Hash(document), From: 1, To: 2, Status: timetable.Entered}
-	damaged.Grid.Shelf(0).Update(func(copies *grid.Copies) {
+	ticket := rail.Ticket{ID: id, Run: run, Document: key.Hash(document), From: 1, To: 2, Status: rail.Entered}
+	damaged.Grid.Copies(0).Update(func(copies *grid.Copies) {
 		replica.Index(&copies[index.Hash(ticket.Document).Partition()]).Put(&ticket)
 	})
 
@@ -54,12 +53,12 @@ func TestVerifyFindsAndRepairsDamage(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, repair, report.Mended)
 		assert.Equal(t, grid.WarmCopies*grid.Partitions, report.Copies)
-		var tickets []timetable.TicketID
+		var tickets []rail.TicketID
 		for _, d := range report.Differences {
 			assert.Equal(t, []string{string(damaged.Grid.Address()), trip.ID, run.Date().String()}, []string{d.Node, d.TripID, d.ServiceDate})
 			tickets = append(tickets, d.Ticket)
 		}
-		require.ElementsMatch(t, []timetable.TicketID{0, id}, tickets)
+		require.ElementsMatch(t, []rail.TicketID{0, id}, tickets)
 	}
 	c.RequireVerified(t)
 	c.RequireAnswers(t, c.Query(run, 1, 2))
@@ -112,8 +111,8 @@ func TestALiveReplayMendsAPartitionUnderLoad(t *testing.T) {
 }
 
 // askUntil requires answers that never go back in time, and that equal SQL unless they show the damaged run.
-func askUntil(ctx context.Context, c *testcluster.Cluster, n *node.Node, queries []workload.Query, damaged timetable.RunID) error {
-	reached, asking := map[workload.Query][]store.Position{}, context.WithoutCancel(ctx)
+func askUntil(ctx context.Context, c *testcluster.Cluster, n *node.Node, queries []workload.Query, damaged rail.RunID) error {
+	reached, asking := map[workload.Query][]rail.Position{}, context.WithoutCancel(ctx)
 	trip, _ := c.Timetable.Run(damaged)
 	for i := 0; ctx.Err() == nil; i++ {
 		q := queries[i%len(queries)]
@@ -121,7 +120,7 @@ func askUntil(ctx context.Context, c *testcluster.Cluster, n *node.Node, queries
 		if err != nil {
 			return err
 		}
-		positions, err := store.ParseToken(answer.Position, len(c.URLs))
+		positions, err := rail.ParseToken(answer.Position, len(c.URLs))
 		if err != nil {
 			return err
 		}
@@ -132,7 +131,7 @@ func askUntil(ctx context.Context, c *testcluster.Cluster, n *node.Node, queries
 		}
 		reached[q] = positions
 		if !slices.ContainsFunc(answer.Trains, func(r workload.Row) bool { return r.TripID == trip.ID }) {
-			if err := workload.Check(asking, c.Store, c.Timetable, n.URL, q, timetable.InstantOf(c.Now())); err != nil {
+			if err := workload.Check(asking, c.Store, c.Timetable, n.URL, q, rail.InstantOf(c.Now())); err != nil {
 				return err
 			}
 		}
@@ -154,7 +153,7 @@ func TestTheBackgroundPassMendsWhatTheStreamNeverSaw(t *testing.T) {
 
 	c.Exec(0, `ALTER TABLE seatgrid.tickets ALTER status TYPE text USING 'refunded'`)
 	testcluster.Await(t, func(t *assert.CollectT) {
-		require.NoError(t, workload.Check(context.Background(), c.Store, c.Timetable, c.Nodes[0].URL, q, timetable.InstantOf(c.Now())))
+		require.NoError(t, workload.Check(context.Background(), c.Store, c.Timetable, c.Nodes[0].URL, q, rail.InstantOf(c.Now())))
 		require.Positive(t, scrape(t, c, c.Nodes[0])[`seatgrid_verify_differences_total{source="1"}`])
 	})
 	refunded := remember(t, c, q)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/seatgrid/seatgrid/api"
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/replica"
-	"github.com/seatgrid/seatgrid/timetable"
 )
 
 const (
@@ -30,7 +30,7 @@ func (n *Node) addBadRows(ctx context.Context, status *api.SourceStatus, r *repl
 	// The copies of a node that does not answer are on another node too.
 	survey, _ := r.Survey(asking, slices.Collect(maps.Keys(holdings)), &catalog.Window, namedBadRows)
 	status.OverlappingSeats, status.BadRuns = survey.OverlappingSeats, survey.BadRuns
-	name := func(tripID string, run timetable.RunID, what string) {
+	name := func(tripID string, run rail.RunID, what string) {
 		status.BadRows = append(status.BadRows, fmt.Sprintf("trip %s on %s: %s", tripID, run.Date(), what))
 	}
 	if survey.NoEdition {

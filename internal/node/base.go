@@ -18,46 +18,48 @@ import (
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
+	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/pace"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 // base is what a node of a cluster shares with a scratch grid.
 type base struct {
 	Grid    *grid.Grid
-	Cluster *store.Cluster
+	Cluster *source.Cluster
 	API     *api.Server
 	// URL is where the node's own machine can call it.
 	URL string
 
 	// gridID is set before the grid is joined. A scratch grid has none.
-	gridID   store.GridID
-	front    Front
+	gridID   state.GridID
+	front    HTTPConfig
 	listener net.Listener
 	http     *http.Server
 	metrics  *prometheus.Registry
 	keys     *keyring
 	railway  atomic.Pointer[compute.Railway]
 	// work lasts until Close, and streams until HTTP stops.
-	work, streams crew
+	work, streams taskGroup
 }
 
-// crew is goroutines that stop together.
-type crew struct {
+// taskGroup is goroutines that stop together.
+type taskGroup struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	tasks  sync.WaitGroup
 }
 
-func (c *crew) start(task func(context.Context)) {
+func (c *taskGroup) start(task func(context.Context)) {
 	if c.ctx == nil {
 		c.ctx, c.cancel = context.WithCancel(context.Background())
 	}
 	c.tasks.Go(func() { task(c.ctx) })
 }
 
-func (c *crew) stop() {
+func (c *taskGroup) stop() {
 	if c.cancel != nil {
 		c.cancel()
 	}
@@ -65,7 +67,7 @@ func (c *crew) stop() {
 }
 
 // open takes the HTTP port first, so that a clash is reported before anything slow.
-func (b *base) open(ctx context.Context, urls []string, address string, front Front) (err error) {
+func (b *base) open(ctx context.Context, urls []string, address string, front HTTPConfig) (err error) {
 	b.front, b.metrics = front, prometheus.NewRegistry()
 	b.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	resolved, err := front.httpAddress(address)
@@ -89,7 +91,7 @@ func (b *base) open(ctx context.Context, urls []string, address string, front Fr
 	} else {
 		b.listener = api.Gathering(b.listener)
 	}
-	if b.Cluster, err = store.Open(ctx, urls); err != nil {
+	if b.Cluster, err = source.Open(ctx, urls); err != nil {
 		return err
 	}
 	config := grid.Config{Sources: len(b.Cluster.Sources), Key: b.gridKey, Log: front.Log}
@@ -99,17 +101,19 @@ func (b *base) open(ctx context.Context, urls []string, address string, front Fr
 	return b.keys.refresh(ctx)
 }
 
-func (b *base) gridKey(purpose string) []byte { return b.Cluster.GridKey(b.gridID, purpose) }
+func (b *base) gridKey(purpose string) []byte {
+	return state.RegistryOf(b.Cluster).GridKey(b.gridID, purpose)
+}
 
-func (b *base) apiConfig(now func() timetable.Instant, refresh func(context.Context) error) api.Config {
+func (b *base) apiConfig(now func() rail.Instant, refresh func(context.Context) error) api.Config {
 	return api.Config{
 		Settings: b.front.Settings, Grid: b.Grid, Cluster: b.Cluster, Now: now, Refresh: refresh,
 		Key: b.keys.find, Metrics: b.metrics, Log: b.front.Log,
 	}
 }
 
-func (b *base) use(catalog *store.Catalog) {
-	railway := compute.NewRailway(catalog.Timetable, timetable.Edition{Version: catalog.Version, LastDay: catalog.Window.Last})
+func (b *base) use(catalog *importer.Catalog) {
+	railway := compute.NewRailway(catalog.Timetable, rail.Edition{Version: catalog.Version, LastDay: catalog.Window.Last})
 	b.railway.Store(railway)
 	b.API.Use(railway, catalog.Window)
 }

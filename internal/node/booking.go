@@ -9,14 +9,15 @@ import (
 	"time"
 
 	"github.com/seatgrid/seatgrid/api"
-	"github.com/seatgrid/seatgrid/booking"
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
+	"github.com/seatgrid/seatgrid/internal/booking"
 	"github.com/seatgrid/seatgrid/internal/pace"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 const (
@@ -29,58 +30,58 @@ const (
 
 // notice is what a node tells all the others.
 type notice struct {
-	booking.News
+	booking.Notice
 	Spent api.Spent `json:"spent,omitempty"`
 }
 
 func (n *Node) openOffice() (err error) {
-	barriers := make([]store.Barrier, len(n.Cluster.Sources))
+	barriers := make([]source.Barrier, len(n.Cluster.Sources))
 	for i, source := range n.Cluster.Sources {
 		barriers[i].Source = source
 	}
-	latest := func(ctx context.Context, source grid.Source) (grid.Position, error) {
+	latest := func(ctx context.Context, source rail.Source) (rail.Position, error) {
 		position, err := barriers[source].Position(ctx)
-		return grid.Position(position), err
+		return position, err
 	}
-	n.Office, err = booking.New(booking.Config{
+	n.Booking, err = booking.New(booking.Config{
 		Settings: n.config.Selling, WaitlistCutoff: n.config.WaitlistCutoff, Cluster: n.Cluster, Railway: n.railway.Load, Now: n.Now,
-		Tickets: func(ctx context.Context, railway *compute.Railway, source timetable.Source, documents []timetable.DocumentHash, wantLatest bool, visit func(timetable.Ticket)) error {
+		Tickets: func(ctx context.Context, railway *compute.Railway, source rail.Source, documents []rail.DocumentHash, wantLatest bool, visit func(rail.Ticket)) error {
 			// Tickets do not depend on how far the window is open.
-			fresh := grid.Freshness{Edition: grid.Edition{Version: uint32(railway.Edition.Version)}}
+			fresh := grid.Freshness{Edition: rail.Edition{Version: railway.Edition.Version}}
 			if wantLatest {
 				fresh.Latest = latest
 			}
 			return index.FindMany(ctx, n.Grid, source, documents, fresh, visit)
 		},
-		Cancelled: func(ctx context.Context, railway *compute.Railway, rides []timetable.Ride, wantLatest bool) ([]timetable.RunID, error) {
+		Cancelled: func(ctx context.Context, railway *compute.Railway, rides []timetable.Ride, wantLatest bool) ([]rail.RunID, error) {
 			var fresh grid.Freshness
 			if wantLatest {
 				fresh.Latest = latest
 			}
 			return n.cancelledRuns(ctx, railway, rides, fresh)
 		},
-		Tell:    func(ctx context.Context, news booking.News) { n.tell(ctx, notice{news, n.API.Limiter.Untold()}) },
+		Tell:    func(ctx context.Context, news booking.Notice) { n.tell(ctx, notice{news, n.API.Limiter.TakeUnsent()}) },
 		Metrics: n.metrics, Log: n.config.Log,
 	})
 	n.Grid.Handle(methodNotice, func(_ context.Context, payload []byte) ([]byte, error) {
 		var heard notice
 		err := json.Unmarshal(payload, &heard)
-		n.Office.Hear(heard.News)
-		n.API.Limiter.Hear(heard.Spent)
+		n.Booking.ApplyRemote(heard.Notice)
+		n.API.Limiter.ApplyRemote(heard.Spent)
 		return nil, err
 	})
 	return err
 }
 
-func (n *Node) cancelledRuns(ctx context.Context, railway *compute.Railway, rides []timetable.Ride, fresh grid.Freshness) ([]timetable.RunID, error) {
+func (n *Node) cancelledRuns(ctx context.Context, railway *compute.Railway, rides []timetable.Ride, fresh grid.Freshness) ([]rail.RunID, error) {
 	var count compute.Count
 	count.Start(railway, n.Now(), fresh)
-	count.Fresh.Edition.Reach = 0 // these runs have tickets, so they are open already
+	count.Fresh.Edition.LastDay = 0 // these runs have tickets, so they are open already
 	count.AddRides(rides)
 	if err := count.Ask(ctx, n.Grid); err != nil {
 		return nil, err
 	}
-	var cancelled []timetable.RunID
+	var cancelled []rail.RunID
 	for i := range rides {
 		if count.Remaining(i).Cancelled() {
 			cancelled = append(cancelled, rides[i].Run)
@@ -90,10 +91,10 @@ func (n *Node) cancelledRuns(ctx context.Context, railway *compute.Railway, ride
 }
 
 func (n *Node) startSelling() {
-	n.work.start(n.Office.Run)
-	n.duties.start(n.Office.Allocate)
+	n.work.start(n.Booking.Run)
+	n.duties.start(n.Booking.Allocate)
 	n.repeat(pace.Chore{Name: "share rate limits", Every: spentEvery, Timeout: noticePatience, Do: func(ctx context.Context) error {
-		if spent := n.API.Limiter.Untold(); spent != nil {
+		if spent := n.API.Limiter.TakeUnsent(); spent != nil {
 			n.tell(ctx, notice{Spent: spent})
 		}
 		return nil
@@ -127,19 +128,19 @@ func (n *Node) callOthers(ctx context.Context, method grid.Method, payload []byt
 }
 
 // applied tells watchers and waitlists of a batch of changes.
-func (n *Node) applied(source timetable.Source, batch cdc.Batch) {
+func (n *Node) applied(source rail.Source, batch cdc.Batch) {
 	n.API.Applied(source, batch)
-	if !n.Office.HasWaitlist(source) {
+	if !n.Booking.HasWaitlist(source) {
 		return
 	}
 	var (
 		change cdc.Change
-		runs   []timetable.RunID
-		seen   = map[timetable.RunID]bool{0: true}
+		runs   []rail.RunID
+		seen   = map[rail.RunID]bool{0: true}
 	)
-	_ = batch.Each(func(_ store.Position, changes cdc.Changes) error { // the replica reports damage
+	_ = batch.Each(func(_ rail.Position, changes cdc.Changes) error { // the replica reports damage
 		return changes.Each(&change, func(c *cdc.Change) {
-			for _, run := range [...]timetable.RunID{c.Before.Run, c.After.Run, c.Run.ID} {
+			for _, run := range [...]rail.RunID{c.Before.Run, c.After.Run, c.Run.ID} {
 				if !seen[run] {
 					seen[run], runs = true, append(runs, run)
 				}
@@ -147,6 +148,6 @@ func (n *Node) applied(source timetable.Source, batch cdc.Batch) {
 		})
 	})
 	if len(runs) > 0 {
-		n.Office.Touched(source, runs)
+		n.Booking.Touched(source, runs)
 	}
 }

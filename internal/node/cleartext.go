@@ -9,7 +9,7 @@ import (
 )
 
 // httpAddress resolves --http, and refuses to serve a public address without TLS unless asked to.
-func (f *Front) httpAddress(text string) (*net.TCPAddr, error) {
+func (f *HTTPConfig) httpAddress(text string) (*net.TCPAddr, error) {
 	address, err := net.ResolveTCPAddr("tcp", text)
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --http", err)

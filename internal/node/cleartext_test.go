@@ -28,9 +28,9 @@ func TestPlainHTTPInPublicTakesAChoice(t *testing.T) {
 		assert.NoError(t, config.checkURLs(t.Context()), flag)
 	}
 	for _, address := range []string{"0.0.0.0:8080", ":8080", "10.0.0.11:8080"} {
-		_, err := new(Front).httpAddress(address)
+		_, err := new(HTTPConfig).httpAddress(address)
 		assert.NoError(t, err, address)
 	}
-	_, err := (&Front{TLSCert: "cert.pem"}).httpAddress("203.0.113.7:8443")
+	_, err := (&HTTPConfig{TLSCert: "cert.pem"}).httpAddress("203.0.113.7:8443")
 	assert.NoError(t, err)
 }

@@ -4,10 +4,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/importer"
 )
 
-func clocksAgree(a, b time.Time) bool { return a.Round(0).Sub(b).Abs() <= store.ClockTolerance }
+func clocksAgree(a, b time.Time) bool { return a.Round(0).Sub(b).Abs() <= importer.ClockTolerance }
 
 // railwayClock is a node's railway time. It follows a clock that may jump, but takes a jump only once
 // the cluster has confirmed it. Until then it counts on from the last good reading, so nothing is

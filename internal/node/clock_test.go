@@ -10,11 +10,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/node"
-	"github.com/seatgrid/seatgrid/internal/pgtest"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/state"
+	"github.com/seatgrid/seatgrid/internal/testkit/pgtest"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
 const (
@@ -41,13 +42,13 @@ func mustStartNode(t *testing.T, c *testcluster.Cluster, configure func(*node.Co
 	return n
 }
 
-func windowOf(t require.TestingT, c *testcluster.Cluster) store.Window {
-	catalog, err := c.Store.Catalog(context.Background(), nil)
+func windowOf(t require.TestingT, c *testcluster.Cluster) importer.Window {
+	catalog, err := importer.New(c.Store).Catalog(context.Background(), nil)
 	require.NoError(t, err)
 	return catalog.Window
 }
 
-func requireWindowStays(t *testing.T, c *testcluster.Cluster, window store.Window) {
+func requireWindowStays(t *testing.T, c *testcluster.Cluster, window importer.Window) {
 	t.Helper()
 	for began := time.Now(); time.Since(began) < rollPeriod; time.Sleep(100 * time.Millisecond) {
 		require.Equal(t, window, windowOf(t, c))
@@ -91,9 +92,9 @@ func TestOneNodesClockCannotMoveTheWindow(t *testing.T) {
 	report, err := jumper.Verify(t.Context(), false, func(int, int) {})
 	require.NoError(t, err)
 	assert.Zero(t, report.Differing)
-	checkpoints, err := c.Store.First().Checkpoints(t.Context())
+	checkpoints, err := state.JournalOf(c.Store.First()).Checkpoints(t.Context())
 	require.NoError(t, err)
-	assert.Less(t, checkpoints[len(checkpoints)-1].Horizon, timetable.InstantOf(c.Now().Add(time.Hour)))
+	assert.Less(t, checkpoints[len(checkpoints)-1].Horizon, rail.InstantOf(c.Now().Add(time.Hour)))
 	requireWindowStays(t, c, window)
 
 	ahead.Store(0)

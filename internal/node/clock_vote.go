@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/importer"
 )
 
 const (
@@ -153,7 +153,7 @@ func (n *Node) CheckClock(ctx context.Context) error {
 	before := n.clock.reading()
 	w := n.askWitnesses(ctx)
 	mine := n.clock.reading()
-	if !clocksAgree(before.Own, mine.Own) || time.Since(began) > store.ClockTolerance/2 {
+	if !clocksAgree(before.Own, mine.Own) || time.Since(began) > importer.ClockTolerance/2 {
 		return nil // the clock jumped or the process froze meanwhile, so the readings are not of one moment
 	}
 	verdict := judgeClock(mine, n.clock.realTime, w)

@@ -8,11 +8,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/seatgrid/seatgrid/internal/demo/postgres"
 	"github.com/seatgrid/seatgrid/internal/node"
-	"github.com/seatgrid/seatgrid/internal/pgtest"
-	"github.com/seatgrid/seatgrid/internal/postgres"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/state"
+	"github.com/seatgrid/seatgrid/internal/testkit/pgtest"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
 // restoredDump copies a database of the server into a new one, with pg_dump and pg_restore.
@@ -91,5 +91,5 @@ func TestANodeStartedAfterAFailoverJoinsTheRunningOnes(t *testing.T) {
 	case <-ctx.Done():
 		require.Fail(t, "the node did not notice the other grid")
 	}
-	assert.ErrorIs(t, c.Store.First().RenewClaim(t.Context(), "a third"), store.ErrOtherGrid)
+	assert.ErrorIs(t, state.JournalOf(c.Store.First()).RenewClaim(t.Context(), "a third"), state.ErrOtherGrid)
 }

@@ -13,10 +13,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/internal/simulate"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/internal/workload"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/demo/simulate"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
+	"github.com/seatgrid/seatgrid/internal/testkit/workload"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // startOnFeed opens one day of a real feed, with the clock at the day before.
@@ -104,7 +105,7 @@ func TestChinaOnThreeNodesEqualsSQL(t *testing.T) {
 	defer writer.Wait()
 	defer stop()
 	for i, q := range c.RandomQueries(2, 300) {
-		require.NoError(t, workload.Check(t.Context(), c.Store, c.Timetable, c.Nodes[i%3].URL, q, timetable.InstantOf(c.Now())))
+		require.NoError(t, workload.Check(t.Context(), c.Store, c.Timetable, c.Nodes[i%3].URL, q, rail.InstantOf(c.Now())))
 	}
 	stop()
 	writer.Wait()

@@ -10,7 +10,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/pace"
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 // join makes the node a member of the grid that uses its databases. It changes nothing that running
 // nodes depend on until it knows that its clock agrees with theirs.
 func (n *Node) join(ctx context.Context, address grid.Address) (err error) {
-	if n.gridID, err = n.Cluster.FindGrid(ctx); err != nil {
+	if n.gridID, err = state.RegistryOf(n.Cluster).FindGrid(ctx); err != nil {
 		return err
 	}
 	n.self.Grid = n.gridID
@@ -50,27 +50,27 @@ func (n *Node) join(ctx context.Context, address grid.Address) (err error) {
 
 // runningNodes returns the other nodes that this one has to agree with. A node that was killed stays
 // listed for a while, so one that differs counts only if it shows a sign of life.
-func (n *Node) runningNodes(ctx context.Context) ([]store.Node, error) {
+func (n *Node) runningNodes(ctx context.Context) ([]state.Node, error) {
 	before, err := n.announcedNodes(ctx)
 	if err != nil {
 		return nil, err
 	}
 	n.joinRehearsal(before)
-	differs := func(other store.Node) bool {
+	differs := func(other state.Node) bool {
 		return n.clockDiffers(other) || !maps.Equal(other.Settings, n.self.Settings)
 	}
 	nodes := before
 	for began := time.Now(); ; {
-		var alive, awaited []store.Node
+		var alive, awaited []state.Node
 		for _, node := range nodes {
-			silent := slices.ContainsFunc(before, func(old store.Node) bool { return old.Cluster == node.Cluster && old.SeenAt.Equal(node.SeenAt) })
+			silent := slices.ContainsFunc(before, func(old state.Node) bool { return old.Cluster == node.Cluster && old.SeenAt.Equal(node.SeenAt) })
 			if silent && differs(node) {
 				awaited = append(awaited, node)
 			} else {
 				alive = append(alive, node)
 			}
 		}
-		if len(awaited) == 0 || time.Since(began) > store.SignOfLife {
+		if len(awaited) == 0 || time.Since(began) > state.SignOfLife {
 			return alive, nil
 		}
 		pace.Sleep(ctx, announceEvery/10) // the next read notices if ctx has ended
@@ -82,21 +82,21 @@ func (n *Node) runningNodes(ctx context.Context) ([]store.Node, error) {
 
 // announcedNodes returns the grid's other nodes that announced themselves lately. If none did, it
 // returns the older ones: a step of Postgres's clock makes running nodes look old for a moment.
-func (n *Node) announcedNodes(ctx context.Context) ([]store.Node, error) {
-	all, err := n.Cluster.GridNodes(ctx, n.gridID)
-	all = slices.DeleteFunc(all, func(node store.Node) bool { return node.Cluster == n.self.Cluster })
+func (n *Node) announcedNodes(ctx context.Context) ([]state.Node, error) {
+	all, err := state.RegistryOf(n.Cluster).GridNodes(ctx, n.gridID)
+	all = slices.DeleteFunc(all, func(node state.Node) bool { return node.Cluster == n.self.Cluster })
 	if recent := recentNodes(all); len(recent) > 0 {
 		return recent, err
 	}
 	return all, err
 }
 
-func recentNodes(nodes []store.Node) []store.Node {
-	return slices.DeleteFunc(slices.Clone(nodes), func(node store.Node) bool { return node.Age.Abs() > announcedFor })
+func recentNodes(nodes []state.Node) []state.Node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(node state.Node) bool { return node.Age.Abs() > announcedFor })
 }
 
 // joinRehearsal sets the clock to where that of nodes with the same --now has got to since they started.
-func (n *Node) joinRehearsal(nodes []store.Node) {
+func (n *Node) joinRehearsal(nodes []state.Node) {
 	if n.config.Now.IsZero() || n.config.Clock != nil {
 		return
 	}
@@ -108,12 +108,12 @@ func (n *Node) joinRehearsal(nodes []store.Node) {
 	}
 }
 
-func (n *Node) clockDiffers(other store.Node) bool {
+func (n *Node) clockDiffers(other state.Node) bool {
 	return !clocksAgree(n.clock.Now(), other.RailwayTime.Add(other.Age))
 }
 
 func (n *Node) list(ctx context.Context) (addresses []grid.Address, err error) {
-	nodes, err := n.Cluster.GridNodes(ctx, n.gridID)
+	nodes, err := state.RegistryOf(n.Cluster).GridNodes(ctx, n.gridID)
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +128,7 @@ func (n *Node) list(ctx context.Context) (addresses []grid.Address, err error) {
 func (n *Node) announce(ctx context.Context) error {
 	self := n.self
 	self.RailwayTime = n.clock.Now()
-	if err := n.Cluster.Announce(ctx, self); err != nil {
+	if err := state.RegistryOf(n.Cluster).Announce(ctx, self); err != nil {
 		return err
 	}
 	addresses, err := n.list(ctx)
@@ -148,8 +148,8 @@ func (n *Node) keepAgreeing() {
 	everySecond("read the cluster's settings", n.refreshSettings)
 	for _, source := range n.Cluster.Sources {
 		everySecond(fmt.Sprintf("claim source %d", source.Number.Ordinal()), func(ctx context.Context) error {
-			err := source.RenewClaim(ctx, n.gridID)
-			if errors.Is(err, store.ErrOtherGrid) && source == n.Cluster.First() {
+			err := state.JournalOf(source).RenewClaim(ctx, n.gridID)
+			if errors.Is(err, state.ErrOtherGrid) && source == n.Cluster.First() {
 				n.displace()
 			}
 			return err

@@ -12,7 +12,8 @@ import (
 	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/internal/pace"
 	"github.com/seatgrid/seatgrid/internal/replica"
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 
 // keyring holds the live API keys. While Postgres is down it keeps the last ones, so gates go on.
 type keyring struct {
-	cluster *store.Cluster
+	cluster *source.Cluster
 	grid    *grid.Grid
 	held    atomic.Pointer[keySet]
 	flight  singleflight.Group
@@ -33,8 +34,8 @@ type keyring struct {
 
 type keySet struct {
 	ReadAt clock.Instant
-	Keys   []store.Key
-	live   map[store.KeyHash]store.Key
+	Keys   []state.Key
+	live   map[state.KeyHash]state.Key
 }
 
 // keysReply is a node's keys, with the instant at which it was asked for them.
@@ -43,7 +44,7 @@ type keysReply struct {
 	Received clock.Instant
 }
 
-func newKeyring(cluster *store.Cluster, g *grid.Grid) *keyring {
+func newKeyring(cluster *source.Cluster, g *grid.Grid) *keyring {
 	k := &keyring{cluster: cluster, grid: g}
 	k.held.Store(&keySet{})
 	g.Handle(methodKeys, func(context.Context, []byte) ([]byte, error) {
@@ -57,7 +58,7 @@ func (k *keyring) refresh(ctx context.Context) error {
 	query, cancel := context.WithTimeout(ctx, keysTimeout)
 	defer cancel()
 	readAt := clock.Now()
-	keys, err := k.cluster.Keys(query)
+	keys, err := state.RegistryOf(k.cluster).Keys(query)
 	if err == nil {
 		k.offer(&keySet{ReadAt: readAt, Keys: keys})
 		return nil
@@ -74,7 +75,7 @@ func (k *keyring) refresh(ctx context.Context) error {
 }
 
 func (k *keyring) offer(next *keySet) {
-	next.live = map[store.KeyHash]store.Key{}
+	next.live = map[state.KeyHash]state.Key{}
 	for _, key := range next.Keys {
 		if key.RevokedAt == nil {
 			next.live[key.Hash] = key
@@ -86,7 +87,7 @@ func (k *keyring) offer(next *keySet) {
 }
 
 // find looks again before it refuses, so that a key works as soon as it is made.
-func (k *keyring) find(ctx context.Context, hash store.KeyHash) (store.Key, bool) {
+func (k *keyring) find(ctx context.Context, hash state.KeyHash) (state.Key, bool) {
 	key, ok := k.held.Load().live[hash]
 	if ok {
 		return key, true

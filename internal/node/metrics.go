@@ -7,10 +7,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
-func sourceLabel(source timetable.Source) string { return strconv.Itoa(int(source) + 1) }
+func sourceLabel(source rail.Source) string { return strconv.Itoa(int(source) + 1) }
 
 type auditMetrics struct{ differences, failures *prometheus.CounterVec }
 
@@ -22,13 +22,13 @@ func newAuditMetrics(registry prometheus.Registerer, sources int) *auditMetrics 
 		counter("seatgrid_verify_differences_total", "Runs and tickets in which verify or replay found a copy wrong."),
 		counter("seatgrid_verify_failures_total", "Verifies and replays that could not finish."),
 	}
-	for source := range timetable.Source(sources) { // an alert on increase() must see the zero
+	for source := range rail.Source(sources) { // an alert on increase() must see the zero
 		m.note(source, 0, false)
 	}
 	return m
 }
 
-func (m *auditMetrics) note(source timetable.Source, differences int, failed bool) {
+func (m *auditMetrics) note(source rail.Source, differences int, failed bool) {
 	m.differences.WithLabelValues(sourceLabel(source)).Add(float64(differences))
 	m.failures.WithLabelValues(sourceLabel(source)).Add(flag(failed))
 }

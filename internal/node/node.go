@@ -14,13 +14,15 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seatgrid/seatgrid/api"
-	"github.com/seatgrid/seatgrid/booking"
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/internal/booking"
+	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/pace"
+	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/replica"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 const queryTimeout = 5 * time.Second
@@ -29,17 +31,17 @@ const queryTimeout = 5 * time.Second
 type Node struct {
 	base
 	Replicas replica.Set
-	Office   *booking.Office
+	Booking  *booking.Service
 
 	config  Config
-	self    store.Node
+	self    state.Node
 	audits  *auditMetrics
-	listed  atomic.Pointer[[]store.Node]
-	catalog atomic.Pointer[store.Catalog]
+	listed  atomic.Pointer[[]state.Node]
+	catalog atomic.Pointer[importer.Catalog]
 	// refreshing is a lock that a caller can give up waiting for.
 	refreshing chan struct{}
 	// duties is the work that one node does for all, and that a draining node hands on first.
-	duties crew
+	duties taskGroup
 
 	clock         *railwayClock
 	clockVerdict  atomic.Pointer[clockVerdict]
@@ -74,10 +76,10 @@ func Start(ctx context.Context, urls []string, config Config) (_ *Node, err erro
 	if err != nil {
 		return nil, err
 	}
-	if err := n.open(ctx, urls, config.HTTP, config.Front); err != nil {
+	if err := n.open(ctx, urls, config.HTTP, config.HTTPConfig); err != nil {
 		return nil, err
 	}
-	n.self = store.Node{
+	n.self = state.Node{
 		Cluster: string(address), HTTP: cmp.Or(config.Advertise, n.publicURL(address)),
 		RehearsalStart: config.Now.Truncate(time.Microsecond), Settings: givenSettings(config),
 	}
@@ -88,11 +90,11 @@ func Start(ctx context.Context, urls []string, config Config) (_ *Node, err erro
 	if err := n.check(ctx); err != nil {
 		return nil, err
 	}
-	if err := n.Cluster.WithJoinLock(ctx, func() error { return n.join(ctx, address) }); err != nil {
+	if err := state.RegistryOf(n.Cluster).WithJoinLock(ctx, func() error { return n.join(ctx, address) }); err != nil {
 		return nil, err
 	}
 	if err := n.CheckClock(ctx); err != nil {
-		_ = n.Cluster.Withdraw(ctx, n.self.Cluster) // else the entry ages out
+		_ = state.RegistryOf(n.Cluster).Withdraw(ctx, n.self.Cluster) // else the entry ages out
 		return nil, err
 	}
 	n.startChores()
@@ -115,7 +117,7 @@ func (n *Node) publicURL(address grid.Address) string {
 func (n *Node) wire(address grid.Address) {
 	now := n.Now
 	config := n.apiConfig(now, n.refresh)
-	config.Operator, config.Office = n, n.Office
+	config.Operator, config.Booking = n, n.Booking
 	n.API = api.New(config)
 	n.Replicas = replica.NewSet(replica.Config{
 		Grid: n.Grid, Cluster: n.Cluster, Railway: n.railway.Load, Now: now, Applied: n.applied, Log: n.config.Log,
@@ -130,11 +132,11 @@ func (n *Node) wire(address grid.Address) {
 func (n *Node) check(ctx context.Context) error {
 	var checks errgroup.Group
 	checks.Go(func() error { return n.refresh(ctx) })
-	for _, source := range n.Cluster.Sources {
+	for _, db := range n.Cluster.Sources {
 		checks.Go(func() error {
 			ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 			defer cancel()
-			if setup, ok := errors.AsType[*store.SetupError](cdc.Check(ctx, source)); ok {
+			if setup, ok := errors.AsType[*source.SetupError](cdc.Check(ctx, db)); ok {
 				return setup
 			}
 			return nil
@@ -152,8 +154,8 @@ func (n *Node) refresh(ctx context.Context) error {
 		return ctx.Err()
 	}
 	have := n.catalog.Load()
-	next, err := n.Cluster.Catalog(ctx, have)
-	if errors.Is(err, store.ErrNoTimetable) {
+	next, err := importer.New(n.Cluster).Catalog(ctx, have)
+	if errors.Is(err, importer.ErrNoTimetable) {
 		return nil
 	}
 	if err == nil && next != have {
@@ -165,7 +167,7 @@ func (n *Node) refresh(ctx context.Context) error {
 }
 
 // Now is the railway's clock.
-func (n *Node) Now() timetable.Instant { return timetable.InstantOf(n.clock.Now()) }
+func (n *Node) Now() rail.Instant { return rail.InstantOf(n.clock.Now()) }
 
 func (n *Node) startChores() {
 	n.keepAgreeing()
@@ -173,7 +175,7 @@ func (n *Node) startChores() {
 	n.repeat(pace.Chore{Name: "load the timetable", Every: 500 * time.Millisecond, Timeout: 30 * time.Second, Do: n.refresh})
 	n.duty(pace.Chore{Name: "open new days", Every: 2 * time.Second, Timeout: 10 * time.Minute, Do: func(ctx context.Context) error {
 		if catalog := n.catalog.Load(); catalog != nil && n.clockConfirmed() {
-			return n.Cluster.Roll(ctx, catalog, n.clock.Now())
+			return importer.New(n.Cluster).Roll(ctx, catalog, n.clock.Now())
 		}
 		return nil
 	}})
@@ -194,7 +196,7 @@ func (n *Node) Drain() {
 	ctx, cancel := context.WithTimeout(context.Background(), n.config.DrainTimeout)
 	defer cancel()
 	n.duties.stop()
-	n.Office.Resign(ctx)
+	n.Booking.Resign(ctx)
 	if err := n.Grid.Drain(ctx); err != nil {
 		n.config.Log.Warn("stopping all the same", "error", err)
 	}
@@ -203,7 +205,7 @@ func (n *Node) Drain() {
 	n.streams.stop()
 	_ = n.http.Shutdown(ctx) // Close ends what is left
 	n.work.stop()
-	_ = n.Cluster.Withdraw(ctx, n.self.Cluster) // else the entry ages out
+	_ = state.RegistryOf(n.Cluster).Withdraw(ctx, n.self.Cluster) // else the entry ages out
 }
 
 // Close stops at once, and hands nothing over. It may be called again.

@@ -10,11 +10,11 @@ import (
 
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/internal/pgtest"
+	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/replica"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/internal/workload"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/testkit/pgtest"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
+	"github.com/seatgrid/seatgrid/internal/testkit/workload"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -44,7 +44,7 @@ func TestOneNodeThreeNodesAndSQLAgree(t *testing.T) {
 func TestNodesShareTheRuns(t *testing.T) {
 	t.Parallel()
 	c := testcluster.Start(t, testcluster.Options{Nodes: 4})
-	var runs []timetable.RunID
+	var runs []rail.RunID
 	for run := range c.Timetable.Runs(c.First, c.First+2) {
 		runs = append(runs, run)
 	}
@@ -60,7 +60,7 @@ func TestNodesShareTheRuns(t *testing.T) {
 						share++
 					}
 				}
-				n.Grid.Shelf(0).View(func(copies *grid.Copies) {
+				n.Grid.Copies(0).View(func(copies *grid.Copies) {
 					for p := range copies.Warm().All() {
 						held += replica.Runs(&copies[p]).Len()
 					}
@@ -101,7 +101,7 @@ func TestNodesShareTheRuns(t *testing.T) {
 
 	t.Run("Olric's own Get finds a run from any node", func(t *testing.T) {
 		trip, run := c.Run(0, 1)
-		get := func(t require.TestingT, node int, run timetable.RunID) []byte {
+		get := func(t require.TestingT, node int, run rail.RunID) []byte {
 			value, err := c.Nodes[node].Grid.Get(context.Background(), compute.Key(run))
 			require.NoError(t, err)
 			return value
@@ -113,7 +113,7 @@ func TestNodesShareTheRuns(t *testing.T) {
 			}
 			unsold = get(t, 0, run)
 		})
-		c.Sell(testcluster.Sale{Run: run, From: 1, To: timetable.Stop(len(trip.Calls))})
+		c.Sell(testcluster.Sale{Run: run, From: 1, To: rail.Stop(len(trip.Calls))})
 		testcluster.Await(t, func(t *assert.CollectT) { require.NotEqual(t, unsold, get(t, 0, run)) })
 		_, err := c.Nodes[0].Grid.Get(t.Context(), compute.Key(run+100))
 		require.ErrorIs(t, err, olric.ErrKeyNotFound)

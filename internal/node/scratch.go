@@ -9,11 +9,10 @@ import (
 
 	"github.com/seatgrid/seatgrid/api"
 	"github.com/seatgrid/seatgrid/cdc"
-	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/pace"
+	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/replica"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
 )
 
 const playEvery = 20 * time.Millisecond
@@ -22,14 +21,14 @@ const playEvery = 20 * time.Millisecond
 type Scratch struct {
 	base
 	sources []*replica.Scratch
-	catalog *store.Catalog
+	catalog *importer.Catalog
 	// micros is the moment that the grid stands at; offset turns it into railway time.
 	micros atomic.Int64
 	offset time.Duration
 }
 
 // StartScratch rebuilds the grid as it stood at a position or time, and serves it.
-func StartScratch(ctx context.Context, urls []string, address, moment string, front Front) (_ *Scratch, err error) {
+func StartScratch(ctx context.Context, urls []string, address, moment string, front HTTPConfig) (_ *Scratch, err error) {
 	s := &Scratch{}
 	defer func() {
 		if err != nil {
@@ -52,7 +51,7 @@ func StartScratch(ctx context.Context, urls []string, address, moment string, fr
 	for i := range s.Cluster.Sources {
 		s.micros.Store(max(s.micros.Load(), at[i].Time))
 		group.Go(func() (err error) {
-			s.sources[i], err = replica.LoadScratch(loading, s.Cluster, timetable.Source(i), s.Grid.Shelf(grid.Source(i)), checkpoints[i], at[i])
+			s.sources[i], err = replica.LoadScratch(loading, s.Cluster, rail.Source(i), s.Grid.Copies(rail.Source(i)), checkpoints[i], at[i])
 			return err
 		})
 	}
@@ -83,7 +82,7 @@ func (s *Scratch) useTimetable(ctx context.Context) (err error) {
 		return nil
 	}
 	if s.catalog == nil || s.catalog.Version != edition.Version {
-		if s.catalog, err = s.Cluster.CatalogAt(ctx, edition.Version); err != nil {
+		if s.catalog, err = importer.New(s.Cluster).CatalogAt(ctx, edition.Version); err != nil {
 			return err
 		}
 	}
@@ -98,7 +97,7 @@ func (s *Scratch) Play(ctx context.Context, speed float64) error {
 	for from, began := s.micros.Load(), time.Now(); pace.Sleep(ctx, playEvery); {
 		target := int64(min(float64(from)+speed*float64(time.Since(began).Microseconds()), float64(time.Now().UnixMicro())))
 		for i, source := range s.sources {
-			applied := func(batch cdc.Batch) { s.API.Applied(timetable.Source(i), batch) }
+			applied := func(batch cdc.Batch) { s.API.Applied(rail.Source(i), batch) }
 			if err := source.PlayTo(ctx, cdc.At(target), applied); err != nil {
 				return err
 			}

@@ -13,11 +13,11 @@ import (
 	"github.com/seatgrid/seatgrid/api"
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/internal/node"
-	"github.com/seatgrid/seatgrid/internal/oracle"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/internal/workload"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/state"
+	"github.com/seatgrid/seatgrid/internal/testkit/oracle"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
+	"github.com/seatgrid/seatgrid/internal/testkit/workload"
 )
 
 // memory is what SQL said at a moment when nobody was writing.
@@ -34,12 +34,12 @@ func remember(t *testing.T, c *testcluster.Cluster, queries ...workload.Query) m
 	now := time.Now()
 	m := memory{now.Format(time.RFC3339Nano), answer.Position, map[workload.Query]map[oracle.Ride]map[string]int{}}
 	for _, q := range queries {
-		m.counts[q], err = workload.Expect(t.Context(), c.Store, c.Timetable, q, timetable.InstantOf(c.Now()))
+		m.counts[q], err = workload.Expect(t.Context(), c.Store, c.Timetable, q, rail.InstantOf(c.Now()))
 		require.NoError(t, err)
 	}
 	for _, source := range c.Store.Sources {
 		testcluster.Await(t, func(t *assert.CollectT) {
-			head, err := source.JournalHead(context.Background())
+			head, err := state.JournalOf(source).JournalHead(context.Background())
 			require.NoError(t, err)
 			require.True(t, head.AsOf().After(now))
 		})
@@ -61,7 +61,7 @@ func startScratch(t *testing.T, c *testcluster.Cluster, moment string) (*node.Sc
 	for _, url := range c.URLs {
 		urls = append(urls, url+"&default_transaction_read_only=on")
 	}
-	s, err := node.StartScratch(t.Context(), urls, "127.0.0.1:0", moment, c.Config().Front)
+	s, err := node.StartScratch(t.Context(), urls, "127.0.0.1:0", moment, c.Config().HTTPConfig)
 	if err == nil {
 		t.Cleanup(s.Close)
 	}
@@ -121,7 +121,7 @@ func TestAScratchGridEqualsSQLAtEarlierMoments(t *testing.T) {
 
 	s := scratchAt(t, c, memories[0].time)
 	gate := map[string]string{"id_number": "1", "station": "VNP", "direction": "entry"}
-	refusal := testcluster.Call(t, http.MethodPost, s.URL+"/v1/gates/check", c.Keys[store.RoleOps], gate)
+	refusal := testcluster.Call(t, http.MethodPost, s.URL+"/v1/gates/check", c.Keys[state.RoleOps], gate)
 	assert.Contains(t, testcluster.Decode[api.Problem](t, refusal, http.StatusConflict).Detail, "scratch grid")
 
 	from, began := s.Moment(), time.Now()

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/seatgrid/seatgrid/api"
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 // Some flags must mean the same on every node, or an order's fate would depend on which node took it.
@@ -47,8 +47,8 @@ func sharedFlags(c *Config) *stdflag.FlagSet {
 }
 
 // givenSettings returns the values that a configuration gives to the shared flags.
-func givenSettings(c Config) store.Settings {
-	given := store.Settings{}
+func givenSettings(c Config) state.Settings {
+	given := state.Settings{}
 	sharedFlags(&c).VisitAll(func(f *stdflag.Flag) { given[f.Name] = f.Value.String() })
 	return given
 }
@@ -56,11 +56,11 @@ func givenSettings(c Config) store.Settings {
 // nextSettings returns the cluster's settings once a node has joined the running ones. A setting takes
 // the node's value when all of them were given it. A first webhook and a longer retention are taken at
 // once, because events and journal that were not kept cannot be had later.
-func nextSettings(stored, given store.Settings, running []store.Node) store.Settings {
+func nextSettings(stored, given state.Settings, running []state.Node) state.Settings {
 	next := maps.Clone(given)
 	for name, value := range given {
 		old, known := stored[name]
-		if known && slices.ContainsFunc(running, func(other store.Node) bool { return other.Settings[name] != value }) {
+		if known && slices.ContainsFunc(running, func(other state.Node) bool { return other.Settings[name] != value }) {
 			next[name] = old
 		}
 	}
@@ -77,13 +77,13 @@ func nextSettings(stored, given store.Settings, running []store.Node) store.Sett
 
 // settingsInUse is the cluster's settings, and this node's configuration under them.
 type settingsInUse struct {
-	store.SharedSettings
+	state.SharedSettings
 	config Config
 }
 
 // shareSettings applies a starting node's flags to the cluster's settings.
-func (n *Node) shareSettings(ctx context.Context, running []store.Node) error {
-	shared, err := n.Cluster.SharedSettings(ctx, n.gridID)
+func (n *Node) shareSettings(ctx context.Context, running []state.Node) error {
+	shared, err := state.RegistryOf(n.Cluster).SharedSettings(ctx, n.gridID)
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (n *Node) shareSettings(ctx context.Context, running []store.Node) error {
 	if maps.Equal(next, shared.Values) {
 		return n.useSettings(shared)
 	}
-	if err := n.Cluster.ShareSettings(ctx, n.gridID, store.SharedSettings{Revision: shared.Revision + 1, Values: next}); err != nil {
+	if err := state.RegistryOf(n.Cluster).ShareSettings(ctx, n.gridID, state.SharedSettings{Revision: shared.Revision + 1, Values: next}); err != nil {
 		return err
 	}
 	n.callOthers(ctx, methodSettings, nil, witnessTimeout) // a node that misses this reads them within a second
@@ -104,17 +104,17 @@ func (n *Node) serveSettings(ctx context.Context, _ []byte) ([]byte, error) {
 
 // refreshSettings takes up newer settings, and stores them again if a restore or a failover lost them.
 func (n *Node) refreshSettings(ctx context.Context) error {
-	stored, err := n.Cluster.SharedSettings(ctx, n.gridID)
+	stored, err := state.RegistryOf(n.Cluster).SharedSettings(ctx, n.gridID)
 	if err != nil {
 		return err
 	}
 	if inUse := n.settings.Load(); stored.Revision < inUse.Revision {
-		return n.Cluster.ShareSettings(ctx, n.gridID, inUse.SharedSettings)
+		return state.RegistryOf(n.Cluster).ShareSettings(ctx, n.gridID, inUse.SharedSettings)
 	}
 	return n.useSettings(stored)
 }
 
-func (n *Node) useSettings(shared store.SharedSettings) error {
+func (n *Node) useSettings(shared state.SharedSettings) error {
 	n.changingSettings.Lock()
 	defer n.changingSettings.Unlock()
 	old := n.settings.Load()
@@ -136,7 +136,7 @@ func (n *Node) useSettings(shared store.SharedSettings) error {
 		}
 	}
 	n.API.UseSettings(next.config.Settings)
-	n.Office.UseSettings(next.config.Selling, next.config.WaitlistCutoff)
+	n.Booking.UseSettings(next.config.Selling, next.config.WaitlistCutoff)
 	n.settings.Store(next)
 	return nil
 }

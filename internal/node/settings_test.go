@@ -14,17 +14,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/api"
-	"github.com/seatgrid/seatgrid/booking"
 	"github.com/seatgrid/seatgrid/client"
+	"github.com/seatgrid/seatgrid/internal/booking"
 	"github.com/seatgrid/seatgrid/internal/node"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/state"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
 // buy orders and pays for a seat through a node. It returns the order's id, and how long it was held for.
 func buy(t *testing.T, c *testcluster.Cluster, n *node.Node, passport string) (id string, hold time.Duration) {
 	t.Helper()
-	sales, err := client.New(n.URL, client.Options{Key: c.Keys[store.RoleSales]})
+	sales, err := client.New(n.URL, client.Options{Key: c.Keys[state.RoleSales]})
 	require.NoError(t, err)
 	order, err := sales.PlaceOrder(t.Context(), client.NewOrder{
 		Legs:       []client.OrderLeg{{TripID: "G1", ServiceDate: (c.First + 1).String(), FromStop: 1, ToStop: 2, Class: "second"}},
@@ -32,7 +32,7 @@ func buy(t *testing.T, c *testcluster.Cluster, n *node.Node, passport string) (i
 	}, 30*time.Second)
 	require.NoError(t, err)
 	require.NoError(t, c.Store.First().Pool.QueryRow(t.Context(), `SELECT max(expires_at) - now() FROM seatgrid.orders`).Scan(&hold))
-	paid := testcluster.Call(t, http.MethodPost, fmt.Sprintf("%s/v1/orders/%s/pay", n.URL, order.ID), c.Keys[store.RoleSales], nil)
+	paid := testcluster.Call(t, http.MethodPost, fmt.Sprintf("%s/v1/orders/%s/pay", n.URL, order.ID), c.Keys[state.RoleSales], nil)
 	require.Equal(t, http.StatusOK, paid.Status, "%s", paid.Body)
 	return string(order.ID), hold.Round(5 * time.Minute)
 }
@@ -62,7 +62,7 @@ func TestNodesShareSettingsAndARollingRestartChangesThem(t *testing.T) {
 
 	id, hold := buy(t, c, old, "ZZ0000001")
 	assert.Equal(t, 15*time.Minute, hold)
-	require.True(t, old.Office.Allocating(), "the node without --webhook-url also delivers")
+	require.True(t, old.Booking.Allocating(), "the node without --webhook-url also delivers")
 	testcluster.Await(t, func(t *assert.CollectT) {
 		_, delivered := events.Load(id + ".paid")
 		assert.True(t, delivered)
@@ -90,8 +90,8 @@ func TestNodesShareSettingsAndARollingRestartChangesThem(t *testing.T) {
 func TestOneNodesShortRetentionPrunesNothing(t *testing.T) {
 	t.Parallel()
 	c := testcluster.Start(t, testcluster.Options{Days: 1, Configure: func(config *node.Config) { config.VerifyEvery = time.Second }})
-	checkpoints := func(t require.TestingT) []store.Checkpoint {
-		all, err := c.Store.First().Checkpoints(context.Background())
+	checkpoints := func(t require.TestingT) []state.Checkpoint {
+		all, err := state.JournalOf(c.Store.First()).Checkpoints(context.Background())
 		require.NoError(t, err)
 		return all
 	}

@@ -10,7 +10,9 @@ import (
 
 	"github.com/seatgrid/seatgrid/api"
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 const (
@@ -101,21 +103,21 @@ func (n *Node) nodeStatus(holdings map[grid.Address]grid.Holdings) (nodes []api.
 	return nodes
 }
 
-func sourceStatus(ctx context.Context, source *store.Source, holdings map[grid.Address]grid.Holdings) api.SourceStatus {
-	status := api.SourceStatus{Source: int(source.Number) + 1, Database: source.Name}
+func sourceStatus(ctx context.Context, db *source.DB, holdings map[grid.Address]grid.Holdings) api.SourceStatus {
+	status := api.SourceStatus{Source: int(db.Number) + 1, Database: db.Name}
 	var (
 		copies [grid.Partitions]int
-		oldest store.Position
+		oldest rail.Position
 		lag    time.Duration
 	)
 	for _, h := range holdings {
-		for p := range h.Warm[source.Number].Without(h.Unproven[source.Number]).All() {
+		for p := range h.Warm[db.Number].Without(h.Unproven[db.Number]).All() {
 			copies[p]++
 		}
-		if asOf := h.AsOf[source.Number]; asOf != 0 {
+		if asOf := h.AsOf[db.Number]; asOf != 0 {
 			lag = max(lag, asOf.Age())
 		}
-		if at := store.Position(h.Oldest[source.Number]); at.Time != 0 && (oldest.Time == 0 || at.Before(oldest)) {
+		if at := h.Oldest[db.Number]; at.Time != 0 && (oldest.Time == 0 || at.Before(oldest)) {
 			oldest = at
 		}
 	}
@@ -129,12 +131,12 @@ func sourceStatus(ctx context.Context, source *store.Source, holdings map[grid.A
 		}
 	}
 	if oldest.Time != 0 {
-		status.Position, status.LagSeconds = oldest.Token(source.Number), lag.Round(time.Millisecond).Seconds()
+		status.Position, status.LagSeconds = oldest.Token(db.Number), lag.Round(time.Millisecond).Seconds()
 	}
-	leader, err := source.Leader(ctx)
-	var slot store.Slot
+	leader, err := state.JournalOf(db).Leader(ctx)
+	var slot source.Slot
 	if err == nil {
-		slot, err = source.Slot(ctx)
+		slot, err = db.Slot(ctx)
 	}
 	status.Leader, status.Epoch, status.Fault = leader.Address, leader.Epoch, leader.Fault
 	if err != nil {

@@ -22,13 +22,13 @@ import (
 
 	"github.com/seatgrid/seatgrid/api"
 	"github.com/seatgrid/seatgrid/internal/node"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/state"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
 // scrape returns a node's metrics by series.
 func scrape(t require.TestingT, c *testcluster.Cluster, n *node.Node) map[string]float64 {
-	reply := testcluster.Call(t, http.MethodGet, n.URL+"/metrics", c.Keys[store.RoleOps], nil)
+	reply := testcluster.Call(t, http.MethodGet, n.URL+"/metrics", c.Keys[state.RoleOps], nil)
 	require.Equal(t, http.StatusOK, reply.Status)
 	metrics := map[string]float64{}
 	for _, match := range regexp.MustCompile(`(?m)^(seatgrid_.*) (\S+)$`).FindAllStringSubmatch(string(reply.Body), -1) {
@@ -52,7 +52,7 @@ func TestAStalledStreamShowsInStatusAndMetrics(t *testing.T) {
 	c.Simulate(1, 20)
 
 	testcluster.Await(t, func(t *assert.CollectT) {
-		status := testcluster.Decode[api.Status](t, testcluster.Call(t, http.MethodGet, n.URL+"/v1/status", c.Keys[store.RoleOps], nil), http.StatusOK)
+		status := testcluster.Decode[api.Status](t, testcluster.Call(t, http.MethodGet, n.URL+"/v1/status", c.Keys[state.RoleOps], nil), http.StatusOK)
 		require.False(t, status.Healthy)
 		require.Contains(t, status.Verdict, "source 2 is stalled")
 		require.Equal(t, string(n.Grid.Address()), status.Sources[1].Leader)
@@ -71,7 +71,7 @@ func TestAlertsAndRunbookMatchTheMetrics(t *testing.T) {
 	t.Parallel()
 	c := testcluster.Start(t, testcluster.Options{Days: 1})
 	testcluster.Call(t, http.MethodGet, c.Nodes[0].URL+"/metrics", "", nil) // a failure to count
-	reply := testcluster.Call(t, http.MethodGet, c.Nodes[0].URL+"/metrics", c.Keys[store.RoleOps], nil)
+	reply := testcluster.Call(t, http.MethodGet, c.Nodes[0].URL+"/metrics", c.Keys[state.RoleOps], nil)
 	runbook, err := os.ReadFile("../../docs/runbook.md")
 	require.NoError(t, err)
 	var exported []string

@@ -13,11 +13,11 @@ import (
 	"github.com/seatgrid/seatgrid/api"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/internal/demo/sample"
 	"github.com/seatgrid/seatgrid/internal/replica"
-	"github.com/seatgrid/seatgrid/internal/sample"
-	"github.com/seatgrid/seatgrid/internal/testcluster"
-	"github.com/seatgrid/seatgrid/internal/workload"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
+	"github.com/seatgrid/seatgrid/internal/testkit/workload"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 func TestTheWindowRollsByItself(t *testing.T) {
@@ -36,7 +36,7 @@ func TestTheWindowRollsByItself(t *testing.T) {
 			answer, err := workload.Ask(context.Background(), n.URL+c.Query(later, 1, 2).Path())
 			require.NoError(t, err)
 			require.NotEmpty(t, answer.Trains)
-			n.Grid.Shelf(grid.Source(trip.Source)).View(func(copies *grid.Copies) {
+			n.Grid.Copies(trip.Source).View(func(copies *grid.Copies) {
 				_, _, held := replica.Runs(&copies[compute.Hash(run).Partition()]).Get(compute.Hash(run))
 				assert.False(t, held, "the finished run is still in memory")
 				for p := range copies {

@@ -10,18 +10,17 @@ import (
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // Placement sorts a checkpoint as the grid does.
 var Placement = cdc.Placement{
 	Partitions: grid.Partitions,
-	Run:        func(id timetable.RunID) uint8 { return uint8(compute.Hash(id).Partition()) },
-	Document:   func(d timetable.DocumentHash) uint8 { return uint8(index.Hash(d).Partition()) },
+	Run:        func(id rail.RunID) uint8 { return uint8(compute.Hash(id).Partition()) },
+	Document:   func(d rail.DocumentHash) uint8 { return uint8(index.Hash(d).Partition()) },
 }
 
-var forever = store.Position{Time: math.MaxInt64}
+var forever = rail.Position{Time: math.MaxInt64}
 
 func emptyCopy() (c grid.Copy) {
 	c.Entries[compute.Kind], c.Entries[index.Kind] = &compute.Runs{}, &index.Table{}
@@ -62,13 +61,13 @@ func (a *applier) apply(c *cdc.Change) {
 			case cdc.TruncateRuns:
 				Runs(each).DeleteAll()
 			case cdc.SetEdition:
-				each.Edition = compute.GridEdition(c.Edition)
+				each.Edition = c.Edition
 			}
 		}
 	}
 }
 
-func (a *applier) seats(before, after *timetable.Ticket) {
+func (a *applier) seats(before, after *rail.Ticket) {
 	if before.Status.Live() {
 		if after.Status.Live() && before.Run == after.Run && before.Seat == after.Seat && before.From == after.From && before.To == after.To {
 			return
@@ -84,11 +83,11 @@ func (a *applier) seats(before, after *timetable.Ticket) {
 	}
 }
 
-func indexed(t *timetable.Ticket) bool {
-	return t.Status.Live() && t.Document != timetable.DocumentHash{}
+func indexed(t *rail.Ticket) bool {
+	return t.Status.Live() && t.Document != rail.DocumentHash{}
 }
 
-func (a *applier) index(before, after *timetable.Ticket) {
+func (a *applier) index(before, after *rail.Ticket) {
 	if indexed(before) && (!indexed(after) || before.ID != after.ID || before.Document != after.Document) {
 		if p := index.Hash(before.Document).Partition(); a.active.Has(p) {
 			Index(&a.copies[p]).Remove(before.Document, before.ID)
@@ -106,17 +105,17 @@ func (a *applier) index(before, after *timetable.Ticket) {
 // A copy takes only the transactions that follow its own position, so a repeat does nothing. If the
 // batch passes a copy without naming its position, there is a gap or another history between them,
 // and the copy is set adrift.
-func advance(copies *grid.Copies, batch cdc.Batch, after, until store.Position) error {
+func advance(copies *grid.Copies, batch cdc.Batch, after, until rail.Position) error {
 	a := applier{copies: copies}
-	var waiting map[store.Position]grid.PartitionSet
+	var waiting map[rail.Position]grid.PartitionSet
 	for p := range grid.Partition(grid.Partitions) {
-		switch at := store.Position(copies[p].Position); {
+		switch at := copies[p].Position; {
 		case !copies[p].Warm():
 		case at == batch.Prev:
 			a.active.Add(p)
 		case !at.Before(after) && at.Before(batch.End):
 			if waiting == nil {
-				waiting = map[store.Position]grid.PartitionSet{}
+				waiting = map[rail.Position]grid.PartitionSet{}
 			}
 			set := waiting[at]
 			set.Add(p)
@@ -125,7 +124,7 @@ func advance(copies *grid.Copies, batch cdc.Batch, after, until store.Position) 
 	}
 	var change cdc.Change
 	reached := batch.Prev
-	err := batch.Each(func(at store.Position, changes cdc.Changes) (err error) {
+	err := batch.Each(func(at rail.Position, changes cdc.Changes) (err error) {
 		if until.Before(at) {
 			return cdc.ErrStop
 		}
@@ -142,23 +141,23 @@ func advance(copies *grid.Copies, batch cdc.Batch, after, until store.Position) 
 		err = nil
 	}
 	for p := range a.active.All() {
-		if copies[p].Position = grid.Position(reached); err != nil {
+		if copies[p].Position = reached; err != nil {
 			copies[p] = grid.Copy{} // it may hold half a transaction
 		}
 	}
 	for at, set := range waiting {
 		for p := range set.All() {
-			copies[p].Adrift = at.Before(reached) && !until.Before(reached)
+			copies[p].Detached = at.Before(reached) && !until.Before(reached)
 		}
 	}
 	return err
 }
 
 // oldest returns the position of the warm copy that is furthest behind.
-func oldest(copies *grid.Copies) (at store.Position, ok bool) {
+func oldest(copies *grid.Copies) (at rail.Position, ok bool) {
 	for p := range copies {
-		if c := &copies[p]; c.Warm() && (!ok || store.Position(c.Position).Before(at)) {
-			at, ok = store.Position(c.Position), true
+		if c := &copies[p]; c.Warm() && (!ok || c.Position.Before(at)) {
+			at, ok = c.Position, true
 		}
 	}
 	return at, ok

@@ -8,14 +8,13 @@ import (
 
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
-func nth(n int) store.Position { return store.Position{Time: int64(10 * n), LSN: uint64(100 * n)} }
+func nth(n int) rail.Position { return rail.Position{Time: int64(10 * n), LSN: uint64(100 * n)} }
 
 // putRun opens a run, in the journal's format: two stops, and one class of one seat.
-func putRun(id timetable.RunID) cdc.Changes {
+func putRun(id rail.RunID) cdc.Changes {
 	return append(binary.LittleEndian.AppendUint32([]byte{byte(cdc.PutRun)}, uint32(id)), 0, 2, 2, 1, 0)
 }
 
@@ -31,7 +30,7 @@ func stretch(prev, end int) cdc.Batch {
 
 func opensRuns(n int) (changes cdc.Changes) {
 	for p := range uint8(8) {
-		id := timetable.RunID(n << 16)
+		id := rail.RunID(n << 16)
 		for Placement.Run(id) != p {
 			id++
 		}
@@ -40,17 +39,17 @@ func opensRuns(n int) (changes cdc.Changes) {
 	return changes
 }
 
-func copiesAt(positions ...store.Position) *grid.Copies {
+func copiesAt(positions ...rail.Position) *grid.Copies {
 	copies := new(grid.Copies)
 	for p, at := range positions {
 		copies[p] = emptyCopy()
-		copies[p].Position = grid.Position(at)
+		copies[p].Position = at
 	}
 	return copies
 }
 
 type copyState struct {
-	At     store.Position
+	At     rail.Position
 	Took   int
 	Adrift bool
 }
@@ -58,48 +57,48 @@ type copyState struct {
 func statesOf(copies *grid.Copies) (states []copyState) {
 	for p := range copies {
 		if c := &copies[p]; c.Present() {
-			states = append(states, copyState{store.Position(c.Position), Runs(c).Len(), c.Adrift})
+			states = append(states, copyState{c.Position, Runs(c).Len(), c.Detached})
 		}
 	}
 	return states
 }
 
 func TestAdvance(t *testing.T) {
-	elsewhere := store.Position{Time: nth(3).Time, LSN: nth(9).LSN}
+	elsewhere := rail.Position{Time: nth(3).Time, LSN: nth(9).LSN}
 	for name, c := range map[string]struct {
-		from         []store.Position
+		from         []rail.Position
 		batch        cdc.Batch
-		after, until store.Position
+		after, until rail.Position
 		want         []copyState
 	}{
 		"each copy takes what follows its own position": {
-			[]store.Position{nth(2), nth(4), nth(5), nth(7)}, stretch(2, 5), nth(2), forever,
+			[]rail.Position{nth(2), nth(4), nth(5), nth(7)}, stretch(2, 5), nth(2), forever,
 			[]copyState{{nth(5), 3, false}, {nth(5), 1, false}, {nth(5), 0, false}, {nth(7), 0, false}},
 		},
 		"a batch that begins earlier than asked": {
-			[]store.Position{nth(3)}, stretch(1, 5), nth(3), forever, []copyState{{nth(5), 2, false}},
+			[]rail.Position{nth(3)}, stretch(1, 5), nth(3), forever, []copyState{{nth(5), 2, false}},
 		},
 		"a copy loaded since the batch was asked for waits for the next": {
-			[]store.Position{nth(1), nth(3)}, stretch(3, 5), nth(3), forever, []copyState{{nth(1), 0, false}, {nth(5), 2, false}},
+			[]rail.Position{nth(1), nth(3)}, stretch(3, 5), nth(3), forever, []copyState{{nth(1), 0, false}, {nth(5), 2, false}},
 		},
 		"a gap sets only the copies before it adrift": {
-			[]store.Position{nth(1), nth(2), nth(3)}, stretch(3, 5), nth(1), forever,
+			[]rail.Position{nth(1), nth(2), nth(3)}, stretch(3, 5), nth(1), forever,
 			[]copyState{{nth(1), 0, true}, {nth(2), 0, true}, {nth(5), 2, false}},
 		},
 		"the empty batch of a new snapshot is a gap": {
-			[]store.Position{nth(1)}, stretch(3, 3), nth(1), forever, []copyState{{nth(1), 0, true}},
+			[]rail.Position{nth(1)}, stretch(3, 3), nth(1), forever, []copyState{{nth(1), 0, true}},
 		},
 		"a position of another history": {
-			[]store.Position{elsewhere, nth(3)}, stretch(2, 5), nth(3), forever, []copyState{{elsewhere, 0, true}, {nth(5), 2, false}},
+			[]rail.Position{elsewhere, nth(3)}, stretch(2, 5), nth(3), forever, []copyState{{elsewhere, 0, true}, {nth(5), 2, false}},
 		},
 		"another history that has not yet come as far": {
-			[]store.Position{elsewhere}, stretch(1, 2), elsewhere, forever, []copyState{{elsewhere, 0, false}},
+			[]rail.Position{elsewhere}, stretch(1, 2), elsewhere, forever, []copyState{{elsewhere, 0, false}},
 		},
 		"it stops at until, and judges no copy beyond": {
-			[]store.Position{nth(1), nth(4)}, stretch(1, 5), nth(1), nth(3), []copyState{{nth(3), 2, false}, {nth(4), 0, false}},
+			[]rail.Position{nth(1), nth(4)}, stretch(1, 5), nth(1), nth(3), []copyState{{nth(3), 2, false}, {nth(4), 0, false}},
 		},
 		"a gap beyond until does not count": {
-			[]store.Position{nth(1)}, stretch(3, 5), nth(1), nth(2), []copyState{{nth(1), 0, false}},
+			[]rail.Position{nth(1)}, stretch(3, 5), nth(1), nth(2), []copyState{{nth(1), 0, false}},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -120,14 +119,14 @@ func TestAdvance(t *testing.T) {
 
 func TestACopyAdriftTakesNothingMore(t *testing.T) {
 	copies := copiesAt(nth(1))
-	copies[0].Adrift = true
+	copies[0].Detached = true
 	require.NoError(t, advance(copies, stretch(1, 2), nth(1), forever))
 	require.Equal(t, []copyState{{nth(1), 0, true}}, statesOf(copies))
 }
 
 func TestAdvanceThroughTheParts(t *testing.T) {
 	// A part has the LSN at which its transaction's commit begins, where the one before may end.
-	part := store.Position{Time: nth(1).Time, LSN: nth(1).LSN, Part: 1}
+	part := rail.Position{Time: nth(1).Time, LSN: nth(1).LSN, Part: 1}
 	first, rest := stretch(1, 1), cdc.Batch{Prev: part, End: part}
 	first.Add(part, opensRuns(2))
 	rest.Add(nth(2), opensRuns(3))
@@ -156,6 +155,6 @@ func TestADamagedTransactionDropsTheCopiesThatBeganIt(t *testing.T) {
 func TestFormat1OfThePlacement(t *testing.T) {
 	require.Equal(t, []int{251, 131, 93, 130}, []int{
 		Placement.Partitions, int(Placement.Run(0x015748)), int(Placement.Run(0xff00015748)),
-		int(Placement.Document(timetable.DocumentHash{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12})),
+		int(Placement.Document(rail.DocumentHash{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12})),
 	})
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/api"
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 // rounds is how many parts a rebuild takes. More of them hold less memory beside the serving
@@ -35,7 +35,7 @@ func (r *Replica) Verify(ctx context.Context, repair bool, report *api.Audit, pr
 	if unanimous {
 		// Every copy of some partition was wrong, so the stream itself may have missed something.
 		checkpoint.Diverged = true
-		if err := r.Source.FinishCheckpoint(ctx, checkpoint); err != nil {
+		if err := state.JournalOf(r.Source).FinishCheckpoint(ctx, checkpoint); err != nil {
 			return err
 		}
 	}
@@ -43,7 +43,7 @@ func (r *Replica) Verify(ctx context.Context, repair bool, report *api.Audit, pr
 }
 
 // Replay rebuilds every copy in the cluster from a checkpoint and the journal.
-func (r *Replica) Replay(ctx context.Context, start store.Checkpoint, swap bool, report *api.Audit, progress func()) error {
+func (r *Replica) Replay(ctx context.Context, start state.Checkpoint, swap bool, report *api.Audit, progress func()) error {
 	_, err := r.audit(ctx, start, swap, report, progress)
 	return err
 }
@@ -52,7 +52,7 @@ func (r *Replica) Replay(ctx context.Context, start store.Checkpoint, swap bool,
 const Steps = rounds
 
 // audit has every node rebuild its copies. It reports whether all copies of some partition differed.
-func (r *Replica) audit(ctx context.Context, checkpoint store.Checkpoint, swap bool, report *api.Audit, progress func()) (unanimous bool, err error) {
+func (r *Replica) audit(ctx context.Context, checkpoint state.Checkpoint, swap bool, report *api.Audit, progress func()) (unanimous bool, err error) {
 	g, nodes := r.config.Grid, r.nodes()
 	report.Checkpoints = append(report.Checkpoints, api.AuditStart{
 		Source: int(r.Source.Number) + 1, AsOf: checkpoint.Position.AsOf(), Position: checkpoint.Position.Token(r.Source.Number),

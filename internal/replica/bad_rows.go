@@ -7,14 +7,15 @@ import (
 
 	"github.com/seatgrid/seatgrid/api"
 	"github.com/seatgrid/seatgrid/compute"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/importer"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
 )
 
 // verifyDerived reports, and with repair writes again, what the source's tables derive from the
 // timetable: the runs, and each ticket's place in its run.
 func (r *Replica) verifyDerived(ctx context.Context, repair bool, report *api.Audit) error {
-	runs, err := r.config.Cluster.CheckRuns(ctx, r.Source, r.config.horizon().FirstDay, repair)
+	runs, err := importer.New(r.config.Cluster).CheckRuns(ctx, r.Source, r.config.horizon().FirstDay, repair)
 	if err != nil {
 		return err
 	}
@@ -47,7 +48,7 @@ func (r *Replica) verifyTickets(ctx context.Context, repaired bool, report *api.
 	if err != nil {
 		return err
 	}
-	for _, bad := range []store.BadTickets{overlaps, unplaced} {
+	for _, bad := range []source.BadTickets{overlaps, unplaced} {
 		report.Add(bad.Count)
 		if repaired {
 			report.Unmended += bad.Count
@@ -62,7 +63,7 @@ func (r *Replica) verifyTickets(ctx context.Context, repaired bool, report *api.
 }
 
 // rowDifference describes a fault in Postgres itself. run is zero if it is not one run's.
-func (r *Replica) rowDifference(run timetable.RunID, tripID, what string) api.Difference {
+func (r *Replica) rowDifference(run rail.RunID, tripID, what string) api.Difference {
 	d := api.Difference{Source: int(r.Source.Number) + 1, TripID: tripID, What: what}
 	if run != 0 {
 		d.Partition, d.ServiceDate = int(compute.Hash(run).Partition()), run.Date().String()

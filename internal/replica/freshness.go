@@ -8,14 +8,16 @@ import (
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/clock"
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 // refresh passes a batch's AsOf on to the copies that stand at its end. A copy that the batch has
 // not reached, or that belongs to another history, stands elsewhere and goes on ageing.
 func refresh(copies *grid.Copies, batch cdc.Batch) {
 	for p := range copies {
-		if c := &copies[p]; c.Position == grid.Position(batch.End) {
+		if c := &copies[p]; c.Position == batch.End {
 			c.AsOf = max(c.AsOf, batch.AsOf)
 		}
 	}
@@ -27,13 +29,13 @@ const maxPendingMarks = int(15 * time.Second / cdc.HeartbeatEvery)
 // journalMarks finds how fresh the journal is, for a node that cannot reach the listener. No stored
 // time can prove that, so the node commits marks of its own and watches the journal pass them.
 type journalMarks struct {
-	barrier  store.Barrier
+	barrier  source.Barrier
 	pending  []sentMark // oldest first
 	lastSent clock.Instant
 }
 
 type sentMark struct {
-	position grid.Position
+	position rail.Position
 	sent     clock.Instant
 }
 
@@ -51,14 +53,14 @@ func (m *journalMarks) send(ctx context.Context) error {
 	if len(m.pending) == maxPendingMarks {
 		m.pending = slices.Delete(m.pending, 0, 1)
 	}
-	m.pending = append(m.pending, sentMark{grid.Position(position), now})
+	m.pending = append(m.pending, sentMark{position, now})
 	return nil
 }
 
 // passedBy returns when the latest mark that a position covers was sent, or zero if it covers none.
-func (m *journalMarks) passedBy(end store.Position) clock.Instant {
+func (m *journalMarks) passedBy(end rail.Position) clock.Instant {
 	for i, mark := range slices.Backward(m.pending) {
-		if grid.Position(end).Covers(mark.position) {
+		if end.Covers(mark.position) {
 			m.pending = slices.Delete(m.pending, 0, i)
 			return mark.sent
 		}
@@ -79,7 +81,7 @@ func (r *Replica) dropFutureCopies(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	head, err := r.Source.JournalHead(ctx)
+	head, err := state.JournalOf(r.Source).JournalHead(ctx)
 	if err != nil || head.Time > latest {
 		return err
 	}

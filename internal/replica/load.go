@@ -12,7 +12,9 @@ import (
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/pace"
-	"github.com/seatgrid/seatgrid/store"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 const (
@@ -37,7 +39,7 @@ func (r *Replica) keepOwned(ctx context.Context) {
 			trouble.Note(ctx, r.load(ctx, missing))
 		}
 		if time.Since(judged) >= surplusGrace && !r.config.Grid.Draining() {
-			now := r.config.Grid.Surplus(grid.Source(r.Source.Number))
+			now := r.config.Grid.Surplus(r.Source.Number)
 			r.drop(now.Within(surplus))
 			surplus, judged = now, time.Now()
 		}
@@ -66,7 +68,7 @@ func (r *Replica) load(ctx context.Context, missing grid.PartitionSet) error {
 	var unheld grid.PartitionSet
 	for p := range missing.All() {
 		transfer, cancel := context.WithTimeout(ctx, transferTimeout)
-		c, err := r.config.Grid.FetchCopy(transfer, grid.Source(r.Source.Number), p, emptyCopy)
+		c, err := r.config.Grid.FetchCopy(transfer, r.Source.Number, p, emptyCopy)
 		if cancel(); err != nil {
 			unheld.Add(p)
 			continue
@@ -79,7 +81,7 @@ func (r *Replica) load(ctx context.Context, missing grid.PartitionSet) error {
 	}
 	query, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	checkpoints, err := r.Source.Checkpoints(query)
+	checkpoints, err := state.JournalOf(r.Source).Checkpoints(query)
 	if err != nil || len(checkpoints) == 0 {
 		return err
 	}
@@ -104,7 +106,7 @@ func (r *Replica) load(ctx context.Context, missing grid.PartitionSet) error {
 }
 
 // loadCheckpoint builds copies that nobody else can see yet.
-func loadCheckpoint(ctx context.Context, source *store.Source, checkpoint store.Checkpoint, set grid.PartitionSet) (*grid.Copies, error) {
+func loadCheckpoint(ctx context.Context, source *source.DB, checkpoint state.Checkpoint, set grid.PartitionSet) (*grid.Copies, error) {
 	copies := new(grid.Copies)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(min(runtime.GOMAXPROCS(0), 4))
@@ -114,7 +116,7 @@ func loadCheckpoint(ctx context.Context, source *store.Source, checkpoint store.
 			defer cancel()
 			c, a := &copies[p], applier{copies: copies}
 			*c = emptyCopy()
-			c.Entries[compute.Kind], c.Position = compute.LoadRuns(), grid.Position(checkpoint.Position)
+			c.Entries[compute.Kind], c.Position = compute.LoadRuns(), checkpoint.Position
 			a.active.Add(p)
 			err := cdc.ReadCheckpoint(ctx, source, checkpoint.ID, uint8(p), a.apply)
 			Runs(c).Settle()
@@ -125,10 +127,10 @@ func loadCheckpoint(ctx context.Context, source *store.Source, checkpoint store.
 }
 
 // fetcher returns the transactions after a position, or an empty batch if there are none yet.
-type fetcher func(ctx context.Context, after store.Position) (cdc.Batch, error)
+type fetcher func(ctx context.Context, after rail.Position) (cdc.Batch, error)
 
-func journalOf(source *store.Source) fetcher {
-	return func(ctx context.Context, after store.Position) (cdc.Batch, error) {
+func journalOf(source *source.DB) fetcher {
+	return func(ctx context.Context, after rail.Position) (cdc.Batch, error) {
 		ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 		defer cancel()
 		return cdc.ReadJournal(ctx, source, after)
@@ -137,13 +139,13 @@ func journalOf(source *store.Source) fetcher {
 
 // catchUp advances private copies, all at one position, until the given one or the end of the
 // stream. It reads the next batch while it applies one.
-func catchUp(ctx context.Context, copies *grid.Copies, until store.Position, fetch fetcher) error {
+func catchUp(ctx context.Context, copies *grid.Copies, until rail.Position, fetch fetcher) error {
 	type fetched struct {
 		batch cdc.Batch
 		err   error
 	}
 	next := make(chan fetched, 1)
-	start := func(after store.Position) {
+	start := func(after rail.Position) {
 		batch, err := fetch(ctx, after)
 		next <- fetched{batch, err}
 	}

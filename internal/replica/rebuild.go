@@ -11,16 +11,16 @@ import (
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
 	"github.com/seatgrid/seatgrid/internal/pace"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 // alignPatience bounds the wait for a serving copy and its rebuilt twin to reach one position.
 const alignPatience = 20 * time.Second
 
 type rebuildRequest struct {
-	Source     timetable.Source
-	Checkpoint store.Checkpoint
+	Source     rail.Source
+	Checkpoint state.Checkpoint
 	Partitions grid.PartitionSet
 	Swap       bool
 }
@@ -80,7 +80,7 @@ func (r *Replica) compare(ctx context.Context, p grid.Partition, twins *grid.Cop
 	if !serving.Warm() {
 		return true, nil // it has moved to another node
 	}
-	if err := catchUp(ctx, twins, store.Position(serving.Position), r.fetch); err != nil {
+	if err := catchUp(ctx, twins, serving.Position, r.fetch); err != nil {
 		return false, err
 	}
 	twin := &twins[p]
@@ -105,10 +105,10 @@ func (r *Replica) compare(ctx context.Context, p grid.Partition, twins *grid.Cop
 func (r *Replica) diff(serving, want *grid.Copy, report func(api.Difference)) {
 	// Either side may or may not have swept what is about to leave.
 	over := expiry{r.config.Railway(), r.config.Now().Add(clockMargin - index.Linger)}
-	if over.Railway != nil && uint32(over.Edition.Version) != want.Edition.Version {
+	if over.Railway != nil && over.Edition.Version != want.Edition.Version {
 		over.Railway = nil
 	}
-	about := func(run timetable.RunID, what string) api.Difference {
+	about := func(run rail.RunID, what string) api.Difference {
 		d := api.Difference{ServiceDate: run.Date().String(), What: what}
 		if over.Railway != nil {
 			if trip, ok := over.Run(run); ok {
@@ -120,8 +120,8 @@ func (r *Replica) diff(serving, want *grid.Copy, report func(api.Difference)) {
 	if serving.Edition != want.Edition {
 		report(api.Difference{What: "its timetable version or sale window differs"})
 	}
-	Runs(serving).Diff(Runs(want), over.run, func(run timetable.RunID, what string) { report(about(run, what)) })
-	Index(serving).Diff(Index(want), over.ride, func(t timetable.Ticket, what string) {
+	Runs(serving).Diff(Runs(want), over.run, func(run rail.RunID, what string) { report(about(run, what)) })
+	Index(serving).Diff(Index(want), over.ride, func(t rail.Ticket, what string) {
 		d := about(t.Run, what)
 		d.Ticket, d.TicketText = t.ID, t.ID
 		report(d)

@@ -14,8 +14,9 @@ import (
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/internal/pace"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 const (
@@ -39,24 +40,24 @@ const (
 // Config is what the replicas of one node share.
 type Config struct {
 	Grid    *grid.Grid
-	Cluster *store.Cluster
+	Cluster *source.Cluster
 	// Railway returns the node's timetable, or nil before the first import.
 	Railway func() *compute.Railway
-	Now     func() timetable.Instant
+	Now     func() rail.Instant
 	// Applied is told of each batch once the node's copies have it.
-	Applied func(timetable.Source, cdc.Batch)
+	Applied func(rail.Source, cdc.Batch)
 	Log     *slog.Logger
 }
 
 // Replica is this node's copies of one source, and its bid to be that source's listener.
 type Replica struct {
-	Source   *store.Source
+	Source   *source.DB
 	Listener *cdc.Listener
 
 	config *Config
-	shelf  *grid.Shelf
+	shelf  *grid.SourceCopies
 	log    *slog.Logger
-	leader atomic.Pointer[store.Leader]
+	leader atomic.Pointer[state.Leader]
 	// step is held to change the shelf, and by whoever needs it to stand still while queries go on.
 	step       sync.Mutex
 	rebuilding sync.Mutex
@@ -73,14 +74,14 @@ type Set []*Replica
 func NewSet(c Config, address grid.Address) (set Set) {
 	for _, source := range c.Cluster.Sources {
 		r := &Replica{
-			config: &c, Source: source, shelf: c.Grid.Shelf(grid.Source(source.Number)),
+			config: &c, Source: source, shelf: c.Grid.Copies(source.Number),
 			log: c.Log.With("source", source.Number+1), loaded: make(chan struct{}, 1),
 		}
 		r.Listener = &cdc.Listener{
 			Snapshots: &cdc.Snapshots{Source: source, Key: c.Cluster.DocumentKey(), Placement: Placement, Horizon: c.horizon},
 			Address:   string(address), Log: r.log,
 		}
-		r.leader.Store(&store.Leader{})
+		r.leader.Store(&state.Leader{})
 		set = append(set, r)
 	}
 	c.Grid.Handle(methodPull, set.servePull)
@@ -98,10 +99,10 @@ func (r *Replica) Keep(ctx context.Context) {
 }
 
 // Leader returns the source's listener, as last read.
-func (r *Replica) Leader() store.Leader { return *r.leader.Load() }
+func (r *Replica) Leader() state.Leader { return *r.leader.Load() }
 
 // Position returns how far this node's copies have come, or zero if it has none.
-func (r *Replica) Position() (at store.Position) {
+func (r *Replica) Position() (at rail.Position) {
 	r.shelf.View(func(copies *grid.Copies) { at, _ = oldest(copies) })
 	return at
 }
@@ -119,7 +120,7 @@ func (r *Replica) update(f func(*grid.Copies)) {
 
 func (r *Replica) follow(ctx context.Context) {
 	trouble := pace.Complaints{Log: r.log, Message: "cannot read changes"}
-	marks := &journalMarks{barrier: store.Barrier{Source: r.Source}}
+	marks := &journalMarks{barrier: source.Barrier{Source: r.Source}}
 	for ctx.Err() == nil {
 		began, pause := time.Now(), idleEvery
 		if after := r.Position(); after.Time == 0 {
@@ -149,7 +150,7 @@ func (r *Replica) follow(ctx context.Context) {
 // fetch returns the transactions after a position: from the listener's memory, else from the
 // journal. The batch is empty if there are none yet. A former listener needs no fence here, because
 // all that it can send is commits that Postgres sent it.
-func (r *Replica) fetch(ctx context.Context, after store.Position) (cdc.Batch, error) {
+func (r *Replica) fetch(ctx context.Context, after rail.Position) (cdc.Batch, error) {
 	if batch, ok := r.pull(ctx, after); ok {
 		return batch, nil
 	}
@@ -157,7 +158,7 @@ func (r *Replica) fetch(ctx context.Context, after store.Position) (cdc.Batch, e
 }
 
 // fetchFresh is fetch that also gives a batch from the journal its AsOf.
-func (r *Replica) fetchFresh(ctx context.Context, after store.Position, marks *journalMarks) (cdc.Batch, error) {
+func (r *Replica) fetchFresh(ctx context.Context, after rail.Position, marks *journalMarks) (cdc.Batch, error) {
 	if batch, ok := r.pull(ctx, after); ok {
 		return batch, nil
 	}
@@ -173,7 +174,7 @@ func (r *Replica) fetchFresh(ctx context.Context, after store.Position, marks *j
 }
 
 // pull asks the listener for the transactions after a position.
-func (r *Replica) pull(ctx context.Context, after store.Position) (_ cdc.Batch, ok bool) {
+func (r *Replica) pull(ctx context.Context, after rail.Position) (_ cdc.Batch, ok bool) {
 	leader := r.Leader().Address
 	if leader == "" || r.shelf.Fault() != "" { // only Postgres can say that a fault has been lifted
 		return cdc.Batch{}, false
@@ -193,7 +194,7 @@ func (r *Replica) pull(ctx context.Context, after store.Position) (_ cdc.Batch, 
 	return batch, err == nil
 }
 
-func (r *Replica) readJournal(ctx context.Context, after store.Position) (cdc.Batch, error) {
+func (r *Replica) readJournal(ctx context.Context, after rail.Position) (cdc.Batch, error) {
 	if err := r.readLeader(ctx); err != nil {
 		return cdc.Batch{}, err
 	}
@@ -207,7 +208,7 @@ func (r *Replica) readJournal(ctx context.Context, after store.Position) (cdc.Ba
 func (r *Replica) readLeader(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	leader, err := r.Source.Leader(ctx)
+	leader, err := state.JournalOf(r.Source).Leader(ctx)
 	if err == nil {
 		r.leader.Store(&leader)
 		r.shelf.SetFault(leader.Fault)
@@ -216,8 +217,8 @@ func (r *Replica) readLeader(ctx context.Context) error {
 }
 
 type pullRequest struct {
-	Source timetable.Source
-	After  store.Position
+	Source rail.Source
+	After  rail.Position
 }
 
 // pullTrailerBytes follow the batch in a pull's reply: its AsOf, and the instant at which the pull came.

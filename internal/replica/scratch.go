@@ -8,8 +8,9 @@ import (
 
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 // Scratch is one source's copies in a grid that stands in the past. It only reads.
@@ -17,17 +18,17 @@ type Scratch struct {
 	// ClockOffset is how far the railway's clock then stood from the real one.
 	ClockOffset time.Duration
 
-	cluster *store.Cluster
-	source  *store.Source
-	shelf   *grid.Shelf
+	cluster *source.Cluster
+	source  *source.DB
+	shelf   *grid.SourceCopies
 	batch   cdc.Batch // the last one read, which playing takes in many small steps
 	// diverged is the checkpoints after loaded that the journal does not lead to.
-	loaded   store.Position
-	diverged []store.Checkpoint
+	loaded   rail.Position
+	diverged []state.Checkpoint
 }
 
 // LoadScratch fills a shelf with a source as it stood at a position, starting from a checkpoint before it.
-func LoadScratch(ctx context.Context, cluster *store.Cluster, source timetable.Source, shelf *grid.Shelf, checkpoint store.Checkpoint, at store.Position) (*Scratch, error) {
+func LoadScratch(ctx context.Context, cluster *source.Cluster, source rail.Source, shelf *grid.SourceCopies, checkpoint state.Checkpoint, at rail.Position) (*Scratch, error) {
 	s := &Scratch{cluster: cluster, source: cluster.Sources[source], shelf: shelf}
 	if offset := checkpoint.Horizon.Add(keptFor).Time().Sub(checkpoint.Position.AsOf()); offset.Abs() > clockMargin {
 		s.ClockOffset = offset
@@ -38,7 +39,7 @@ func LoadScratch(ctx context.Context, cluster *store.Cluster, source timetable.S
 	return s, s.PlayTo(ctx, at, func(cdc.Batch) {})
 }
 
-func (s *Scratch) load(ctx context.Context, checkpoint store.Checkpoint, until store.Position) error {
+func (s *Scratch) load(ctx context.Context, checkpoint state.Checkpoint, until rail.Position) error {
 	copies, err := loadCheckpoint(ctx, s.source, checkpoint, grid.Everything())
 	if err != nil {
 		return err
@@ -52,19 +53,19 @@ func (s *Scratch) load(ctx context.Context, checkpoint store.Checkpoint, until s
 }
 
 // read takes the journal's next batch, which is empty at its end.
-func (s *Scratch) read(ctx context.Context, at store.Position) (err error) {
+func (s *Scratch) read(ctx context.Context, at rail.Position) (err error) {
 	if s.batch, err = cdc.ReadJournal(ctx, s.source, at); err != nil || s.batch.End == at {
 		return err
 	}
-	checkpoints, err := s.source.Checkpoints(ctx)
-	s.diverged = slices.DeleteFunc(checkpoints, func(c store.Checkpoint) bool { return !c.Diverged || !s.loaded.Before(c.Position) })
+	checkpoints, err := state.JournalOf(s.source).Checkpoints(ctx)
+	s.diverged = slices.DeleteFunc(checkpoints, func(c state.Checkpoint) bool { return !c.Diverged || !s.loaded.Before(c.Position) })
 	return err
 }
 
 // Edition returns the timetable version and window that the copies have reached.
-func (s *Scratch) Edition() (e timetable.Edition) {
+func (s *Scratch) Edition() (e rail.Edition) {
 	s.shelf.View(func(copies *grid.Copies) {
-		e = timetable.Edition{Version: timetable.Version(copies[0].Edition.Version), LastDay: timetable.Date(copies[0].Edition.Reach)}
+		e = rail.Edition{Version: copies[0].Edition.Version, LastDay: copies[0].Edition.LastDay}
 	})
 	return e
 }
@@ -72,10 +73,10 @@ func (s *Scratch) Edition() (e timetable.Edition) {
 // PlayTo advances the copies to a position, or to the end of the journal. It finishes a
 // transaction that it has begun, and tells applied of what it plays. Where the cluster was mended
 // from the tables, it takes the same checkpoint.
-func (s *Scratch) PlayTo(ctx context.Context, until store.Position, applied func(cdc.Batch)) error {
+func (s *Scratch) PlayTo(ctx context.Context, until rail.Position, applied func(cdc.Batch)) error {
 	for {
-		var at store.Position
-		s.shelf.View(func(copies *grid.Copies) { at = store.Position(copies[0].Position) })
+		var at rail.Position
+		s.shelf.View(func(copies *grid.Copies) { at = copies[0].Position })
 		if !at.Before(s.batch.End) {
 			if err := s.read(ctx, at); err != nil || s.batch.End == at {
 				return err
@@ -94,7 +95,7 @@ func (s *Scratch) PlayTo(ctx context.Context, until store.Position, applied func
 			return cdc.GapBefore(ctx, s.cluster.Sources, s.batch.Prev)
 		}
 		played := cdc.Batch{Prev: at, End: at}
-		err := s.batch.Each(func(next store.Position, changes cdc.Changes) error {
+		err := s.batch.Each(func(next rail.Position, changes cdc.Changes) error {
 			if at.Before(next) && (played.End.Part != 0 || !until.Before(next)) {
 				played.Add(next, changes)
 			}

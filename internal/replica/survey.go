@@ -10,8 +10,8 @@ import (
 
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
-	"github.com/seatgrid/seatgrid/store"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/importer"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // Survey is what the copies know of rows that Postgres would normally have refused. It costs no
@@ -22,17 +22,17 @@ type Survey struct {
 	// BadRuns counts the runs that are in any of the lists below, which may have been cut short.
 	BadRuns int
 	// Overlapping runs have such a seat, and Unplaced ones have a ticket that fits none of their seats.
-	Overlapping, Unplaced []timetable.RunID
+	Overlapping, Unplaced []rail.RunID
 	// Missing runs are in the timetable, and absent from the source or there in another shape.
-	Missing []timetable.RunID
+	Missing []rail.RunID
 	// NoEdition is set if the source follows no version of the timetable, though there is one.
 	NoEdition bool
 }
 
 type surveyRequest struct {
-	Source timetable.Source
+	Source rail.Source
 	// Window is the days in which to look for missing runs. With none, they are not looked for.
-	Window *store.Window
+	Window *importer.Window
 	// Most bounds each list, for each partition.
 	Most int
 }
@@ -41,7 +41,7 @@ type surveyRequest struct {
 type surveyReply map[grid.Partition]Survey
 
 // Survey asks nodes about their copies. With an error, it holds what the other nodes said.
-func (r *Replica) Survey(ctx context.Context, nodes []grid.Address, window *store.Window, most int) (Survey, error) {
+func (r *Replica) Survey(ctx context.Context, nodes []grid.Address, window *importer.Window, most int) (Survey, error) {
 	request := surveyRequest{Source: r.Source.Number, Window: window, Most: most}
 	replies, failures := make([]surveyReply, len(nodes)), make([]error, len(nodes))
 	var calls sync.WaitGroup
@@ -63,7 +63,7 @@ func (r *Replica) Survey(ctx context.Context, nodes []grid.Address, window *stor
 			}
 		}
 	}
-	for _, runs := range []*[]timetable.RunID{&total.Overlapping, &total.Unplaced, &total.Missing} {
+	for _, runs := range []*[]rail.RunID{&total.Overlapping, &total.Unplaced, &total.Missing} {
 		slices.Sort(*runs)
 		*runs = (*runs)[:min(len(*runs), most)]
 	}
@@ -105,7 +105,7 @@ func (r *Replica) survey(request surveyRequest) surveyReply {
 			if !c.Warm() || c.Position.Part != 0 {
 				return
 			}
-			var missing []timetable.RunID
+			var missing []rail.RunID
 			if request.Window != nil {
 				missing = r.expected.missing(p, c)
 			}
@@ -118,10 +118,10 @@ func (r *Replica) survey(request surveyRequest) surveyReply {
 }
 
 // surveyCopy passes over runs that have ended, for which it is too late to correct anything.
-func surveyCopy(c *grid.Copy, missing []timetable.RunID, ended expiry, most int) Survey {
+func surveyCopy(c *grid.Copy, missing []rail.RunID, ended expiry, most int) Survey {
 	found := Survey{NoEdition: c.Edition.Version == 0}
-	bad := map[timetable.RunID]bool{}
-	note := func(list *[]timetable.RunID, run timetable.RunID) {
+	bad := map[rail.RunID]bool{}
+	note := func(list *[]rail.RunID, run rail.RunID) {
 		bad[run] = true
 		if len(*list) < most {
 			*list = append(*list, run)
@@ -153,19 +153,19 @@ func surveyCopy(c *grid.Copy, missing []timetable.RunID, ended expiry, most int)
 type expectedRuns struct {
 	mu         sync.Mutex
 	railway    *compute.Railway
-	first      timetable.Date
+	first      rail.Date
 	partitions [grid.Partitions]expectedPartition
 }
 
 type expectedPartition struct {
-	runs []timetable.RunID
+	runs []rail.RunID
 	// missing was found in this table at this revision. The table is held weakly, as its copy may be dropped.
 	table    weak.Pointer[compute.Runs]
 	revision uint64
-	missing  []timetable.RunID
+	missing  []rail.RunID
 }
 
-func (e *expectedRuns) prepare(railway *compute.Railway, source timetable.Source, first timetable.Date) {
+func (e *expectedRuns) prepare(railway *compute.Railway, source rail.Source, first rail.Date) {
 	if e.railway == railway && e.first == first {
 		return
 	}
@@ -178,9 +178,9 @@ func (e *expectedRuns) prepare(railway *compute.Railway, source timetable.Source
 	}
 }
 
-func (e *expectedRuns) missing(p grid.Partition, c *grid.Copy) []timetable.RunID {
-	want := compute.GridEdition(e.railway.Edition)
-	if c.Edition.Version != want.Version || c.Edition.Reach < want.Reach {
+func (e *expectedRuns) missing(p grid.Partition, c *grid.Copy) []rail.RunID {
+	want := e.railway.Edition
+	if c.Edition.Version != want.Version || c.Edition.LastDay < want.LastDay {
 		return nil // an import or a new day has reached only one of the two
 	}
 	partition, runs := &e.partitions[p], Runs(c)

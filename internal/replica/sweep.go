@@ -7,7 +7,7 @@ import (
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
-	"github.com/seatgrid/seatgrid/timetable"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 const (
@@ -22,25 +22,25 @@ const (
 // from the day before its date: nobody can ask for it.
 type expiry struct {
 	*compute.Railway
-	by timetable.Instant
+	by rail.Instant
 }
 
-func (e expiry) ride(run timetable.RunID, to timetable.Stop) bool {
+func (e expiry) ride(run rail.RunID, to rail.Stop) bool {
 	// No zone's day starts a whole day early. This spares nearly every ticket the load of its trip.
-	if e.Railway == nil || timetable.InstantOf((run.Date()-1).UTC()) >= e.by {
+	if e.Railway == nil || rail.InstantOf((run.Date()-1).UTC()) >= e.by {
 		return false
 	}
 	trip, ok := e.Run(run)
-	return !ok || e.Arrives(trip, run.Date(), min(max(to, 1), timetable.Stop(len(trip.Calls)))) < e.by
+	return !ok || e.Arrives(trip, run.Date(), min(max(to, 1), rail.Stop(len(trip.Calls)))) < e.by
 }
 
-func (e expiry) run(run timetable.RunID) bool { return e.ride(run, timetable.MaxStops) }
+func (e expiry) run(run rail.RunID) bool { return e.ride(run, rail.MaxStops) }
 
 func (c *Config) horizon() cdc.Horizon {
 	h := cdc.Horizon{Now: c.Now()}
 	if railway := c.Railway(); railway != nil {
 		// Two days cover time zones, and a later timetable whose trips take longer.
-		h.FirstDay = timetable.DateOf(h.Now.Add(-keptFor-railway.LongestTrip()).Time()) - 2
+		h.FirstDay = rail.DateOf(h.Now.Add(-keptFor-railway.LongestTrip()).Time()) - 2
 	}
 	h.Ended = h.Now.Add(-keptFor)
 	return h
@@ -49,7 +49,7 @@ func (c *Config) horizon() cdc.Horizon {
 // sweeper takes finished runs and rides out of memory, a partition at a time.
 type sweeper struct {
 	next    grid.Partition
-	started timetable.Instant
+	started rail.Instant
 }
 
 func (s *sweeper) sweep(r *Replica) {
@@ -71,8 +71,8 @@ func (s *sweeper) sweep(r *Replica) {
 func (r *Replica) sweep(p grid.Partition, over expiry) {
 	r.step.Lock()
 	defer r.step.Unlock()
-	current := func(c *grid.Copy) bool { return c.Present() && c.Edition.Version == uint32(over.Edition.Version) }
-	var expired []timetable.Ticket
+	current := func(c *grid.Copy) bool { return c.Present() && c.Edition.Version == over.Edition.Version }
+	var expired []rail.Ticket
 	r.shelf.View(func(copies *grid.Copies) {
 		if c := &copies[p]; current(c) {
 			expired = Index(c).Expired(over.ride)

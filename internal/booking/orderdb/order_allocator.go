@@ -1,0 +1,211 @@
+package orderdb
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/timetable"
+)
+
+// AllocatorEpoch rises with each change of allocator, also across a restore from backup.
+type AllocatorEpoch int64
+
+// HoldAllocator takes or renews the allocator's lease. It returns zero while another holder has it.
+func (l Leases) HoldAllocator(ctx context.Context, holder string, term time.Duration) (epoch AllocatorEpoch, err error) {
+	// A renewal that is lost in a crash costs nothing, so it need not wait for the disk.
+	err = l.cluster.First().Pool.QueryRow(ctx, `
+		UPDATE seatgrid.allocator_lease SET holder = $1, ends_at = corrected + $2::interval,
+		       epoch = CASE WHEN holder = $1 THEN epoch ELSE greatest(epoch + 1, (extract(epoch FROM corrected) * 1e6)::bigint) END
+		FROM (SELECT now() + seatgrid.clock_correction($3) AS corrected) clock
+		WHERE holder = $1 OR ends_at <= corrected RETURNING epoch, set_config('synchronous_commit', 'off', true)`,
+		holder, term, l.cluster.Clock.Now()).Scan(&epoch, nil)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return 0, nil
+	}
+	return epoch, l.cluster.First().Wrap(err)
+}
+
+// Why a batch was not written.
+var (
+	ErrDeposed      = errors.New("another allocator has taken over")
+	ErrOrderChanged = errors.New("an order or run changed meanwhile")
+	ErrOtherVersion = errors.New("the source follows another version of the timetable")
+	ErrSeatTaken    = errors.New("another program sold a seat first")
+	ErrSeatLocked   = errors.New("another transaction keeps a seat or run locked")
+)
+
+var decisionErrors = map[string]error{
+	"SG001": ErrDeposed, "SG002": ErrOrderChanged, "SG003": ErrOtherVersion,
+	"23P01": ErrSeatTaken, source.UniqueViolation: ErrSeatTaken, source.LockNotAvailable: ErrSeatLocked, source.DeadlockDetected: ErrSeatLocked,
+	source.ForeignKeyViolation: ErrOtherVersion, // an import has just renamed, withdrawn or removed the run
+}
+
+// Fence waits for any batch of an earlier allocator, and refuses all its later ones.
+func (s Store) Fence(ctx context.Context, epoch AllocatorEpoch) error {
+	tag, err := s.db.Pool.Exec(ctx, `UPDATE seatgrid.allocator_fence SET epoch = $1 WHERE epoch <= $1`, epoch)
+	if err == nil && tag.RowsAffected() == 0 {
+		err = ErrDeposed
+	}
+	return s.db.Wrap(err)
+}
+
+// OrderWork is all that an idle allocator has to ask.
+type OrderWork struct {
+	// Started changes when the server restarts, after which it may have another history.
+	Started                      time.Time
+	Epoch                        AllocatorEpoch
+	Last                         OrderNumber
+	Expired, Unsettled, EventDue bool
+}
+
+// OrderWork says what there is to do in the source.
+func (s Store) OrderWork(ctx context.Context) (OrderWork, error) {
+	rows, _ := s.db.Pool.Query(ctx, `
+		SELECT pg_postmaster_start_time(), (SELECT epoch FROM seatgrid.allocator_fence), (SELECT last FROM seatgrid.order_counter),
+		       coalesce((SELECT min(expires_at) FROM seatgrid.orders) <= now() + seatgrid.clock_correction($1), false),
+		       (SELECT min(number) FROM seatgrid.orders WHERE NOT settled) IS NOT NULL,
+		       coalesce((SELECT min(due_at) FROM seatgrid.order_events) <= now(), false)`, s.db.Clock.Now())
+	work, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[OrderWork])
+	return work, s.db.Wrap(err)
+}
+
+// Pending is an order of one leg, or a part, that waits for seats.
+type Pending struct {
+	ID     OrderID
+	Number OrderNumber
+	Status OrderStatus
+	Request
+	Documents Documents
+}
+
+// PendingOrders returns, in order, up to most of the queued and waitlisted orders that follow a number.
+func (s Store) PendingOrders(ctx context.Context, after OrderNumber, most int) ([]*Pending, error) {
+	rows, _ := s.db.Pool.Query(ctx, `
+		SELECT id, number, status = 'queued', request::text, documents FROM seatgrid.orders
+		WHERE status IN ('queued', 'waitlisted') AND number > $1 AND run_id <> 0 ORDER BY number LIMIT $2`, after, most)
+	pending, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*Pending, error) {
+		var (
+			p       = &Pending{Status: OrderWaitlisted}
+			queued  bool
+			request pgtype.DriverBytes
+		)
+		if err := row.Scan(&p.ID, (*int64)(&p.Number), &queued, &request, (*[]byte)(&p.Documents)); err != nil {
+			return nil, err
+		}
+		if queued {
+			p.Status = OrderQueued
+		}
+		return p, json.Unmarshal(request, &p.Request)
+	})
+	return pending, s.db.Wrap(err)
+}
+
+// RereadStatuses sets each order's Status to that of its row. One without a row counts as cancelled.
+func (s Store) RereadStatuses(ctx context.Context, orders []*Pending) error {
+	ids := make(pgtype.FlatArray[OrderID], len(orders))
+	for i, order := range orders {
+		ids[i] = order.ID
+	}
+	rows, _ := s.db.Pool.Query(ctx, `
+		SELECT coalesce((SELECT status FROM seatgrid.orders WHERE id = wanted.id), 'cancelled')
+		FROM unnest($1::uuid[]) WITH ORDINALITY wanted (id, n) ORDER BY n`, ids)
+	statuses, err := pgx.CollectRows(rows, pgx.RowTo[OrderStatus])
+	for i, status := range statuses {
+		orders[i].Status = status
+	}
+	return s.db.Wrap(err)
+}
+
+// ExpireOrders ends up to most holds whose time is up, and returns them.
+func (s Store) ExpireOrders(ctx context.Context, most int, terms Terms) ([]OrderID, error) {
+	return s.orderIDs(ctx, `SELECT seatgrid.expire_orders($1, $2, seatgrid.clock_correction($3))`, most, terms.Notify, s.db.Clock.Now())
+}
+
+// UnsettledOrders returns the heads whose parts may not have followed them.
+func (s Store) UnsettledOrders(ctx context.Context) ([]OrderID, error) {
+	return s.orderIDs(ctx, `SELECT id FROM seatgrid.orders WHERE NOT settled ORDER BY number`)
+}
+
+// Taken is the seat and stops of a live ticket.
+type Taken int32
+
+// Unpack returns its fields.
+func (t Taken) Unpack() (seat rail.Seat, from, to rail.Stop) {
+	return rail.Seat(t >> 16), rail.Stop(t >> 8), rail.Stop(t)
+}
+
+// RunTickets is a run as it stands in its source.
+type RunTickets struct {
+	Run       rail.RunID
+	Version   rail.Version
+	Exists    bool
+	Cancelled bool
+	Taken     []int32 // each is a Taken
+}
+
+// RunTickets reads the live tickets of runs, in the order given.
+func (s Store) RunTickets(ctx context.Context, runs []rail.RunID) ([]RunTickets, error) {
+	rows, _ := s.db.Pool.Query(ctx, `
+		SELECT wanted.id, (SELECT version FROM seatgrid.edition), r.status IS NOT NULL, coalesce(r.status = 'cancelled', false),
+		       ARRAY(SELECT (seat_index::integer << 16) + (from_stop::integer << 8) + to_stop
+		             FROM seatgrid.tickets WHERE run_id = wanted.id AND `+source.IsLiveSQL+`)
+		FROM unnest($1::bigint[]) WITH ORDINALITY wanted (id, n) LEFT JOIN seatgrid.runs r USING (id) ORDER BY n`, runs)
+	tickets, err := pgx.CollectRows(rows, pgx.RowToStructByPos[RunTickets])
+	return tickets, s.db.Wrap(err)
+}
+
+// Decision is what becomes of a pending order.
+type Decision struct {
+	Order  *Pending
+	Status OrderStatus
+	Reason Reason
+	// The rest is set if the order is held.
+	Trip    *timetable.Trip
+	Seats   []rail.Seat // by passenger
+	Fare    rail.Money
+	HasFare bool
+}
+
+// Decide writes decisions that were made under a version of the timetable, all or none.
+func (s Store) Decide(ctx context.Context, epoch AllocatorEpoch, version rail.Version, terms Terms, decisions []Decision) error {
+	n := len(decisions)
+	var (
+		ids                      = make(pgtype.FlatArray[OrderID], n)
+		befores, afters, reasons = make([]string, n), make([]string, n), make([]string, n)
+		trips, classes           = make([]string, n), make([]string, n)
+		froms, tos               = make([]int16, n), make([]int16, n)
+		firsts, lasts            = make([]int32, n), make([]int32, n)
+		coaches, seats, fares    = []int16{}, []int16{}, []int64{}
+	)
+	for i := range decisions {
+		d := &decisions[i]
+		ids[i], befores[i], afters[i], reasons[i] = d.Order.ID, string(d.Order.Status), string(d.Status), string(d.Reason)
+		froms[i], tos[i] = int16(d.Order.Legs[0].From), int16(d.Order.Legs[0].To)
+		firsts[i], lasts[i] = int32(len(seats)+1), int32(len(seats)+len(d.Seats))
+		fare := int64(-1)
+		if d.HasFare {
+			fare = int64(d.Fare)
+		}
+		for _, seat := range d.Seats {
+			place := d.Trip.Consist.Locate(seat)
+			trips[i], classes[i] = d.Trip.ID, d.Trip.Consist.Classes[place.Class].Name
+			coaches, seats, fares = append(coaches, int16(place.Coach)), append(seats, int16(place.Number)), append(fares, fare)
+		}
+	}
+	_, err := s.db.Pool.Exec(ctx, `
+		SELECT seatgrid.decide_orders($1, $2, $3::interval + seatgrid.clock_correction($18),
+		                              $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)`,
+		epoch, version, terms.Hold, terms.Notify, ids, befores, afters, reasons, trips, classes, froms, tos, firsts, lasts, coaches, seats, fares,
+		s.db.Clock.Now())
+	if known, ok := decisionErrors[source.SQLState(err)]; ok {
+		err = known
+	}
+	return s.db.Wrap(err)
+}

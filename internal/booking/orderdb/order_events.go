@@ -1,0 +1,40 @@
+package orderdb
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/seatgrid/seatgrid/internal/source"
+)
+
+// OrderEventID names an event within its source.
+type OrderEventID int64
+
+// OrderEvent is a change of an order's status that the operator has yet to hear of.
+type OrderEvent struct {
+	ID     OrderEventID
+	Order  OrderID
+	Status OrderStatus
+	Reason Reason
+	At     time.Time
+}
+
+// ClaimEvents returns up to most events that are due, and puts their next attempt off: by a second
+// at first, then twice as long each time, up to an hour.
+func (s Store) ClaimEvents(ctx context.Context, most int) ([]OrderEvent, error) {
+	events, err := source.CollectReplicated(ctx, s.db, pgx.RowToStructByPos[OrderEvent], `
+		WITH claimed AS (
+			UPDATE seatgrid.order_events SET attempts = attempts + 1, due_at = now() + least(2 ^ least(attempts, 12), 3600) * interval '1 second'
+			WHERE id = ANY (ARRAY(SELECT id FROM seatgrid.order_events WHERE due_at <= now() ORDER BY due_at LIMIT $1 FOR UPDATE SKIP LOCKED))
+			RETURNING id, order_id, status, reason, happened_at)
+		SELECT * FROM claimed ORDER BY id`, most)
+	return events, s.db.Wrap(err)
+}
+
+// DeleteEvents takes events out of the outbox.
+func (s Store) DeleteEvents(ctx context.Context, ids []OrderEventID) error {
+	_, err := s.db.Pool.Exec(ctx, `DELETE FROM seatgrid.order_events WHERE id = ANY ($1)`, ids)
+	return s.db.Wrap(err)
+}

@@ -1,0 +1,140 @@
+package booking
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+)
+
+// Promoting a standby that was behind, or restoring a backup, takes one source back in time. An
+// order's head or part in that source is then missing, or at an earlier step than its other rows
+// allow. Such an order ends in one of two ways, both with the reason store.Failover:
+//
+//   - If any row says that it was paid, it is paid, with the tickets that it still has.
+//   - Otherwise it is cancelled, and its seats go back.
+
+// repairedStatus reports whether some of a head's parts prove a loss that is not yet recorded, and
+// the status that the head must then take.
+//
+// The head must have been read first. Parts that are ahead of it may then only mean that it has
+// moved on since, and in that case repair does nothing.
+func repairedStatus(head *orderdb.Order, parts []*orderdb.Order) (status orderdb.OrderStatus, damaged bool) {
+	anyIs := func(statuses ...orderdb.OrderStatus) bool {
+		return slices.ContainsFunc(parts, func(part *orderdb.Order) bool { return slices.Contains(statuses, part.Status) })
+	}
+	anyEnded := anyIs(orderdb.OrderCancelled, orderdb.OrderExpired)
+	anySeatless := anyEnded || anyIs(partMissing, orderdb.OrderQueued, orderdb.OrderRejected)
+	switch {
+	case head.Status == orderdb.OrderPaid:
+		// A part that is held again may have been given other seats than those that were paid for.
+		heldAgain := head.Settled && anyIs(orderdb.OrderHeld)
+		return orderdb.OrderPaid, head.Reason != orderdb.Failover && (anySeatless || heldAgain)
+	case anyIs(orderdb.OrderPaid):
+		return orderdb.OrderPaid, true
+	case head.Status == orderdb.OrderHeld:
+		return orderdb.OrderCancelled, anySeatless
+	case head.Status == orderdb.OrderQueued:
+		return orderdb.OrderCancelled, anyEnded
+	}
+	return head.Status, false
+}
+
+func (o *Service) repair(ctx context.Context, head *orderdb.Order, status orderdb.OrderStatus) error {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	repaired, err := orderdb.In(o.sources[head.ID.Source()].DB).RepairOrder(ctx, head, status, o.terms())
+	if repaired {
+		o.reportDamage(head.ID, status)
+	}
+	return err
+}
+
+func (o *Service) reportDamage(id orderdb.OrderID, status orderdb.OrderStatus) {
+	o.metrics.damaged.WithLabelValues(string(status)).Inc()
+	o.config.Log.Warn("a database has lost part of an order", "order", id, "status", status)
+	o.spread(0, id)
+}
+
+// restoreHead writes a lost head anew from its surviving parts, and reads it. If there are none, it
+// returns ErrNoOrder.
+func (o *Service) restoreHead(ctx context.Context, id orderdb.OrderID) (*orderdb.Order, error) {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	survivors, err := o.findParts(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if len(survivors) == 0 {
+		return nil, ErrNoOrder
+	}
+	head := headOf(id, survivors)
+	restored, err := orderdb.In(o.sources[id.Source()].DB).RestoreHead(ctx, head, o.terms())
+	if err != nil {
+		return nil, err
+	}
+	if restored {
+		o.reportDamage(id, head.Status)
+	}
+	return o.read(ctx, id)
+}
+
+// findParts looks in every source for the parts of a head whose legs are unknown, and returns them by leg.
+func (o *Service) findParts(ctx context.Context, head orderdb.OrderID) (map[int]*orderdb.Order, error) {
+	parts := map[int]*orderdb.Order{}
+	for _, source := range o.sources {
+		for leg := range MaxLegs {
+			part, err := o.read(ctx, head.Part(leg, source.Number))
+			if err == nil {
+				parts[leg] = part
+			} else if !errors.Is(err, ErrNoOrder) {
+				return nil, err
+			}
+		}
+	}
+	return parts, nil
+}
+
+// headOf makes a head from at least one part. A part repeats all of its head but the other legs.
+func headOf(id orderdb.OrderID, parts map[int]*orderdb.Order) *orderdb.Order {
+	head := &orderdb.Order{Status: orderdb.OrderCancelled}
+	legs := make([]orderdb.Leg, MaxLegs)
+	count := 0
+	for leg := range legs {
+		part := parts[leg]
+		if part == nil {
+			legs[leg] = orderdb.Leg{Source: id.Source()} // lost along with the head, so it has no run
+			continue
+		}
+		head.Entry, head.CreatedAt = part.Entry, part.CreatedAt
+		legs[leg], count = part.Legs[0], leg+1
+		if part.Status == orderdb.OrderPaid {
+			head.Status = orderdb.OrderPaid
+		}
+	}
+	if head.Replaces == nil {
+		count = max(count, 2) // or it would not be a head
+	}
+	head.ID, head.Legs = id, legs[:count]
+	return head
+}
+
+// readOrRestore is read, for an id that a caller gives. It troubles the other sources only while
+// the order's own has yet to be checked for losses.
+func (o *Service) readOrRestore(ctx context.Context, id orderdb.OrderID) (*orderdb.Order, error) {
+	order, err := o.read(ctx, id)
+	if !errors.Is(err, ErrNoOrder) || len(o.sources) == 1 || int(id.Source()) >= len(o.sources) {
+		return order, err
+	}
+	query, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	check, err := orderdb.In(o.sources[id.Source()].DB).OrderCheck(query)
+	if err != nil {
+		return nil, err
+	}
+	if check.Due {
+		return o.restoreHead(ctx, id)
+	}
+	return o.read(ctx, id) // the check may have restored it just now
+}

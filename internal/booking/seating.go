@@ -1,0 +1,150 @@
+package booking
+
+import (
+	"slices"
+
+	"github.com/seatgrid/seatgrid/compute"
+	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
+)
+
+// Wishes is what a passenger may wish for.
+var Wishes = [...]orderdb.Wish{"window", "aisle", "lower", "middle", "upper"}
+
+// features has a bit for each of Wishes.
+type features uint8
+
+func featureOf(wish orderdb.Wish) features {
+	if i := slices.Index(Wishes[:], wish); i >= 0 {
+		return 1 << i
+	}
+	return 0
+}
+
+// Layout says where each seat of a consist is.
+type Layout []spot
+
+type spot struct {
+	// row is the seat's number in a coach without rows.
+	coach, row int32
+	features   features
+}
+
+// NewLayout prepares a consist for choosing seats.
+func NewLayout(c *timetable.Consist) (l Layout) {
+	for _, class := range c.Classes {
+		for i := range rail.Seat(class.Seats) {
+			place := c.Locate(class.First + i)
+			s := spot{int32(place.Coach), int32(place.Row), featureOf(orderdb.Wish(place.Berth))}
+			if place.Row == 0 {
+				s.row = int32(place.Number)
+			}
+			if place.Window {
+				s.features |= featureOf("window")
+			}
+			if place.Aisle {
+				s.features |= featureOf("aisle")
+			}
+			l = append(l, s)
+		}
+	}
+	return l
+}
+
+// Party is what seats are chosen for.
+type Party struct {
+	Size     int
+	Wishes   []orderdb.Wish // by passenger, or empty
+	From, To rail.Stop
+	// Kept is the blocks that quotas keep now. A ride that may have such seats takes them first.
+	Kept []timetable.Block
+}
+
+// A choice's score is the sum of its faults, each weighing more than all lighter ones together.
+const (
+	perSeatBetween = 1 << 0
+	perLegWasted   = 1 << 16
+	perOpenSeat    = 1 << 28
+	perWishUnmet   = 1 << 32
+	perRowApart    = 1 << 36
+	perCoachApart  = 1 << 52
+)
+
+// Choose returns a seat for each passenger, out of at least as many that are on sale. It tries every
+// run of neighbours among those, and takes the best: fewest coaches, fewest rows, most wishes met,
+// and then the tightest fit, which leaves long gaps for long rides.
+func (l Layout) Choose(seats *compute.Seats, onSale []rail.Seat, p Party) []rail.Seat {
+	var (
+		wanted, offered [len(Wishes)]int64
+		costs           [MaxParty]int64
+		cost, coaches   int64
+		best, bestScore = 0, int64(-1)
+	)
+	for _, wish := range p.Wishes {
+		tally(&wanted, featureOf(wish), +1)
+	}
+	for last, seat := range onSale {
+		first, slot := last-p.Size+1, &costs[last%p.Size]
+		cost -= *slot
+		*slot = p.cost(seats, seat)
+		cost += *slot
+		if last > 0 && l[seat].coach != l[onSale[last-1]].coach {
+			coaches++
+		}
+		if first > 0 && l[onSale[first]].coach != l[onSale[first-1]].coach {
+			coaches--
+		}
+		var unmet int64
+		if len(p.Wishes) > 0 {
+			if tally(&offered, l[seat].features, +1); first > 0 {
+				tally(&offered, l[onSale[first-1]].features, -1)
+			}
+			for i := range wanted {
+				unmet += max(wanted[i]-offered[i], 0)
+			}
+		}
+		if first < 0 {
+			continue
+		}
+		score := coaches*perCoachApart + unmet*perWishUnmet + cost + int64(int(seat-onSale[first])+1-p.Size)*perSeatBetween
+		if coaches == 0 {
+			score += int64(l[seat].row-l[onSale[first]].row) * perRowApart
+		}
+		if bestScore < 0 || score < bestScore {
+			if best, bestScore = first, score; score == 0 {
+				break
+			}
+		}
+	}
+	return l.deal(slices.Clone(onSale[best:best+p.Size]), p.Wishes)
+}
+
+func tally(counts *[len(Wishes)]int64, f features, n int64) {
+	for i := range counts {
+		counts[i] += int64(f>>i&1) * n
+	}
+}
+
+func (p *Party) cost(seats *compute.Seats, seat rail.Seat) int64 {
+	first, last := seats.Gap(seat, p.From, p.To)
+	cost := int64(last-first-(p.To-p.From)) * perLegWasted
+	if len(p.Kept) > 0 && !slices.ContainsFunc(p.Kept, func(b timetable.Block) bool { return b.First <= seat && seat < b.End }) {
+		cost += perOpenSeat
+	}
+	return cost
+}
+
+// deal orders the seats so that as many passengers as can have their wish.
+func (l Layout) deal(seats []rail.Seat, wishes []orderdb.Wish) []rail.Seat {
+	var granted [MaxParty]bool
+	for passenger, wish := range wishes {
+		for i, seat := range seats {
+			if !granted[i] && l[seat].features&featureOf(wish) != 0 {
+				seats[passenger], seats[i], granted[passenger] = seat, seats[passenger], true
+				break
+			}
+		}
+	}
+	return seats
+}

@@ -1,0 +1,86 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/timetable"
+)
+
+// DefaultDays is how many days a first import opens, unless it is told otherwise.
+const DefaultDays = 15
+
+// ImportOptions says what an import changes besides the feed. Whatever is nil stays as it is stored.
+type ImportOptions struct {
+	// Plan is the built-in plan on a first import.
+	Plan *timetable.Plan
+	// First is today, or the stored first day if that is still to come.
+	First *rail.Date
+	// Days is DefaultDays on a first import.
+	Days *int
+	// Progress counts runs written.
+	Progress func(done, total int64)
+}
+
+// Import publishes a feed. It also returns the feed under its plan, for the notes that it has.
+func (im Importer) Import(ctx context.Context, feed *timetable.Feed, options ImportOptions) (published *Published, tt *timetable.Timetable, err error) {
+	// The lock keeps the stored plan from changing between reading and publishing it.
+	err = im.cluster.WithLock(ctx, source.PublishLock, source.WaitForever, func() error {
+		plan, stored := timetable.DefaultPlan(), Window{Days: DefaultDays}
+		current, err := im.Catalog(ctx, nil)
+		if err == nil {
+			plan, stored = current.Timetable.Plan(), current.Window
+		} else if !errors.Is(err, ErrNoTimetable) {
+			return err
+		}
+		tt, err = timetable.Build(feed, cmp.Or(options.Plan, plan), len(im.cluster.Sources))
+		if err != nil && options.Plan == nil {
+			return fmt.Errorf("%w\nthe stored plan does not fit this feed, so nothing was changed; give --plan", err)
+		} else if err != nil {
+			return fmt.Errorf("%w\nnothing was changed", err)
+		}
+		window, err := im.importWindow(ctx, options, tt, stored)
+		if err != nil {
+			return err
+		}
+		published, err = im.publish(ctx, tt, window, options.Progress)
+		return err
+	})
+	return published, tt, err
+}
+
+func (im Importer) importWindow(ctx context.Context, o ImportOptions, tt *timetable.Timetable, stored Window) (Window, error) {
+	first, days := stored.First, stored.Days
+	if o.First != nil {
+		first = *o.First
+	} else {
+		today, err := im.today(ctx, tt.Zone)
+		if err != nil {
+			return Window{}, err
+		}
+		first = max(first, today)
+	}
+	if o.Days != nil {
+		days = *o.Days
+	}
+	if err := checkDays(days); err != nil {
+		return Window{}, err
+	}
+	window := windowFrom(first, days)
+	for range tt.Runs(window.First, window.Last) {
+		return window, nil
+	}
+	// Publishing it would take every run off sale.
+	return Window{}, fmt.Errorf("no train of this feed runs in the %d days from %s; check its calendar, and for an old feed give --from", days, first)
+}
+
+func checkDays(days int) error {
+	if days < 1 || days > MaxDays {
+		return fmt.Errorf("cannot open %d days; give --days from 1 to %d", days, MaxDays)
+	}
+	return nil
+}

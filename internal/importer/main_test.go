@@ -1,0 +1,9 @@
+package importer_test
+
+import (
+	"testing"
+
+	"github.com/seatgrid/seatgrid/internal/testkit/pgtest"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }

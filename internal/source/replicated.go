@@ -1,0 +1,116 @@
+package source
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// Postgres makes a commit wait for its synchronous standbys, but that alone does not keep a caller
+// from being told of a commit that no standby has:
+//
+//  1. A payment commits on the primary, and waits for a standby that is down.
+//  2. The request times out, which cancels the wait. The commit stands and becomes visible.
+//  3. The retry finds the order paid. It writes nothing, so it waits for nothing.
+//
+// So a statement whose result reaches a caller runs in a transaction that always waits. WAL is
+// replicated in order, so that wait covers everything that the statement wrote or saw.
+
+// ErrNotReplicated means that a transaction's wait for a synchronous standby was cancelled. It has
+// committed on the primary, and a failover may lose it.
+var ErrNotReplicated = errors.New("the wait for a synchronous standby was cancelled")
+
+// WaitAtCommit makes its transaction write WAL, without which a commit waits for nothing. It also
+// makes sure that we hear the warning that is Postgres's only word of a cancelled wait.
+const WaitAtCommit = `pg_logical_emit_message(true, 'seatgrid standby', ''), set_config('client_min_messages', 'warning', true)`
+
+// waitIfSynchronous does nothing where commits need no standby.
+const waitIfSynchronous = `SELECT ` + WaitAtCommit + `
+	WHERE current_setting('synchronous_standby_names') <> '' AND current_setting('synchronous_commit') NOT IN ('local', 'off')`
+
+// cancelledWaitKey is set in a connection's CustomData when a wait on it is cancelled.
+const cancelledWaitKey = "seatgrid cancelled wait"
+
+// noteCancelledWait knows the warning by its origin, because it has no code of its own and its text is translated.
+func noteCancelledWait(conn *pgconn.PgConn, notice *pgconn.Notice) {
+	if notice.Routine == "SyncRepWaitForLSN" && notice.SeverityUnlocalized == "WARNING" {
+		conn.CustomData()[cancelledWaitKey] = true
+	}
+}
+
+// replicated runs one statement, and succeeds only once all that it wrote or saw is on as many
+// standbys as the server's settings demand. read takes the statement's result; what it has read
+// must not be used if there is an error. It all takes one round trip and one transaction.
+func (s *DB) replicated(ctx context.Context, sql string, arguments []any, read func(pgx.BatchResults) error) error {
+	conn, err := s.Pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Release()
+	notes := conn.Conn().PgConn().CustomData()
+	delete(notes, cancelledWaitKey)
+
+	var batch pgx.Batch
+	batch.Queue(sql, arguments...)
+	batch.Queue(waitIfSynchronous)
+	results := conn.SendBatch(ctx, &batch)
+	readErr := read(results)
+	if err := results.Close(); err != nil {
+		return err
+	}
+	if notes[cancelledWaitKey] != nil {
+		return ErrNotReplicated
+	}
+	return readErr
+}
+
+// ExecReplicated is the pool's Exec, with the promise of replicated.
+func (s *DB) ExecReplicated(ctx context.Context, sql string, arguments ...any) (tag pgconn.CommandTag, err error) {
+	err = s.replicated(ctx, sql, arguments, func(results pgx.BatchResults) (err error) {
+		tag, err = results.Exec()
+		return err
+	})
+	return tag, err
+}
+
+// QueryRowReplicated is the pool's QueryRow, with the promise of replicated. The query runs in Scan.
+func (s *DB) QueryRowReplicated(ctx context.Context, sql string, arguments ...any) pgx.Row {
+	return scanFunc(func(into ...any) error {
+		return s.replicated(ctx, sql, arguments, func(results pgx.BatchResults) error { return results.QueryRow().Scan(into...) })
+	})
+}
+
+type scanFunc func(into ...any) error
+
+func (f scanFunc) Scan(into ...any) error { return f(into...) }
+
+// CollectReplicated returns a query's rows, with the promise of replicated.
+func CollectReplicated[T any](ctx context.Context, s *DB, rowTo pgx.RowToFunc[T], sql string, arguments ...any) ([]T, error) {
+	var collected []T
+	err := s.replicated(ctx, sql, arguments, func(results pgx.BatchResults) (err error) {
+		rows, _ := results.Query()
+		collected, err = pgx.CollectRows(rows, rowTo)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return collected, nil
+}
+
+// ServerStart is when a Postgres server was started, in Unix seconds. It tells a server from
+// another that later answers at the same address, and from itself before a restart.
+type ServerStart string
+
+const ServerStartSQL = `extract(epoch FROM pg_postmaster_start_time())::text`
+
+// ServerStartOf identifies the server at the other end of a connection, which may be a replication one.
+func ServerStartOf(ctx context.Context, conn *pgconn.PgConn) (ServerStart, error) {
+	results, err := conn.Exec(ctx, `SELECT `+ServerStartSQL).ReadAll()
+	if err != nil {
+		return "", err
+	}
+	return ServerStart(results[0].Rows[0][0]), nil
+}

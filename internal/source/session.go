@@ -1,0 +1,55 @@
+package source
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// Querier is a pool or a transaction.
+type Querier interface {
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+}
+
+// ListenerName is the application_name of a listener's sessions. A new listener ends every backend of
+// this name, because a frozen one may hold the slot or a row lock.
+const ListenerName = "seatgrid listener"
+
+// session configures a connection that is free of the database's own limits, which are meant for
+// its ticket windows.
+func (s *DB) session(name string, settings map[string]string) *pgx.ConnConfig {
+	config := s.Pool.Config().ConnConfig
+	for _, limit := range []string{"statement_timeout", "lock_timeout", "idle_session_timeout", "idle_in_transaction_session_timeout"} {
+		config.RuntimeParams[limit] = "0"
+	}
+	config.RuntimeParams["application_name"] = name
+	maps.Copy(config.RuntimeParams, settings)
+	config.AfterConnect = setUpSession(liftTransactionTimeout)
+	return config
+}
+
+// liftTransactionTimeout cannot be a start-up parameter, because Postgres before 17 would refuse it.
+const liftTransactionTimeout = `SELECT set_config('transaction_timeout', '0', false) WHERE current_setting('transaction_timeout', true) <> '0'`
+
+func setUpSession(sql string) pgconn.AfterConnectFunc {
+	return func(ctx context.Context, conn *pgconn.PgConn) error {
+		ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+		defer cancel()
+		return conn.Exec(ctx, sql).Close()
+	}
+}
+
+func (s *DB) Connect(ctx context.Context, name string, settings map[string]string) (*pgx.Conn, error) {
+	return pgx.ConnectConfig(ctx, s.session(name, settings))
+}
+
+// Hangup closes a connection without waiting on a link that may be frozen.
+func Hangup(conn *pgconn.PgConn) {
+	ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
+	defer cancel()
+	conn.Close(ctx)
+}

@@ -1,0 +1,197 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+)
+
+const (
+	listenerLock = 0x7365617467726964 // "seatgrid"
+	// LeaseSilence is how long a listener may be silent before Postgres takes its lock away.
+	LeaseSilence = 2 * time.Second
+	writeTimeout = 30 * time.Second
+)
+
+// ErrFenced means that another listener has taken over.
+var ErrFenced = errors.New("another listener has taken over")
+
+// Leader is what a source records about its listener.
+type Leader struct {
+	Epoch   int64
+	Address string
+	// Fault says why the source cannot be followed, and how to mend it.
+	Fault string
+}
+
+// Leader returns the source's latest listener.
+func (j Journal) Leader(ctx context.Context) (l Leader, err error) {
+	err = j.db.Pool.QueryRow(ctx, `SELECT epoch, address, fault FROM seatgrid.listener`).Scan(&l.Epoch, &l.Address, &l.Fault)
+	return l, err
+}
+
+// Lease is the right to follow a source. Mark, which keeps it alive, may run beside the other
+// methods; those are for one goroutine at a time.
+type Lease struct {
+	Epoch int64
+	// Lineage is what the journal's head belongs to, or "" if that is in doubt.
+	Lineage string
+
+	source       *source.DB
+	lock, writer *pgx.Conn
+}
+
+// AwaitLease waits until no other listener follows the source, then fences the last one out.
+func (j Journal) AwaitLease(ctx context.Context, address string) (_ *Lease, err error) {
+	l := &Lease{source: j.db}
+	defer func() {
+		if err != nil {
+			l.Release()
+		}
+	}()
+	if l.lock, err = j.db.Connect(ctx, "seatgrid lease", map[string]string{"idle_session_timeout": LeaseSilence.String()}); err != nil {
+		return nil, err
+	}
+	for won := false; ; {
+		try, cancel := context.WithTimeout(ctx, 2*LeaseSilence)
+		err = l.lock.QueryRow(try, `SELECT pg_try_advisory_lock($1)`, listenerLock).Scan(&won)
+		if err == nil && won {
+			err = l.takeOver(try, address)
+		}
+		if cancel(); err != nil || won {
+			return l, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(250 * time.Millisecond):
+		}
+	}
+}
+
+// takeOver runs on the lock's own session, so it cannot happen once the lock is lost.
+func (l *Lease) takeOver(ctx context.Context, address string) error {
+	_, err := l.lock.Exec(ctx, `
+		SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+		WHERE application_name = $1 AND datname = current_database() AND usename = current_user`, source.ListenerName)
+	if err != nil {
+		return err
+	}
+	err = l.lock.QueryRow(ctx, `
+		UPDATE seatgrid.listener SET epoch = epoch + 1, address = $1
+		RETURNING epoch, lineage, `+source.CommitLocally, address).Scan(&l.Epoch, &l.Lineage, nil)
+	if err != nil {
+		return err
+	}
+	l.writer, err = l.source.Connect(ctx, source.ListenerName, map[string]string{"synchronous_commit": "local", "lock_timeout": "2s"})
+	return err
+}
+
+// Release gives the lease up.
+func (l *Lease) Release() {
+	for _, conn := range []*pgx.Conn{l.writer, l.lock} {
+		if conn != nil {
+			source.Hangup(conn.PgConn())
+		}
+	}
+}
+
+// Mark commits a heartbeat into the stream.
+func (l *Lease) Mark(ctx context.Context) (rail.Position, error) {
+	return l.source.CommitMark(ctx, l.lock)
+}
+
+// Replication opens a replication connection that the next listener will end.
+func (l *Lease) Replication(ctx context.Context, tune func(*pgconn.Config)) (*pgconn.PgConn, error) {
+	return l.source.OpenReplication(ctx, source.ListenerName, tune)
+}
+
+func fenced(tag pgconn.CommandTag, err error) error {
+	if err == nil && tag.RowsAffected() == 0 {
+		return ErrFenced
+	}
+	return err
+}
+
+// write runs a write for as long as a table lock holds it up. Each try ends in the server's
+// lock_timeout, which tells such a wait from a dead link.
+func write(ctx context.Context, try func(context.Context) error) error {
+	for {
+		bounded, cancel := context.WithTimeout(ctx, writeTimeout)
+		err := try(bounded)
+		if cancel(); source.SQLState(err) != source.LockNotAvailable {
+			return err
+		}
+	}
+}
+
+func (l *Lease) exec(ctx context.Context, sql string, arguments ...any) error {
+	return write(ctx, func(ctx context.Context) error { return fenced(l.writer.Exec(ctx, sql, arguments...)) })
+}
+
+// SetFault tells every node why the source cannot be followed. "" lifts it.
+func (l *Lease) SetFault(ctx context.Context, cause string) error {
+	return l.exec(ctx, `UPDATE seatgrid.listener SET fault = $2 WHERE epoch = $1`, l.Epoch, cause)
+}
+
+const (
+	setLineageSQL = `UPDATE seatgrid.listener SET lineage = $2 WHERE epoch = $1`
+	appendSQL     = `
+		INSERT INTO seatgrid.journal (micros, lsn, part, data)
+		SELECT $2, $3, $4, $5 FROM seatgrid.listener WHERE epoch = $1 FOR SHARE`
+)
+
+// ClearLineage makes every listener take a snapshot, until one has called Rebase.
+func (l *Lease) ClearLineage(ctx context.Context) error {
+	l.Lineage = ""
+	return l.exec(ctx, setLineageSQL, l.Epoch, "")
+}
+
+// Append adds a batch to the journal, durably.
+func (l *Lease) Append(ctx context.Context, end rail.Position, data []byte) error {
+	return l.exec(ctx, appendSQL, l.Epoch, end.Time, end.LSN, end.Part, data)
+}
+
+// Rebase starts the journal afresh at a snapshot, with first as its opening batch.
+func (l *Lease) Rebase(ctx context.Context, c Checkpoint, first []byte, lineage string) error {
+	err := write(ctx, func(ctx context.Context) error {
+		return pgx.BeginFunc(ctx, l.writer, func(tx pgx.Tx) error {
+			if err := fenced(tx.Exec(ctx, setLineageSQL, l.Epoch, lineage)); err != nil {
+				return err
+			}
+			if _, err := tx.Exec(ctx, appendSQL, l.Epoch, c.Position.Time, c.Position.LSN, c.Position.Part, first); err != nil {
+				return err
+			}
+			return finishCheckpoint(ctx, tx, c)
+		})
+	})
+	if err != nil {
+		return fmt.Errorf("record the snapshot: %w", err)
+	}
+	l.Lineage = lineage
+	return nil
+}
+
+// DoubtLineage makes the next listener take a snapshot, unless it has already taken over.
+func (j Journal) DoubtLineage(ctx context.Context, epoch int64, cause string) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	return fenced(j.db.Pool.Exec(ctx, `UPDATE seatgrid.listener SET lineage = '', fault = $2 WHERE epoch = $1 RETURNING `+source.CommitLocally, epoch, cause))
+}
+
+// AwaitStandbys returns once a server's synchronous standbys, if it has any, have flushed every
+// commit so far. It waits even if this role's own commits would not, because those of others may.
+func (l *Lease) AwaitStandbys(ctx context.Context, server source.ServerStart) error {
+	tag, err := l.source.ExecReplicated(ctx, `SELECT `+source.WaitAtCommit+`, set_config('synchronous_commit', 'on', true) WHERE `+source.ServerStartSQL+` = $1`, server)
+	if err == nil && tag.RowsAffected() == 0 {
+		return fmt.Errorf("another server now answers as %s", l.source.Name)
+	}
+	return err
+}

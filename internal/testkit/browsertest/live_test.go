@@ -1,0 +1,106 @@
+package browsertest
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp/kb"
+	"github.com/stretchr/testify/require"
+
+	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
+)
+
+const panelState = "document.querySelector('#trains')?.dataset.state"
+
+func TestALongAnswerChangesInPlace(t *testing.T) {
+	b, c := newBrowser(t, "en"), startRailway(t, 1700)
+	b.open(c.Nodes[0].URL + "/?from=E&to=F")
+	b.await("document.querySelectorAll('.row').length", "1700")
+	b.focus("[data-train=S899] [data-class=second]")
+	b.press(kb.ArrowDown)
+	const seat = "[data-train=S900] [data-class=second]"
+	b.awaitFocus(seat)
+
+	b.value(t, `(window.touched = new Set(), new MutationObserver(changes => changes.forEach(c => touched.add(c.target.closest('li')?.dataset.train)))
+		.observe(document.querySelector('.rows'), {subtree: true, childList: true, attributes: true}))`)
+	sell(t, c, "S900", secondSeatA, 1, 2)
+	b.awaitText(seat+" .count", "1")
+	sell(t, c, "S900", secondSeatF, 1, 2)
+	b.awaitText(seat+" .count", "Waitlist")
+	b.awaitFocus(seat)
+	b.await("[...touched]", "S900")
+}
+
+// front stands between the browser and a node, and lets a test answer the watch call.
+func front(t *testing.T, c *testcluster.Cluster, watch http.HandlerFunc) *httptest.Server {
+	mux := http.NewServeMux()
+	mux.Handle("/", c.Nodes[0].API)
+	mux.Handle("/v1/availability/watch", watch)
+	server := httptest.NewServer(mux)
+	t.Cleanup(func() {
+		server.Config.Close()
+		server.Close()
+	})
+	return server
+}
+
+func TestACutStreamShowsAndResumes(t *testing.T) {
+	b, c := newBrowser(t, "en"), startRailway(t, 0)
+	var cut, resumed atomic.Bool
+	server := front(t, c, func(w http.ResponseWriter, r *http.Request) {
+		if cut.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		resumed.Store(r.Header.Get("Last-Event-ID") != "")
+		c.Nodes[0].API.ServeHTTP(w, r)
+	})
+	b.open(server.URL + "/?from=A&to=C")
+	b.awaitText(".count", "1", "2")
+	b.await(panelState, "live")
+
+	cut.Store(true)
+	server.CloseClientConnections()
+	b.awaitText(".freshness [role=status]", "Cut off")
+	sell(t, c, "T/1", secondSeatA, 1, 2)
+	cut.Store(false)
+	b.awaitText(".count", "1", "1")
+	b.await(panelState, "live")
+	b.awaitText(".notice")
+	require.True(t, resumed.Load())
+}
+
+func TestAStreamThatCannotVouchShowsAsStale(t *testing.T) {
+	b, c := newBrowser(t, "en"), startRailway(t, 0)
+	events := make(chan string, 1)
+	b.open(front(t, c, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		for {
+			select {
+			case event := <-events:
+				fmt.Fprint(w, event+"\n\n")
+				w.(http.Flusher).Flush()
+			case <-r.Context().Done():
+				return
+			}
+		}
+	}).URL + "/?from=A&to=C")
+	comment := func(age time.Duration) string {
+		return `: {"as_of":"` + time.Now().Add(-age).Format(time.RFC3339) + `"}`
+	}
+	for _, step := range []struct{ event, state string }{
+		{comment(0), "live"},
+		{comment(time.Minute), "stale"},
+		{comment(0), "live"},
+		{"event: problem\ndata: " + `{"status":503,"code":"unavailable","detail":"a partition is loading"}`, "stale"},
+	} {
+		events <- step.event
+		b.await(panelState, step.state)
+		require.Equal(t, step.state == "stale", strings.Contains(b.value(t, "document.querySelector('.alarm').textContent"), "may be wrong"))
+	}
+	b.awaitText(".notice .detail", "a partition is loading")
+}

@@ -1,0 +1,55 @@
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"testing"
+
+	"github.com/seatgrid/seatgrid/internal/testkit/process"
+)
+
+// isolatedBinary is set for the copy of the test that runs in a namespace, where nothing can be downloaded.
+const isolatedBinary = "SEATGRID_CHAOS_ISOLATED_BINARY"
+
+var (
+	binary string
+	// noSplits says why nodes cannot be split from each other, or is nil.
+	noSplits error
+)
+
+func TestMain(m *testing.M) {
+	code, err := run(m)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+func run(m *testing.M) (code int, err error) {
+	if binary = os.Getenv(isolatedBinary); binary != "" {
+		if err := buildBridge(); err != nil {
+			return 0, err
+		}
+		return m.Run(), nil
+	}
+	dir, err := os.MkdirTemp("", "seatgrid-chaos-")
+	if err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(dir)
+	if binary, err = process.Build(context.Background(), dir); err != nil {
+		return 0, err
+	}
+	if noSplits = canIsolate(); noSplits != nil {
+		return m.Run(), nil
+	}
+	runtime.LockOSThread()
+	isolated := exec.Command("unshare", append([]string{"--net"}, os.Args...)...)
+	isolated.Env = append(os.Environ(), isolatedBinary+"="+binary)
+	isolated.Stdout, isolated.Stderr, isolated.SysProcAttr = os.Stdout, os.Stderr, process.Tied()
+	return 0, isolated.Run()
+}

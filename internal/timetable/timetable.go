@@ -1,0 +1,234 @@
+package timetable
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/seatgrid/seatgrid/internal/rail"
+)
+
+// StationIndex is a station's position in Timetable.Stations. It differs between versions.
+type StationIndex int32
+
+// TripIndex is a trip's position in Timetable.Trips. It differs between versions.
+type TripIndex int32
+
+// Seconds counts from the service day's "noon minus 12h" in the agency's zone.
+type Seconds int32
+
+const (
+	noStation StationIndex = -1
+	noTrip    TripIndex    = -1
+)
+
+// Station is a GTFS stop or parent station. It is part of the stored form.
+type Station struct {
+	ID           string        `json:"id"`
+	Code         string        `json:"code,omitempty"`
+	Name         string        `json:"name"`
+	Parent       StationIndex  `json:"parent"` // -1 for none
+	Zone         string        `json:"zone"`
+	Lat          float64       `json:"lat,omitempty"` // both are 0 when the feed gives no position
+	Lon          float64       `json:"lon,omitempty"`
+	Translations []Translation `json:"translations,omitempty"`
+}
+
+// Translation is a station's name in another language or script.
+type Translation struct {
+	Language string `json:"language"`
+	Name     string `json:"name"`
+}
+
+// Call is a trip's visit to a station.
+type Call struct {
+	Station          StationIndex
+	Arrives, Departs Seconds
+	Metres           int32   // from the first call, in straight lines between stations
+	travelled        float32 // shape_dist_traveled; 0 throughout unless every call has it
+	Board, Alight    bool
+}
+
+// Trip is a timetabled train.
+type Trip struct {
+	ID      string
+	Train   string // the public number
+	No      rail.TripNo
+	Source  rail.Source
+	Calls   []Call // Calls[0] is stop 1
+	Consist *Consist
+	Kept    bool // carried over from an earlier version, for runs that have tickets
+	// Withdrawn marks a kept trip that the feed no longer runs. Its tickets stand, and nothing more is sold.
+	Withdrawn bool
+
+	variant  bool      // a copy of a trip of the feed, for the days on which it has another No
+	namesake TripIndex // the previous trip with the same ID
+	days     calendarIndex
+	feedDays calendarIndex // days, before variants and kept trips took any
+	sibling  TripIndex     // the next trip with the same No
+	zone     *zone         // the agency's, when the trip was imported
+	tariff   *tariff
+	quota    *quota
+}
+
+func (t *Trip) hasStops(from, to rail.Stop) bool {
+	return from >= 1 && from < to && int(to) <= len(t.Calls)
+}
+
+// IsCalled reports whether a name is the trip's id or its train's number. K551/K554, a train that
+// changes its number on the way, goes by either.
+func (t *Trip) IsCalled(name string) bool {
+	for number := range strings.SplitSeq(t.Train, "/") {
+		if strings.EqualFold(number, name) {
+			return true
+		}
+	}
+	return strings.EqualFold(t.Train, name) || strings.EqualFold(t.ID, name)
+}
+
+// Timetable is a feed under a plan. It never changes once built, and is safe for concurrent use.
+type Timetable struct {
+	Stations []Station
+	Trips    []Trip         // in order of ID, then the variants and the kept ones
+	Zone     *time.Location // the agency's
+	Currency string
+
+	feed      feedFacts
+	plan      *Plan
+	calendars []calendar
+	notes     []string
+
+	zones    []*zone // by station
+	onlyZone *zone   // set when all stations and trips share it
+	longest  Seconds
+	byNo     []TripIndex
+	byID     map[string]TripIndex // the last trip with each ID
+	visits   [][]visit            // by station, in order of trip and stop; withdrawn trips have none
+	gazetteer
+
+	indexRoom   atomic.Int64 // how many more ride records may be kept
+	changeRules func() *changeRules
+	search      func() *searchIndex
+}
+
+// visit points at a call.
+type visit struct {
+	trip TripIndex
+	stop rail.Stop
+}
+
+// Notes returns what an import's summary should mention.
+func (t *Timetable) Notes() []string { return slices.Concat(t.feed.Notes, t.notes) }
+
+// Shape is a digest of what a ticket depends on: the trip's stations in order, and its seats.
+func (t *Timetable) Shape(trip *Trip) string {
+	text := []byte(trip.Consist.Key())
+	for _, call := range trip.Calls {
+		text = fmt.Appendf(text, " %q", t.Stations[call.Station].ID)
+	}
+	return digest(text)
+}
+
+// Run returns a run's trip. It reports false when the trip does not run that day.
+func (t *Timetable) Run(id rail.RunID) (*Trip, bool) {
+	if i := t.tripOf(id); i != noTrip {
+		return &t.Trips[i], true
+	}
+	return nil, false
+}
+
+func (t *Timetable) tripOf(id rail.RunID) TripIndex {
+	if uint64(id>>16) >= uint64(len(t.byNo)) {
+		return noTrip
+	}
+	i := t.byNo[id.TripNo()]
+	for i != noTrip && !t.calendars[t.Trips[i].days].has(id.Date()) {
+		i = t.Trips[i].sibling
+	}
+	return i
+}
+
+// FindRun returns the run that a trip_id names on a service day.
+func (t *Timetable) FindRun(tripID string, day rail.Date) (rail.RunID, *Trip, bool) {
+	i, listed := t.byID[tripID]
+	for listed && i != noTrip {
+		trip := &t.Trips[i]
+		if run := rail.NewRunID(trip.No, day); run.Date() == day && t.calendars[trip.days].has(day) {
+			return run, trip, true
+		}
+		i = trip.namesake
+	}
+	return 0, nil, false
+}
+
+// TripNo returns the number that a trip_id has on most days. Use FindRun to name a run.
+func (t *Timetable) TripNo(tripID string) (rail.TripNo, bool) {
+	i, listed := t.byID[tripID]
+	if !listed {
+		return 0, false
+	}
+	for t.Trips[i].namesake != noTrip {
+		i = t.Trips[i].namesake
+	}
+	return t.Trips[i].No, true
+}
+
+// Plan returns the plan that the timetable was built under.
+func (t *Timetable) Plan() *Plan { return t.plan }
+
+// zoneSlack is how many days a station's date can differ from the agency's.
+const zoneSlack = 2
+
+// Runs yields the runs to open for a window of dates: those whose service day is in it, and those
+// with a call whose local date is.
+func (t *Timetable) Runs(first, last rail.Date) iter.Seq2[rail.RunID, *Trip] {
+	return func(yield func(rail.RunID, *Trip) bool) {
+		for i := range t.Trips {
+			trip := &t.Trips[i]
+			nights := rail.Date(trip.Calls[len(trip.Calls)-1].Departs / rail.SecondsPerDay)
+			for day := max(first-nights-zoneSlack, 0); day <= min(last, lastDate)+zoneSlack; day++ {
+				if !t.calendars[trip.days].has(day) || !t.Opens(trip, day, first, last) {
+					continue
+				}
+				if !yield(rail.NewRunID(trip.No, day), trip) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Opens reports whether a window of dates takes in a run.
+func (t *Timetable) Opens(trip *Trip, day, first, last rail.Date) bool {
+	if first <= day && day <= last {
+		return true
+	}
+	start := trip.zone.dayStart(day)
+	return slices.ContainsFunc(trip.Calls, func(c Call) bool {
+		return t.Today(c.Station, start+rail.Instant(c.Departs)) >= first && t.Today(c.Station, start+rail.Instant(c.Arrives)) <= last
+	})
+}
+
+// Departs returns when a run leaves a stop.
+func (t *Timetable) Departs(trip *Trip, day rail.Date, s rail.Stop) rail.Instant {
+	return trip.zone.dayStart(day) + rail.Instant(trip.Calls[s-1].Departs)
+}
+
+// Arrives returns when a run reaches a stop.
+func (t *Timetable) Arrives(trip *Trip, day rail.Date, s rail.Stop) rail.Instant {
+	return trip.zone.dayStart(day) + rail.Instant(trip.Calls[s-1].Arrives)
+}
+
+// Local returns an instant in a station's zone.
+func (t *Timetable) Local(s StationIndex, at rail.Instant) time.Time {
+	return at.Time().In(t.zones[s].location)
+}
+
+// Today returns the date at a station.
+func (t *Timetable) Today(s StationIndex, now rail.Instant) rail.Date { return t.zones[s].date(now) }
+
+// LongestTrip returns the time from the start of a service day to the latest arrival of any trip.
+func (t *Timetable) LongestTrip() time.Duration { return time.Duration(t.longest) * time.Second }

@@ -1,0 +1,129 @@
+package timetable
+
+import (
+	"fmt"
+	"time"
+	_ "time/tzdata" // so that the binary works on a host without zone files
+
+	"github.com/seatgrid/seatgrid/internal/rail"
+)
+
+const (
+	lastDate    rail.Date = 1<<16 - 1 // the last day that a RunID can hold
+	bucketShift           = 22        // a bucket of 48 days holds at most a change or two
+	lastInstant           = rail.Instant(lastDate+maxTripDays+2) * rail.SecondsPerDay
+)
+
+// zone is a time zone as a table, which answers several times faster than time.Location.
+type zone struct {
+	location *time.Location
+	spans    []zoneSpan   // in order; the last one never ends
+	buckets  []uint16     // the span in force at the start of each bucket
+	settled  rail.Instant // from here on the offset is always the same
+	final    int32
+}
+
+type zoneSpan struct {
+	end    rail.Instant
+	offset int32
+}
+
+func loadLocation(name string) (*time.Location, error) {
+	location, err := time.LoadLocation(name)
+	if err != nil || name == "" || name == "Local" {
+		return nil, fmt.Errorf("%q is not a time zone; use a name such as Asia/Shanghai", name)
+	}
+	return location, nil
+}
+
+func newZone(location *time.Location) *zone {
+	z := &zone{location: location}
+	for at := rail.Instant(0); at < lastInstant; {
+		local := at.Time().In(location)
+		_, offset := local.Zone()
+		if _, end := local.ZoneBounds(); end.IsZero() {
+			at = lastInstant
+		} else {
+			// Where a rule extends the zone's data, the bound stalls on the last day of a leap year.
+			at = max(rail.InstantOf(end), at+3600)
+		}
+		if n := len(z.spans); n > 0 && z.spans[n-1].offset == int32(offset) {
+			z.spans[n-1].end = at
+		} else {
+			z.spans = append(z.spans, zoneSpan{at, int32(offset)})
+		}
+	}
+	z.spans[len(z.spans)-1].end = 1<<63 - 1
+	z.final = z.spans[len(z.spans)-1].offset
+	if len(z.spans) > 1 {
+		z.settled = z.spans[len(z.spans)-2].end
+	}
+	span := 0
+	for at := rail.Instant(0); at < lastInstant; at += 1 << bucketShift {
+		for z.spans[span].end <= at {
+			span++
+		}
+		z.buckets = append(z.buckets, uint16(span))
+	}
+	return z
+}
+
+func (z *zone) span(at rail.Instant) zoneSpan {
+	i := int(z.buckets[min(max(at>>bucketShift, 0), rail.Instant(len(z.buckets)-1))])
+	for z.spans[i].end < at+1 {
+		i++
+	}
+	return z.spans[i]
+}
+
+func (z *zone) offset(at rail.Instant) int32 {
+	if at >= z.settled {
+		return z.final
+	}
+	return z.span(at).offset
+}
+
+func (z *zone) date(at rail.Instant) rail.Date {
+	wall := at + rail.Instant(z.offset(at))
+	if wall < 0 {
+		wall -= rail.SecondsPerDay - 1
+	}
+	return rail.Date(wall / rail.SecondsPerDay)
+}
+
+// wallClock returns the instant at which clocks show the given time of day.
+func (z *zone) wallClock(day rail.Date, clock Seconds) rail.Instant {
+	wall := rail.Instant(day)*rail.SecondsPerDay + rail.Instant(clock)
+	return wall - rail.Instant(z.offset(wall-rail.Instant(z.offset(wall))))
+}
+
+// dayStart is GTFS's "noon minus 12h", which differs from midnight on the days that clocks change.
+func (z *zone) dayStart(day rail.Date) rail.Instant {
+	if midnight := rail.Instant(day) * rail.SecondsPerDay; midnight > z.settled+rail.SecondsPerDay {
+		return midnight - rail.Instant(z.final)
+	}
+	return z.wallClock(day, rail.SecondsPerDay/2) - rail.SecondsPerDay/2
+}
+
+// firstDayFrom returns the first service day that starts at or after an instant.
+func (z *zone) firstDayFrom(at rail.Instant) rail.Date {
+	day := z.date(at)
+	for z.dayStart(day) < at {
+		day++
+	}
+	return day
+}
+
+// zoneSet builds each zone once, so that equal zones are equal pointers.
+type zoneSet map[string]*zone
+
+func (s zoneSet) get(name string) (*zone, error) {
+	if s[name] == nil {
+		location, err := loadLocation(name)
+		if err != nil {
+			return nil, err
+		}
+		s[name] = newZone(location)
+	}
+	return s[name], nil
+}
