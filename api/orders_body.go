@@ -11,6 +11,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/internal/booking"
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/booking/seating"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
@@ -87,8 +88,8 @@ func (p *orderPassenger) check(i int) error {
 
 func tidyWish(wish *orderdb.Wish) error {
 	*wish = orderdb.Wish(strings.ToLower(strings.TrimSpace(string(*wish))))
-	if *wish != "" && !slices.Contains(booking.Wishes[:], *wish) {
-		return badRequest(fmt.Sprintf("wish takes one of %v", booking.Wishes))
+	if *wish != "" && !slices.Contains(seating.Wishes[:], *wish) {
+		return badRequest(fmt.Sprintf("wish takes one of %v", seating.Wishes))
 	}
 	return nil
 }
@@ -104,8 +105,8 @@ func (b *orderBody) check() error {
 	switch {
 	case len(b.Legs) == 0 || len(b.Legs) > booking.MaxLegs:
 		return badRequest(fmt.Sprintf("legs takes from 1 ride up to the limit of %d", booking.MaxLegs))
-	case len(b.Passengers) == 0 || len(b.Passengers) > booking.MaxParty:
-		return badRequest(fmt.Sprintf("passengers takes from 1 person up to the limit of %d", booking.MaxParty))
+	case len(b.Passengers) == 0 || len(b.Passengers) > seating.MaxParty:
+		return badRequest(fmt.Sprintf("passengers takes from 1 person up to the limit of %d", seating.MaxParty))
 	case b.Waitlist && len(b.Legs) > 1:
 		return badRequest("only an order of one leg can join a waitlist; leave waitlist out, or order the legs one by one")
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/internal/booking"
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/booking/seating"
 	"github.com/seatgrid/seatgrid/internal/demo/simulate"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/state"
@@ -54,23 +55,23 @@ func (s *sale) draw(demand float64) (orders []order) {
 	return orders
 }
 
-// seating is how well some orders were seated.
-type seating struct{ seatLegs, offered, parties, sameRow, sameCoach int }
+// seatingTrial is how well some orders were seated.
+type seatingTrial struct{ seatLegs, offered, parties, sameRow, sameCoach int }
 
 // seating gives the same orders, in the same order, to the allocator's rule and to first fit.
 func (s *sale) seating() {
 	fmt.Printf("\nseats chosen for the same orders, over all rounds; parties are of 2 to 4\n  %-7s %-10s %10s %6s %8s %9s %11s\n",
 		"demand", "rule", "seat-legs", "load", "parties", "same row", "same coach")
 	for _, demand := range demands {
-		var best, first seating
+		var best, first seatingTrial
 		for range s.Rounds {
 			orders := s.draw(demand)
-			best.add(orders, booking.Layout.Choose)
-			first.add(orders, func(_ booking.Layout, _ *compute.Seats, onSale []rail.Seat, p booking.Party) []rail.Seat {
+			best.add(orders, seating.Layout.Choose)
+			first.add(orders, func(_ seating.Layout, _ *compute.Seats, onSale []rail.Seat, p seating.Party) []rail.Seat {
 				return onSale[:p.Size]
 			})
 		}
-		for i, s := range []seating{best, first} {
+		for i, s := range []seatingTrial{best, first} {
 			fmt.Printf("  %-7g %-10s %10d %5.1f%% %8d %8.1f%% %10.1f%%\n", demand, []string{"seatgrid", "first fit"}[i], s.seatLegs,
 				percent(s.seatLegs, s.offered), s.parties, percent(s.sameRow, s.parties), percent(s.sameCoach, s.parties))
 		}
@@ -79,20 +80,20 @@ func (s *sale) seating() {
 
 func percent(part, whole int) float64 { return 100 * float64(part) / float64(whole) }
 
-func (s *seating) add(orders []order, choose func(booking.Layout, *compute.Seats, []rail.Seat, booking.Party) []rail.Seat) {
+func (s *seatingTrial) add(orders []order, choose func(seating.Layout, *compute.Seats, []rail.Seat, seating.Party) []rail.Seat) {
 	type train struct {
 		compute.Seats
-		layout booking.Layout
+		layout seating.Layout
 	}
 	trains := map[*timetable.Trip]*train{}
 	for _, o := range orders {
 		t, consist := trains[o.trip], o.trip.Consist
 		if t == nil {
-			t = &train{compute.NewSeats(rail.Run{Stops: rail.Stop(len(o.trip.Calls)), ClassSeats: consist.ClassSeats()}), booking.NewLayout(consist)}
+			t = &train{compute.NewSeats(rail.Run{Stops: rail.Stop(len(o.trip.Calls)), ClassSeats: consist.ClassSeats()}), seating.NewLayout(consist)}
 			trains[o.trip] = t
 			s.offered += seatsOf(o.trip) * (len(o.trip.Calls) - 1)
 		}
-		party := booking.Party{Size: o.Documents.Len(), From: o.Legs[0].From, To: o.Legs[0].To}
+		party := seating.Party{Size: o.Documents.Len(), From: o.Legs[0].From, To: o.Legs[0].To}
 		onSale := t.OnSale(nil, o.class, party.From, party.To, nil)
 		if len(onSale) < party.Size {
 			continue

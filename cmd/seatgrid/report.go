@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/seatgrid/seatgrid/internal/booking"
+	"github.com/seatgrid/seatgrid/internal/booking/report"
 	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
@@ -63,7 +63,7 @@ func (c *reportCommand) Run(ctx context.Context) error {
 	})
 }
 
-func (c *reportCommand) read(ctx context.Context, cluster *source.Cluster) ([]booking.RunReport, error) {
+func (c *reportCommand) read(ctx context.Context, cluster *source.Cluster) ([]report.Run, error) {
 	catalog, err := importer.New(cluster).Catalog(ctx, nil)
 	if err != nil {
 		return nil, err
@@ -75,13 +75,13 @@ func (c *reportCommand) read(ctx context.Context, cluster *source.Cluster) ([]bo
 		}
 		days = c.Days
 	}
-	train, runs := strings.TrimSpace(c.Train), []booking.RunReport{}
+	train, runs := strings.TrimSpace(c.Train), []report.Run{}
 	for day := range rail.Date(days) {
-		reports, err := booking.Report(ctx, cluster, catalog.Timetable, first+day)
+		reports, err := report.ForDay(ctx, cluster, catalog.Timetable, first+day)
 		if err != nil {
 			return nil, err
 		}
-		runs = append(runs, slices.DeleteFunc(reports, func(r booking.RunReport) bool {
+		runs = append(runs, slices.DeleteFunc(reports, func(r report.Run) bool {
 			return train != "" && !(&timetable.Trip{ID: r.TripID, Train: r.Train}).IsCalled(train)
 		})...)
 	}
@@ -89,7 +89,7 @@ func (c *reportCommand) read(ctx context.Context, cluster *source.Cluster) ([]bo
 }
 
 // writeReportCSV gives a run's own totals on its first leg only, so that a column's sum is right.
-func writeReportCSV(out io.Writer, runs []booking.RunReport) error {
+func writeReportCSV(out io.Writer, runs []report.Run) error {
 	rows := [][]string{{"service_date", "train", "trip_id", "status", "seats", "leg", "from", "to", "leg_sold", "leg_load", "sold", "held", "revenue", "currency", "unpriced"}}
 	for _, r := range runs {
 		totals := []string{strconv.Itoa(r.Sold), strconv.Itoa(r.Held), r.Revenue.String(), textCell(r.Currency), strconv.Itoa(r.Unpriced)}

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/internal/booking"
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/booking/webhook"
 	"github.com/seatgrid/seatgrid/internal/node"
 	"github.com/seatgrid/seatgrid/internal/state"
 	"github.com/seatgrid/seatgrid/internal/testkit/pgtest"
@@ -25,7 +25,7 @@ func TestOrdersAcrossSourcesAfterAFailoverThatLostCommits(t *testing.T) {
 	t.Parallel()
 	var events sync.Map
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
-		var event booking.Event
+		var event webhook.Event
 		assert.NoError(t, json.NewDecoder(request.Body).Decode(&event))
 		events.Store(event.ID, event.Type)
 	}))
@@ -115,7 +115,7 @@ func TestOrdersAcrossSourcesAfterAFailoverThatLostCommits(t *testing.T) {
 			want = append(want, train+" paid")
 		}
 		testcluster.Await(t, func(c *assert.CollectT) {
-			check, err := orderdb.In(loses).OrderCheck(t.Context())
+			check, err := orderdb.In(loses).LossCheck(t.Context())
 			require.NoError(c, err)
 			require.False(c, check.Due)
 			var live []string

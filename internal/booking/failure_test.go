@@ -57,7 +57,7 @@ func TestFailures(t *testing.T) {
 
 	r.run("a frozen allocator is replaced, and sells nothing when it thaws", func(t *testing.T, r railway, day string) {
 		ride, frozen, both := leg{"G2", day, 1, 5, "two"}, r.allocator(), r.Nodes
-		work, err := orderdb.In(r.source(ride)).OrderWork(t.Context())
+		work, err := orderdb.In(r.source(ride)).Work(t.Context())
 		require.NoError(t, err)
 		release := r.holdUp(r.source(ride))
 		orders := []order{r.enqueue(single(ride)), r.enqueue(single(ride)), r.enqueue(single(ride))}

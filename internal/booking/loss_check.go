@@ -29,14 +29,14 @@ func (d *desk) watchForLosses(ctx context.Context) {
 	var renewed time.Time
 	for alive := true; alive; alive = pause(ctx, pollEvery) {
 		query, cancel := context.WithTimeout(ctx, queryTimeout)
-		check, err := orderdb.In(d.DB).OrderCheck(query)
+		check, err := orderdb.In(d.DB).LossCheck(query)
 		cancel()
 		if err == nil && check.Due {
 			err = d.settleShared(ctx, check.CheckedAt.Add(-d.terms().Hold-checkMargin))
 		}
 		if err == nil && (check.Due || time.Since(renewed) > renewCheckEvery) {
 			query, cancel := context.WithTimeout(ctx, queryTimeout)
-			err = orderdb.In(d.DB).MarkOrdersChecked(query, check.Server)
+			err = orderdb.In(d.DB).MarkChecked(query, check.Server)
 			cancel()
 			renewed = time.Now()
 		}

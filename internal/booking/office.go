@@ -18,12 +18,6 @@ import (
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
-// Limits on an order.
-const (
-	MaxLegs  = 3
-	MaxParty = 9
-)
-
 const (
 	// queryTimeout bounds a query that a caller waits for.
 	queryTimeout = 10 * time.Second

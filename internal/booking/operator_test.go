@@ -18,7 +18,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/internal/booking"
+	"github.com/seatgrid/seatgrid/internal/booking/report"
+	"github.com/seatgrid/seatgrid/internal/booking/webhook"
 	"github.com/seatgrid/seatgrid/internal/node"
 	"github.com/seatgrid/seatgrid/internal/pace"
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -42,7 +43,7 @@ func (h *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	fmt.Fprintf(mac, "%s.%s", request.Header.Get("Seatgrid-Timestamp"), text)
 	assert.Equal(h.t, hex.EncodeToString(mac.Sum(nil)), request.Header.Get("Seatgrid-Signature"))
 	assert.NotRegexp(h.t, "Kim|ZZ", string(text))
-	var event booking.Event
+	var event webhook.Event
 	assert.NoError(h.t, json.Unmarshal(text, &event))
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -126,11 +127,11 @@ func TestOperatorSettings(t *testing.T) {
 		r.sellBySQL(leg{"G1", day, 2, 5, "one"}, 1, 1, "")
 		date, err := rail.ParseDate(day)
 		require.NoError(t, err)
-		runs, err := booking.Report(t.Context(), r.Store, r.Timetable, date)
+		runs, err := report.ForDay(t.Context(), r.Store, r.Timetable, date)
 		require.NoError(t, err)
-		assert.Equal(t, []booking.RunReport{{
+		assert.Equal(t, []report.Run{{
 			ServiceDate: day, Train: "G1", TripID: "G1", Status: "open", Seats: 1033, Sold: 2, Held: 1, Revenue: 5050, Unpriced: 1, Currency: "CNY", Load: 0.0012,
-			Legs: []booking.LegLoad{
+			Legs: []report.Leg{
 				{From: "A", To: "B", Sold: 1, Load: 0.001}, {From: "B", To: "C", Sold: 2, Load: 0.0019},
 				{From: "C", To: "D", Sold: 1, Load: 0.001}, {From: "D", To: "E", Sold: 1, Load: 0.001},
 			},

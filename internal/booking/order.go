@@ -138,3 +138,6 @@ func (o *Service) Refund(ctx context.Context, id rail.TicketID) (*orderdb.OwnedT
 	}
 	return o.Ticket(ctx, id)
 }
+
+// MaxLegs is the most rides that one order may have.
+const MaxLegs = 3

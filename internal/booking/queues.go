@@ -48,7 +48,7 @@ type queues struct {
 	*desk
 	byRun              map[rail.RunID]*queue
 	ready              []*queue
-	last               orderdb.OrderNumber
+	last               orderdb.Number
 	queued             int
 	ordinary, troubled int // batches under way
 	done               chan *batch
@@ -106,7 +106,7 @@ func (q *queues) serve(ctx context.Context) error {
 func (q *queues) poll(ctx context.Context, started *time.Time) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	work, err := orderdb.In(q.DB).OrderWork(ctx)
+	work, err := orderdb.In(q.DB).Work(ctx)
 	switch {
 	case err != nil:
 		return err

@@ -88,7 +88,7 @@ func TestTheClockOpensSalesAndQuotasAndClosesWaitlists(t *testing.T) {
 		r.await(order{ID: moved.ID.String()}, "timetable_changed")
 		r.await(order{ID: same.ID.String()}, "held")
 
-		work, err := orderdb.In(r.Store.First()).OrderWork(t.Context())
+		work, err := orderdb.In(r.Store.First()).Work(t.Context())
 		require.NoError(t, err)
 		decide := func(version rail.Version) error {
 			return orderdb.In(r.Store.First()).Decide(t.Context(), work.Epoch, version, orderdb.Terms{}, nil)

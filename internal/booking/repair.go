@@ -129,7 +129,7 @@ func (o *Service) readOrRestore(ctx context.Context, id orderdb.OrderID) (*order
 	}
 	query, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	check, err := orderdb.In(o.sources[id.Source()].DB).OrderCheck(query)
+	check, err := orderdb.In(o.sources[id.Source()].DB).LossCheck(query)
 	if err != nil {
 		return nil, err
 	}

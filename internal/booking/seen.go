@@ -54,7 +54,7 @@ func (s *seenOrders) mayHave(id orderdb.OrderID) bool {
 
 // recall reads the source's recent orders, and then any that the office was not told of.
 func (o *Service) recall(ctx context.Context, source *counter) {
-	var last orderdb.OrderNumber
+	var last orderdb.Number
 	for alive := true; alive; alive = pause(ctx, pollEvery) {
 		query, cancel := context.WithTimeout(ctx, time.Minute)
 		var err error

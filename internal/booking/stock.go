@@ -7,6 +7,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/booking/seating"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
@@ -20,7 +21,7 @@ type stock struct {
 	railway *compute.Railway
 	// trip is nil if the source no longer has the run.
 	trip      *timetable.Trip
-	layout    Layout
+	layout    seating.Layout
 	seats     compute.Seats
 	cancelled bool
 	readAt    time.Time
@@ -32,7 +33,7 @@ type stock struct {
 	blocks int
 }
 
-func (s *stock) load(railway *compute.Railway, layoutOf func(*compute.Railway, *timetable.Consist) Layout, run *orderdb.RunTickets) {
+func (s *stock) load(railway *compute.Railway, layoutOf func(*compute.Railway, *timetable.Consist) seating.Layout, run *orderdb.RunTickets) {
 	*s = stock{railway: railway, cancelled: run.Cancelled, readAt: time.Now(), shunned: s.shunned}
 	trip, runs := railway.Run(run.Run)
 	if !runs || !run.Exists {
@@ -93,17 +94,17 @@ func (s *stock) unshunned(onSale []rail.Seat, party int) []rail.Seat {
 type layouts struct {
 	mu        sync.Mutex
 	timetable *timetable.Timetable
-	byConsist map[*timetable.Consist]Layout
+	byConsist map[*timetable.Consist]seating.Layout
 }
 
-func (l *layouts) of(railway *compute.Railway, consist *timetable.Consist) Layout {
+func (l *layouts) of(railway *compute.Railway, consist *timetable.Consist) seating.Layout {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.timetable != railway.Timetable {
-		l.timetable, l.byConsist = railway.Timetable, map[*timetable.Consist]Layout{}
+		l.timetable, l.byConsist = railway.Timetable, map[*timetable.Consist]seating.Layout{}
 	}
 	if l.byConsist[consist] == nil {
-		l.byConsist[consist] = NewLayout(consist)
+		l.byConsist[consist] = seating.NewLayout(consist)
 	}
 	return l.byConsist[consist]
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/booking/seating"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
@@ -124,7 +125,7 @@ func (t *turn) decide(decisions []orderdb.Decision, c *claim) []orderdb.Decision
 		case fits && c.overlaps(w):
 			d.Reason = orderdb.OverlappingRide
 		case fits:
-			party := Party{w.Documents.Len(), w.Wishes, w.ride.From, w.ride.To, kept}
+			party := seating.Party{w.Documents.Len(), w.Wishes, w.ride.From, w.ride.To, kept}
 			onSale = stock.seats.OnSale(onSale[:0], w.class, party.From, party.To, w.withheld)
 			d.Status, d.Trip, d.Seats = orderdb.OrderHeld, stock.trip, stock.layout.Choose(&stock.seats, stock.unshunned(onSale, party.Size), party)
 			d.Fare, d.HasFare = t.railway.Fare(stock.trip, w.class, party.From, party.To)

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/booking/webhook"
 )
 
 const (
@@ -45,17 +46,6 @@ func (s *Settings) check() error {
 	return nil
 }
 
-// Event is the body of a webhook.
-type Event struct {
-	// ID is the same in every attempt.
-	ID      string              `json:"id"`
-	Type    string              `json:"type"`
-	OrderID orderdb.OrderID     `json:"order_id"`
-	Status  orderdb.OrderStatus `json:"status"`
-	Reason  orderdb.Reason      `json:"reason,omitempty"`
-	At      time.Time           `json:"at"`
-}
-
 // deliverEvents empties the outbox, as far as the receiver allows.
 func (d *desk) deliverEvents(ctx context.Context) error {
 	for {
@@ -71,7 +61,7 @@ func (d *desk) deliverEvents(ctx context.Context) error {
 		var (
 			posts    errgroup.Group
 			mu       sync.Mutex
-			finished []orderdb.OrderEventID
+			finished []orderdb.EventID
 		)
 		posts.SetLimit(eventsAtOnce)
 		for _, event := range events {
@@ -100,13 +90,13 @@ func (d *desk) deliverEvents(ctx context.Context) error {
 	}
 }
 
-func (s *Settings) post(ctx context.Context, e orderdb.OrderEvent) error {
+func (s *Settings) post(ctx context.Context, e orderdb.Event) error {
 	// An order has each status at most once, unless it is given again after a failover.
 	id := e.Order.String() + "." + string(e.Status)
 	if e.Reason == orderdb.Failover {
 		id += "." + string(e.Reason)
 	}
-	body, err := json.Marshal(Event{id, "order." + string(e.Status), e.Order, e.Status, e.Reason, e.At.UTC()})
+	body, err := json.Marshal(webhook.Event{ID: id, Type: "order." + string(e.Status), OrderID: e.Order, Status: e.Status, Reason: e.Reason, At: e.At.UTC()})
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/api"
 	"github.com/seatgrid/seatgrid/client"
-	"github.com/seatgrid/seatgrid/internal/booking"
+	"github.com/seatgrid/seatgrid/internal/booking/webhook"
 	"github.com/seatgrid/seatgrid/internal/node"
 	"github.com/seatgrid/seatgrid/internal/state"
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
@@ -46,7 +46,7 @@ func TestNodesShareSettingsAndARollingRestartChangesThem(t *testing.T) {
 	t.Parallel()
 	var events sync.Map
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
-		var event booking.Event
+		var event webhook.Event
 		assert.NoError(t, json.NewDecoder(request.Body).Decode(&event))
 		events.Store(event.ID, true)
 	}))

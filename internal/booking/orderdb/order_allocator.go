@@ -56,37 +56,37 @@ func (s Store) Fence(ctx context.Context, epoch AllocatorEpoch) error {
 	return s.db.Wrap(err)
 }
 
-// OrderWork is all that an idle allocator has to ask.
-type OrderWork struct {
+// Work is all that an idle allocator has to ask.
+type Work struct {
 	// Started changes when the server restarts, after which it may have another history.
 	Started                      time.Time
 	Epoch                        AllocatorEpoch
-	Last                         OrderNumber
+	Last                         Number
 	Expired, Unsettled, EventDue bool
 }
 
-// OrderWork says what there is to do in the source.
-func (s Store) OrderWork(ctx context.Context) (OrderWork, error) {
+// Work says what there is to do in the source.
+func (s Store) Work(ctx context.Context) (Work, error) {
 	rows, _ := s.db.Pool.Query(ctx, `
 		SELECT pg_postmaster_start_time(), (SELECT epoch FROM seatgrid.allocator_fence), (SELECT last FROM seatgrid.order_counter),
 		       coalesce((SELECT min(expires_at) FROM seatgrid.orders) <= now() + seatgrid.clock_correction($1), false),
 		       (SELECT min(number) FROM seatgrid.orders WHERE NOT settled) IS NOT NULL,
 		       coalesce((SELECT min(due_at) FROM seatgrid.order_events) <= now(), false)`, s.db.Clock.Now())
-	work, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[OrderWork])
+	work, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Work])
 	return work, s.db.Wrap(err)
 }
 
 // Pending is an order of one leg, or a part, that waits for seats.
 type Pending struct {
 	ID     OrderID
-	Number OrderNumber
+	Number Number
 	Status OrderStatus
 	Request
 	Documents Documents
 }
 
 // PendingOrders returns, in order, up to most of the queued and waitlisted orders that follow a number.
-func (s Store) PendingOrders(ctx context.Context, after OrderNumber, most int) ([]*Pending, error) {
+func (s Store) PendingOrders(ctx context.Context, after Number, most int) ([]*Pending, error) {
 	rows, _ := s.db.Pool.Query(ctx, `
 		SELECT id, number, status = 'queued', request::text, documents FROM seatgrid.orders
 		WHERE status IN ('queued', 'waitlisted') AND number > $1 AND run_id <> 0 ORDER BY number LIMIT $2`, after, most)

@@ -9,12 +9,12 @@ import (
 	"github.com/seatgrid/seatgrid/internal/source"
 )
 
-// OrderEventID names an event within its source.
-type OrderEventID int64
+// EventID names an event within its source.
+type EventID int64
 
-// OrderEvent is a change of an order's status that the operator has yet to hear of.
-type OrderEvent struct {
-	ID     OrderEventID
+// Event is a change of an order's status that the operator has yet to hear of.
+type Event struct {
+	ID     EventID
 	Order  OrderID
 	Status OrderStatus
 	Reason Reason
@@ -23,8 +23,8 @@ type OrderEvent struct {
 
 // ClaimEvents returns up to most events that are due, and puts their next attempt off: by a second
 // at first, then twice as long each time, up to an hour.
-func (s Store) ClaimEvents(ctx context.Context, most int) ([]OrderEvent, error) {
-	events, err := source.CollectReplicated(ctx, s.db, pgx.RowToStructByPos[OrderEvent], `
+func (s Store) ClaimEvents(ctx context.Context, most int) ([]Event, error) {
+	events, err := source.CollectReplicated(ctx, s.db, pgx.RowToStructByPos[Event], `
 		WITH claimed AS (
 			UPDATE seatgrid.order_events SET attempts = attempts + 1, due_at = now() + least(2 ^ least(attempts, 12), 3600) * interval '1 second'
 			WHERE id = ANY (ARRAY(SELECT id FROM seatgrid.order_events WHERE due_at <= now() ORDER BY due_at LIMIT $1 FOR UPDATE SKIP LOCKED))
@@ -34,7 +34,7 @@ func (s Store) ClaimEvents(ctx context.Context, most int) ([]OrderEvent, error) 
 }
 
 // DeleteEvents takes events out of the outbox.
-func (s Store) DeleteEvents(ctx context.Context, ids []OrderEventID) error {
+func (s Store) DeleteEvents(ctx context.Context, ids []EventID) error {
 	_, err := s.db.Pool.Exec(ctx, `DELETE FROM seatgrid.order_events WHERE id = ANY ($1)`, ids)
 	return s.db.Wrap(err)
 }

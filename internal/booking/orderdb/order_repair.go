@@ -42,8 +42,8 @@ func (s Store) OverdueParts(ctx context.Context, age time.Duration) ([]OrderID, 
 	return s.orderIDs(ctx, `SELECT id FROM seatgrid.orders WHERE is_part AND status = 'held' AND created_at < now() - $1::interval`, age)
 }
 
-// OrderCheck says how far a source's orders are known to agree with those of the other sources.
-type OrderCheck struct {
+// LossCheck says how far a source's orders are known to agree with those of the other sources.
+type LossCheck struct {
 	Server source.ServerStart
 	// Due says that the server is not the one that was last checked, so it may have lost commits.
 	Due bool
@@ -51,15 +51,15 @@ type OrderCheck struct {
 	CheckedAt time.Time
 }
 
-// OrderCheck reads the source's record.
-func (s Store) OrderCheck(ctx context.Context) (check OrderCheck, err error) {
+// LossCheck reads the source's record.
+func (s Store) LossCheck(ctx context.Context) (check LossCheck, err error) {
 	err = s.db.Pool.QueryRow(ctx, `SELECT `+source.ServerStartSQL+`, server_start <> `+source.ServerStartSQL+`, checked_at FROM seatgrid.order_check`).
 		Scan(&check.Server, &check.Due, &check.CheckedAt)
 	return check, s.db.Wrap(err)
 }
 
-// MarkOrdersChecked records that the source's orders agree with the others', if it is still on that server.
-func (s Store) MarkOrdersChecked(ctx context.Context, server source.ServerStart) error {
+// MarkChecked records that the source's orders agree with the others', if it is still on that server.
+func (s Store) MarkChecked(ctx context.Context, server source.ServerStart) error {
 	_, err := s.db.Pool.Exec(ctx, `
 		UPDATE seatgrid.order_check SET server_start = $1, checked_at = now() WHERE `+source.ServerStartSQL+` = $1 RETURNING `+source.CommitLocally, server)
 	return s.db.Wrap(err)
@@ -68,15 +68,15 @@ func (s Store) MarkOrdersChecked(ctx context.Context, server source.ServerStart)
 // LinkedOrder is a head or a part.
 type LinkedOrder struct {
 	ID     OrderID
-	Number OrderNumber
+	Number Number
 	Request
 }
 
 // NumberAt returns a number below that of every order appended after a time.
-func NumberAt(t time.Time) OrderNumber { return OrderNumber(t.UnixMicro()) }
+func NumberAt(t time.Time) Number { return Number(t.UnixMicro()) }
 
 // LinkedOrders returns, in order, up to most of the heads and parts that follow a number.
-func (s Store) LinkedOrders(ctx context.Context, after OrderNumber, most int) ([]LinkedOrder, error) {
+func (s Store) LinkedOrders(ctx context.Context, after Number, most int) ([]LinkedOrder, error) {
 	rows, _ := s.db.Pool.Query(ctx, `
 		SELECT id, number, request FROM seatgrid.orders WHERE number > $1 AND (is_part OR run_id = 0) ORDER BY number LIMIT $2`, after, most)
 	orders, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (order LinkedOrder, err error) {

@@ -249,21 +249,21 @@ func (s Store) MarkSettled(ctx context.Context, id OrderID, status OrderStatus) 
 	return s.db.Wrap(err)
 }
 
-// OrderNumber rises with a source's appends, in the order of their commits.
-type OrderNumber int64
+// Number rises with a source's appends, in the order of their commits.
+type Number int64
 
 // LastOrderBefore returns the newest order that is older than age, or zero.
-func (s Store) LastOrderBefore(ctx context.Context, age time.Duration) (number OrderNumber, err error) {
+func (s Store) LastOrderBefore(ctx context.Context, age time.Duration) (number Number, err error) {
 	err = s.db.Pool.QueryRow(ctx, `
 		SELECT coalesce((SELECT number FROM seatgrid.orders WHERE created_at < now() - $1::interval ORDER BY number DESC LIMIT 1), 0)`, age).Scan(&number)
 	return number, s.db.Wrap(err)
 }
 
 // EachOrderID visits the orders that follow a number, and moves it along.
-func (s Store) EachOrderID(ctx context.Context, after *OrderNumber, visit func(OrderID)) error {
+func (s Store) EachOrderID(ctx context.Context, after *Number, visit func(OrderID)) error {
 	var (
 		id     OrderID
-		number OrderNumber
+		number Number
 	)
 	rows, _ := s.db.Pool.Query(ctx, `SELECT id, number FROM seatgrid.orders WHERE number > $1 ORDER BY number`, *after)
 	_, err := pgx.ForEachRow(rows, []any{&id, &number}, func() error {

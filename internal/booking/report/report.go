@@ -1,4 +1,4 @@
-package booking
+package report
 
 import (
 	"cmp"
@@ -12,8 +12,8 @@ import (
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
-// RunReport is what one run has sold, through any program.
-type RunReport struct {
+// Run is what one run has sold, through any program.
+type Run struct {
 	ServiceDate string `json:"service_date"`
 	Train       string `json:"train"`
 	TripID      string `json:"trip_id"`
@@ -27,20 +27,20 @@ type RunReport struct {
 	Currency string     `json:"currency"`
 	Unpriced int        `json:"unpriced"`
 	// Load is the share of seat-legs that are sold.
-	Load float64   `json:"load"`
-	Legs []LegLoad `json:"legs"`
+	Load float64 `json:"load"`
+	Legs []Leg   `json:"legs"`
 }
 
-// LegLoad is the seats sold between two neighbouring stops.
-type LegLoad struct {
+// Leg is the seats sold between two neighbouring stops.
+type Leg struct {
 	From string  `json:"from"`
 	To   string  `json:"to"`
 	Sold int     `json:"sold"`
 	Load float64 `json:"load"`
 }
 
-// Report returns the runs of a service day that have live tickets, in order of train.
-func Report(ctx context.Context, cluster *source.Cluster, tt *timetable.Timetable, day rail.Date) (reports []RunReport, err error) {
+// ForDay returns the runs of a service day that have live tickets, in order of train.
+func ForDay(ctx context.Context, cluster *source.Cluster, tt *timetable.Timetable, day rail.Date) (reports []Run, err error) {
 	for _, source := range cluster.Sources {
 		runs, err := orderdb.In(source).Sales(ctx, day)
 		if err != nil {
@@ -50,17 +50,17 @@ func Report(ctx context.Context, cluster *source.Cluster, tt *timetable.Timetabl
 			reports = append(reports, reportOf(tt, &runs[i]))
 		}
 	}
-	slices.SortFunc(reports, func(a, b RunReport) int {
+	slices.SortFunc(reports, func(a, b Run) int {
 		return cmp.Or(cmp.Compare(a.Train, b.Train), cmp.Compare(a.TripID, b.TripID))
 	})
 	return reports, nil
 }
 
 // reportOf takes stops and seats from the run's own row, because the timetable may have dropped an old run.
-func reportOf(tt *timetable.Timetable, run *orderdb.RunSales) RunReport {
-	r := RunReport{ServiceDate: run.Run.Date().String(), Train: run.TripID, TripID: run.TripID, Status: run.Status, Seats: run.Seats, Currency: tt.Currency}
+func reportOf(tt *timetable.Timetable, run *orderdb.RunSales) Run {
+	r := Run{ServiceDate: run.Run.Date().String(), Train: run.TripID, TripID: run.TripID, Status: run.Status, Seats: run.Seats, Currency: tt.Currency}
 	for i, to := range run.Stations[1:] {
-		r.Legs = append(r.Legs, LegLoad{From: run.Stations[i], To: to})
+		r.Legs = append(r.Legs, Leg{From: run.Stations[i], To: to})
 	}
 	trip, known := tt.Run(run.Run)
 	if known && len(trip.Calls) == len(run.Stations) {

@@ -1,4 +1,4 @@
-package booking
+package seating
 
 import (
 	"slices"
@@ -148,3 +148,6 @@ func (l Layout) deal(seats []rail.Seat, wishes []orderdb.Wish) []rail.Seat {
 	}
 	return seats
 }
+
+// MaxParty is the most passengers that one order may seat.
+const MaxParty = 9

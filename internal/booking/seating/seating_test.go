@@ -1,4 +1,4 @@
-package booking_test
+package seating_test
 
 import (
 	"strings"
@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/seatgrid/seatgrid/compute"
-	"github.com/seatgrid/seatgrid/internal/booking"
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/booking/seating"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
@@ -56,9 +56,9 @@ func TestChoose(t *testing.T) {
 		for seat, ride := range c.sold {
 			seats.Take(seat, ride[0], ride[1])
 		}
-		party := booking.Party{Size: len(c.wishes), Wishes: c.wishes, From: 2, To: 3, Kept: c.kept}
+		party := seating.Party{Size: len(c.wishes), Wishes: c.wishes, From: 2, To: 3, Kept: c.kept}
 		var labels []string
-		for _, seat := range booking.NewLayout(consist).Choose(&seats, seats.OnSale(nil, c.class, 2, 3, nil), party) {
+		for _, seat := range seating.NewLayout(consist).Choose(&seats, seats.OnSale(nil, c.class, 2, 3, nil), party) {
 			labels = append(labels, consist.Label(seat))
 		}
 		assert.Equal(t, c.want, strings.Join(labels, " "), name)
