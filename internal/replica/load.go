@@ -25,7 +25,7 @@ const (
 
 // keepOwned loads the partitions that Olric gives this node, and drops those that have moved on.
 func (r *Replica) keepOwned(ctx context.Context) {
-	trouble := pace.Complaints{Log: r.log, Message: "cannot load partitions"}
+	failures := pace.FailureLog{Log: r.log}
 	var (
 		surplus grid.PartitionSet
 		judged  time.Time
@@ -33,10 +33,10 @@ func (r *Replica) keepOwned(ctx context.Context) {
 	)
 	for alive := true; alive; alive = pace.Sleep(ctx, idleEvery) {
 		if err := r.dropFutureCopies(ctx); err != nil {
-			trouble.Note(ctx, err)
+			failures.Note(ctx, "cannot load partitions", err)
 		}
 		if missing := r.config.Grid.Owned().Without(r.shelf.Warm()); missing.Len() > 0 && r.shelf.Fault() == "" {
-			trouble.Note(ctx, r.load(ctx, missing))
+			failures.Note(ctx, "cannot load partitions", r.load(ctx, missing))
 		}
 		if time.Since(judged) >= surplusGrace && !r.config.Grid.Draining() {
 			now := r.config.Grid.Surplus(r.Source.Number)

@@ -119,12 +119,12 @@ func (r *Replica) update(f func(*grid.Copies)) {
 }
 
 func (r *Replica) follow(ctx context.Context) {
-	trouble := pace.Complaints{Log: r.log, Message: "cannot read changes"}
+	failures := pace.FailureLog{Log: r.log}
 	marks := &journalMarks{barrier: source.Barrier{Source: r.Source}}
 	for ctx.Err() == nil {
 		began, pause := time.Now(), idleEvery
 		if after := r.Position(); after.Time == 0 {
-			trouble.Note(ctx, r.readLeader(ctx))
+			failures.Note(ctx, "cannot read changes", r.readLeader(ctx))
 		} else {
 			batch, err := r.fetchFresh(ctx, after, marks)
 			if err == nil && after.Before(batch.End) {
@@ -137,7 +137,7 @@ func (r *Replica) follow(ctx context.Context) {
 					pause = 0 // catching up
 				}
 			}
-			trouble.Note(ctx, err)
+			failures.Note(ctx, "cannot read changes", err)
 		}
 		select {
 		case <-ctx.Done():
