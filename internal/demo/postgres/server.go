@@ -1,4 +1,3 @@
-// Package postgres runs a private, throwaway Postgres server for the demo and the tests.
 package postgres
 
 import (
@@ -29,8 +28,8 @@ const (
 
 // Options adjusts a server. The zero value suits tests.
 type Options struct {
-	Settings map[string]string // over the defaults
-	Durable  bool              // fsync on
+	Settings map[string]string // server settings that override the defaults
+	Durable  bool              // turns fsync on
 	Bin      string            // the folder of the server's programs; by default, the ones installed
 	// SteppableClock allows Server.SetClockOffset. It needs libfaketime, and slows the server a little.
 	SteppableClock bool
@@ -93,35 +92,6 @@ func (s *Server) initdb(ctx context.Context) error {
 		"--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync")
 }
 
-// Backup copies the running server with pg_basebackup, and returns the copy halted, on a port of its
-// own. Once resumed it stands for a restored backup or, if standby, follows s until pg_promote().
-func (s *Server) Backup(ctx context.Context, standby bool) (*Server, error) {
-	backup, err := prepare(ctx, s.bin, s.Settings, s.password)
-	if err != nil {
-		return nil, err
-	}
-	args := []string{"--pgdata", backup.DataDir(), "--dbname", s.URL("postgres"), "--checkpoint=fast", "--no-sync"}
-	if standby {
-		args = append(args, "--write-recovery-conf")
-	}
-	if err := backup.run(ctx, "pg_basebackup", args...); err != nil {
-		return nil, errors.Join(err, backup.Stop())
-	}
-	return backup, nil
-}
-
-// Replace halts s and resumes it on the data of backup, which it uses up. Clients find another
-// history at the same address, as after a restore or a failover.
-func (s *Server) Replace(backup *Server) error {
-	if err := errors.Join(s.Halt(), backup.Halt(), os.RemoveAll(s.DataDir())); err != nil {
-		return err
-	}
-	if err := os.Rename(backup.DataDir(), s.DataDir()); err != nil {
-		return err
-	}
-	return errors.Join(backup.Stop(), s.Resume())
-}
-
 // prepare returns a halted server with a folder and no data.
 func prepare(ctx context.Context, bin string, settings map[string]string, password string) (_ *Server, err error) {
 	s := &Server{Settings: maps.Clone(settings), bin: bin, password: password}
@@ -174,13 +144,14 @@ func (s *Server) Stop() error { return s.stop() }
 // Halt shuts the server down, keeping its data and port for Resume.
 func (s *Server) Halt() error {
 	if process := s.process; process != nil {
-		defer time.AfterFunc(haltTimeout, func() { _ = process.Signal(syscall.SIGQUIT) }).Stop()
+		force := time.AfterFunc(haltTimeout, func() { _ = process.Signal(syscall.SIGQUIT) })
+		defer force.Stop()
 		s.signal(syscall.SIGINT)
 	}
 	return nil
 }
 
-// Crash is Halt without a checkpoint or a goodbye to clients.
+// Crash ends the server at once, with no checkpoint, so Resume has to recover from the WAL.
 func (s *Server) Crash() { s.signal(syscall.SIGQUIT) }
 
 // Resume starts a halted server and waits until it takes connections.
@@ -189,6 +160,7 @@ func (s *Server) Resume() error { return s.resume(context.Background()) }
 // Restart is Halt, then Resume.
 func (s *Server) Restart() error { return errors.Join(s.Halt(), s.Resume()) }
 
+// signal sends a running server one of its shutdown signals, and waits for it to end.
 func (s *Server) signal(shutdown syscall.Signal) {
 	if s.process != nil {
 		_ = s.process.Signal(shutdown) // fails only if it has ended already

@@ -11,10 +11,23 @@ import (
 )
 
 const (
-	// remembered bounds the tickets that a clerk may come back to. The rest stay sold.
+	// remembered is the most held or paid tickets that a clerk keeps in order to change them later.
+	// The tickets that it forgets stay as they are.
 	remembered = 10_000
-	// rideTries finds a ride even when only one run in a few thousand has not left.
+	// rideTries is enough random draws to find a ride when all but one run in a few thousand have left.
 	rideTries = 100_000
+)
+
+// A clerk rolls a number from 0 to 99, and does the first of these that the roll is below.
+// On a higher roll, or with no ticket to act on, it sells a ticket.
+const (
+	payBelow      = 16
+	expireBelow   = 20
+	refundBelow   = 34
+	changeBelow   = 39
+	reseatBelow   = 42
+	deleteBelow   = 46 // only with Options.Deletes
+	handOverBelow = 50 // only with Options.Deletes
 )
 
 var errNothingOnSale = errors.New("no ride is left to sell")
@@ -38,16 +51,21 @@ type sale struct {
 // serve makes one change, and returns the total that counts it.
 func (c *clerk) serve(ctx context.Context) (*int64, error) {
 	totals := &c.totals
-	dice := c.rng.IntN(100)
-	if dice < 20 {
-		if s, ok := c.recall(&c.held); ok && dice < 16 {
-			return &totals.Paid, c.write(ctx, s, &c.paid, `UPDATE seatgrid.tickets SET status = 'paid' WHERE id = $1 AND status = 'held' RETURNING id`, s.id)
-		} else if ok {
-			return &totals.Expired, c.write(ctx, s, nil, `UPDATE seatgrid.tickets SET status = 'expired' WHERE id = $1 AND status = 'held' RETURNING id`, s.id)
+	roll := c.rng.IntN(100)
+	switch {
+	case roll < expireBelow:
+		s, ok := c.recall(&c.held)
+		if !ok {
+			break
 		}
-	} else if dice < 42 || dice < 50 && c.Deletes {
+		const ifHeld = ` WHERE id = $1 AND status = 'held' RETURNING id`
+		if roll < payBelow {
+			return &totals.Paid, c.write(ctx, s, &c.paid, `UPDATE seatgrid.tickets SET status = 'paid'`+ifHeld, s.id)
+		}
+		return &totals.Expired, c.write(ctx, s, nil, `UPDATE seatgrid.tickets SET status = 'expired'`+ifHeld, s.id)
+	case roll < reseatBelow, roll < handOverBelow && c.Deletes:
 		if s, ok := c.recall(&c.paid); ok {
-			return c.amend(ctx, s, dice)
+			return c.amend(ctx, s, roll)
 		}
 	}
 	return &totals.Sold, c.sell(ctx)
@@ -71,14 +89,14 @@ func (c *clerk) sell(ctx context.Context) error {
 		s.trip.ID, s.day.UTC(), class, coach, seat, s.from, s.to, status, document.Type, document.Number, name)
 }
 
-// amend does something to a paid ticket.
-func (c *clerk) amend(ctx context.Context, s sale, dice int) (*int64, error) {
+// amend refunds, changes, reseats, deletes or hands over a paid ticket, as the roll decides.
+func (c *clerk) amend(ctx context.Context, s sale, roll int) (*int64, error) {
 	const ifPaid = ` WHERE id = $1 AND status = 'paid' RETURNING id`
 	totals := &c.totals
 	switch {
-	case dice < 34:
+	case roll < refundBelow:
 		return &totals.Refunded, c.write(ctx, s, nil, `UPDATE seatgrid.tickets SET status = 'refunded'`+ifPaid, s.id)
-	case dice < 39:
+	case roll < changeBelow:
 		next, err := c.pickRide(func(trip *timetable.Trip) bool { return trip.Source == s.trip.Source })
 		if err != nil {
 			next = s // its source has nothing else on sale
@@ -89,10 +107,10 @@ func (c *clerk) amend(ctx context.Context, s sale, dice int) (*int64, error) {
 			INSERT INTO seatgrid.tickets (trip_id, service_date, class, coach, seat, from_stop, to_stop, id_type, id_number, name)
 			SELECT $2, $3, $4, $5, $6, $7, $8, id_type, id_number, name FROM old RETURNING id`,
 			s.id, next.trip.ID, next.day.UTC(), class, coach, seat, next.from, next.to)
-	case dice < 42:
+	case roll < reseatBelow:
 		class, coach, seat := c.pickSeat(s.trip)
 		return &totals.Reseated, c.write(ctx, s, &c.paid, `UPDATE seatgrid.tickets SET class = $2, coach = $3, seat = $4`+ifPaid, s.id, class, coach, seat)
-	case dice < 46:
+	case roll < deleteBelow:
 		return &totals.Deleted, c.write(ctx, s, nil, `DELETE FROM seatgrid.tickets`+ifPaid, s.id)
 	default:
 		document, name := Passenger(c.rng.IntN(c.Passengers))
@@ -122,15 +140,18 @@ func (c *clerk) recall(pile *[]sale) (sale, bool) {
 	if len(*pile) == 0 {
 		return sale{}, false
 	}
-	i, last := c.rng.IntN(len(*pile)), len(*pile)-1
+	i := c.rng.IntN(len(*pile))
+	last := len(*pile) - 1
 	s := (*pile)[i]
-	(*pile)[i], *pile = (*pile)[last], (*pile)[:last]
+	(*pile)[i] = (*pile)[last]
+	*pile = (*pile)[:last]
 	return s, s.departs > rail.InstantOf(c.Now())
 }
 
-// pickRide favours early dates, as travellers do.
+// pickRide draws a ride that is still on sale. It favours early dates, as travellers do.
 func (c *clerk) pickRide(suits func(*timetable.Trip) bool) (sale, error) {
-	catalog, now := c.catalog.Load(), c.Now()
+	catalog := c.catalog.Load()
+	now := c.Now()
 	tt := catalog.Timetable
 	first := max(catalog.Window.First, rail.DateOf(now.In(tt.Zone)))
 	days := int(catalog.Window.Last-first) + 1

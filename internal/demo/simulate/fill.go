@@ -1,13 +1,11 @@
 package simulate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
-	"slices"
 	"sync"
 
 	"github.com/jackc/pgx/v5"
@@ -16,7 +14,6 @@ import (
 	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
-	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // ticketsPerCopy is roughly the size of one transaction.
@@ -66,23 +63,7 @@ func Fill(ctx context.Context, cluster *source.Cluster, options FillOptions) (er
 	return nil
 }
 
-// load is what one run sells.
-type load struct {
-	run     rail.RunID
-	trip    *timetable.Trip
-	tickets int
-	packed  int // seats sold from end to end; 0 on an ordinary run
-}
-
-func seatsOf(trip *timetable.Trip) int {
-	last := trip.Consist.Classes[len(trip.Consist.Classes)-1]
-	return int(last.First) + last.Seats
-}
-
-func (l *load) legs() int { return len(l.trip.Calls) - 1 }
-func (l *load) room() int { return seatsOf(l.trip)*l.legs() - l.tickets }
-
-// unsoldRuns returns the candidates in order of source and id.
+// unsoldRuns returns the open runs in the sale window that have no ticket, in order of source and id.
 func unsoldRuns(ctx context.Context, cluster *source.Cluster) ([]load, error) {
 	catalog, err := importer.New(cluster).Catalog(ctx, nil)
 	if err != nil {
@@ -107,62 +88,22 @@ func unsoldRuns(ctx context.Context, cluster *source.Cluster) ([]load, error) {
 	return loads, nil
 }
 
-// allot spends up to a third of the tickets on packing a few runs, and spreads the rest unevenly. Early dates sell best.
-func allot(loads []load, tickets int, rng *rand.Rand) error {
-	room, earliest := 0, rail.Date(1<<16)
-	for i := range loads {
-		room, earliest = room+loads[i].room(), min(earliest, loads[i].run.Date())
-	}
-	if tickets < 0 || tickets > room {
-		return fmt.Errorf("cannot sell %d tickets: the runs without any have room for %d; import more days or sell fewer", tickets, room)
-	}
-	demand, order := make([]float64, len(loads)), make([]int, len(loads))
-	for i := range loads {
-		demand[i], order[i] = 0.01+rng.ExpFloat64()/(1+float64(loads[i].run.Date()-earliest)/7), i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(demand[b], demand[a]) })
-
-	left := tickets
-	for rank, i := range order[:(len(order)+3)/4] {
-		l := &loads[i]
-		seats := seatsOf(l.trip)
-		seats -= rank % 2 * rng.IntN(seats/25+1)
-		if n := min(seats*5/4, seats*l.legs()); left-n >= tickets*2/3 {
-			l.packed, l.tickets, left = seats, n, left-n
-			demand[i] = 1e-9
-		}
-	}
-	for left > 0 {
-		order = slices.DeleteFunc(order, func(i int) bool { return loads[i].room() == 0 })
-		var total, owed float64
-		for _, i := range order {
-			total += demand[i]
-		}
-		perDemand := float64(left) / total
-		for _, i := range order {
-			owed += demand[i] * perDemand
-			share := int(owed + 0.5)
-			owed -= float64(share)
-			share = min(share, loads[i].room(), left)
-			loads[i].tickets += share
-			left -= share
-		}
-	}
-	return nil
-}
-
+// copyLoads writes the tickets in parallel transactions, each to one source.
 func copyLoads(ctx context.Context, cluster *source.Cluster, loads []load, options FillOptions) error {
 	var mu sync.Mutex
 	var done int64
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for passenger := 0; len(loads) > 0 && ctx.Err() == nil; {
-		source, end, tickets := cluster.Sources[loads[0].trip.Source], 0, 0
+		source := cluster.Sources[loads[0].trip.Source]
+		end, tickets := 0, 0
 		for ; end < len(loads) && tickets < ticketsPerCopy && loads[end].trip.Source == source.Number; end++ {
 			tickets += loads[end].tickets
 		}
-		batch, firstPassenger := loads[:end], passenger
-		loads, passenger = loads[end:], passenger+tickets
+		batch := loads[:end]
+		loads = loads[end:]
+		firstPassenger := passenger
+		passenger += tickets
 		group.Go(func() error {
 			rows := make([][]any, 0, tickets)
 			rng := rand.New(rand.NewPCG(options.Seed, uint64(firstPassenger)+1))
@@ -181,41 +122,17 @@ func copyLoads(ctx context.Context, cluster *source.Cluster, loads []load, optio
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			if done += sold; options.Progress != nil {
+			done += sold
+			if options.Progress != nil {
 				options.Progress(done, int64(options.Tickets))
 			}
 			return nil
 		})
 	}
+	// Wait cancels ctx, so whether the loop was cut short must be read first.
 	cancelled := context.Cause(ctx)
-	return cmp.Or(group.Wait(), cancelled)
-}
-
-// sell yields the load's tickets, as back-to-back rides on seats chosen evenly along the train.
-func (l *load) sell(rng *rand.Rand, yield func(seat rail.Seat, from, to int)) {
-	all, legs, tickets := seatsOf(l.trip), l.legs(), l.tickets
-	seats := max(cmp.Or(l.packed, min((tickets*4+4)/5, all)), (tickets+legs-1)/legs)
-	var stops []int
-	for seat := 0; seats > 0; seat++ {
-		if rng.IntN(all-seat) >= seats {
-			continue
-		}
-		rides := tickets / seats
-		if rng.IntN(seats) < tickets%seats {
-			rides++
-		}
-		tickets, seats = tickets-rides, seats-1
-		stops = stops[:0]
-		for stop := 1; len(stops) <= rides; stop++ {
-			if rng.IntN(legs+2-stop) <= rides-len(stops) {
-				stops = append(stops, stop)
-			}
-		}
-		if l.packed > 0 {
-			stops[0], stops[rides] = 1, legs+1
-		}
-		for i := range rides {
-			yield(rail.Seat(seat), stops[i], stops[i+1])
-		}
+	if err := group.Wait(); err != nil {
+		return err
 	}
+	return cancelled
 }

@@ -1,4 +1,3 @@
-// Package simulate sells tickets to made-up passengers by plain SQL, as a ticket window would.
 package simulate
 
 import (
@@ -22,6 +21,7 @@ func Passenger(n int) (rail.Document, string) {
 		return rail.Document{Type: "passport", Number: fmt.Sprintf("ZZ%07d", n/20)}, foreign[n/20%len(foreign)]
 	}
 	const birthdays, serials = 19_997, 1000
+	// 7919 is prime to the number of birthdays, so it scatters neighbouring n without repeating a day.
 	born := earliest.AddDate(0, 0, n%birthdays*7919%birthdays)
 	digits := fmt.Sprintf("99%04d%s%03d", 101+n/birthdays/serials, born.Format("20060102"), n/birthdays%serials)
 	name := []rune{surnames[n/3%len(surnames)], syllable[n%len(syllable)], syllable[n/61%len(syllable)]}

@@ -33,7 +33,8 @@ func CheckOnlyMadeUp(ctx context.Context, cluster *source.Cluster) error {
 			LIMIT 1`, residentName, foreign).Scan(&id)
 		if err == nil {
 			return fmt.Errorf("%s %w, such as ticket %d", source.Name, ErrRealTickets, id)
-		} else if !errors.Is(err, pgx.ErrNoRows) {
+		}
+		if !errors.Is(err, pgx.ErrNoRows) {
 			return fmt.Errorf("%s: %w", source.Name, err)
 		}
 	}

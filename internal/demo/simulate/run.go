@@ -15,6 +15,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/seatgrid/seatgrid/internal/importer"
+	"github.com/seatgrid/seatgrid/internal/pace"
 	"github.com/seatgrid/seatgrid/internal/source"
 )
 
@@ -57,7 +58,7 @@ type simulation struct {
 	Options
 	cluster *source.Cluster
 	catalog atomic.Pointer[importer.Catalog]
-	pace    *rate.Limiter
+	limiter *rate.Limiter
 	begun   atomic.Int64
 
 	mu     sync.Mutex
@@ -81,7 +82,7 @@ func Run(ctx context.Context, cluster *source.Cluster, options Options) (Totals,
 		s.Now = time.Now
 	}
 	// The burst makes up for short stalls.
-	s.pace = rate.NewLimiter(cmp.Or(rate.Limit(s.Rate), rate.Inf), 1+int(min(s.Rate/20, 1e6)))
+	s.limiter = rate.NewLimiter(cmp.Or(rate.Limit(s.Rate), rate.Inf), 1+int(min(s.Rate/20, 1e6)))
 
 	workers, ctx := errgroup.WithContext(ctx)
 	for i := range cmp.Or(s.Workers, defaultWorkers) {
@@ -96,7 +97,7 @@ func Run(ctx context.Context, cluster *source.Cluster, options Options) (Totals,
 
 // watch follows imports and reports progress.
 func (s *simulation) watch(ctx context.Context) {
-	for pause(ctx, time.Second) {
+	for pace.Sleep(ctx, time.Second) {
 		if catalog, err := importer.New(s.cluster).Catalog(ctx, s.catalog.Load()); err == nil { // the workers report a database that is down
 			s.catalog.Store(catalog)
 		}
@@ -111,7 +112,7 @@ func (s *simulation) watch(ctx context.Context) {
 
 func (s *simulation) work(ctx context.Context, c *clerk) error {
 	for s.Count == 0 || s.begun.Add(1) <= int64(s.Count) {
-		if !pause(ctx, s.pace.Reserve().Delay()) {
+		if !pace.Sleep(ctx, s.limiter.Reserve().Delay()) {
 			return nil
 		}
 		if err := s.change(ctx, c); err != nil {
@@ -124,7 +125,8 @@ func (s *simulation) work(ctx context.Context, c *clerk) error {
 // change tries until one transaction commits or ctx ends.
 func (s *simulation) change(ctx context.Context, c *clerk) error {
 	for attempt := 1; ctx.Err() == nil; attempt++ {
-		// A statement that is abandoned could still commit after Run has returned.
+		// The statement is not cancelled with ctx, because an abandoned one could still commit
+		// after Run has returned.
 		statement, cancel := context.WithTimeout(context.WithoutCancel(ctx), statementTimeout)
 		counter, err := c.serve(statement)
 		cancel()
@@ -136,13 +138,14 @@ func (s *simulation) change(ctx context.Context, c *clerk) error {
 		case errors.Is(err, errNothingOnSale), refusal != nil && refusal.Code == "42501": // no privilege
 			return err
 		case errors.Is(err, pgx.ErrNoRows), refusal != nil && (refusal.Code[:2] == "23" || refusal.Code[:2] == "40"):
+			// The ticket had changed, a constraint refused the write (class 23), or it lost a race (class 40).
 			s.count(&s.totals.Conflicts, nil)
 			if attempt%refusalsPerPause == 0 {
-				pause(ctx, failurePause)
+				pace.Sleep(ctx, failurePause)
 			}
 		default:
 			s.count(&s.totals.Failures, err)
-			pause(ctx, failurePause)
+			pace.Sleep(ctx, failurePause)
 		}
 	}
 	return nil
@@ -155,15 +158,4 @@ func (s *simulation) count(counter *int64, failure error) {
 	if failure != nil {
 		s.totals.LastError = failure
 	}
-}
-
-// pause reports whether ctx is still alive after d.
-func pause(ctx context.Context, d time.Duration) bool {
-	if d > 0 {
-		select {
-		case <-ctx.Done():
-		case <-time.After(d):
-		}
-	}
-	return ctx.Err() == nil
 }

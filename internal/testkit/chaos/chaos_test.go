@@ -106,8 +106,9 @@ func TestChaos(t *testing.T) {
 			}
 		}
 		r.play()
+		done += len(r.strikes)
 		// Half of the rounds strike a cluster that is still recovering.
-		if done += len(r.strikes); random.IntN(2) == 0 {
+		if random.IntN(2) == 0 {
 			began := time.Now()
 			c.awaitHealthy()
 			t.Logf("%s healthy after %.1f s", time.Now().Format(clockTime), time.Since(began).Seconds())
@@ -136,7 +137,8 @@ func (r *round) play() {
 			r.t.Logf("%s %s %v, for %.1f s", began.Format(clockTime), s.name, names, time.Since(began).Seconds())
 		})
 	}
-	if all.Wait(); r.t.Failed() {
+	all.Wait()
+	if r.t.Failed() {
 		r.t.FailNow()
 	}
 }

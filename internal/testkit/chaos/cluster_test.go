@@ -50,10 +50,11 @@ type host struct {
 	life atomic.Pointer[life]
 }
 
-// life is one process.
+// life is one node process on a host, from its start to its end.
 type life struct {
 	*process.Node
-	// ending excuses a broken connection, and is set before the signal is sent.
+	// ending is set before the test stops the process, so that a broken connection is not
+	// counted as a failure.
 	ending atomic.Bool
 }
 
@@ -99,7 +100,8 @@ func (c *cluster) newHost(name string) *host {
 			l.Kill()
 		}
 		log.Close()
-		if assert.NotContains(t, h.said(1<<30), "\ngoroutine ", "%s has panicked", name); t.Failed() {
+		assert.NotContains(t, h.said(1<<30), "\ngoroutine ", "%s has panicked", name)
+		if t.Failed() {
 			t.Logf("the log of %s ends (-artifacts keeps it whole):\n%s", name, h.said(15))
 		}
 	})
@@ -139,7 +141,8 @@ func (h *host) start() error {
 func (h *host) end(signal func(*process.Node) error) error {
 	l := h.life.Load()
 	defer h.life.Store(nil)
-	if l.ending.Store(true); l.Exited() {
+	l.ending.Store(true)
+	if l.Exited() {
 		return fmt.Errorf("%s has stopped by itself: %s", h.name, h.said(1))
 	}
 	return signal(l.Node)

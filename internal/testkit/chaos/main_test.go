@@ -29,8 +29,11 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
+// run builds the seatgrid command, and then runs the tests in a network namespace of their own
+// if the machine allows it. It does so by starting this test program again under unshare.
 func run(m *testing.M) (code int, err error) {
-	if binary = os.Getenv(isolatedBinary); binary != "" {
+	binary = os.Getenv(isolatedBinary)
+	if binary != "" {
 		if err := buildBridge(); err != nil {
 			return 0, err
 		}
@@ -44,7 +47,8 @@ func run(m *testing.M) (code int, err error) {
 	if binary, err = process.Build(context.Background(), dir); err != nil {
 		return 0, err
 	}
-	if noSplits = canIsolate(); noSplits != nil {
+	noSplits = canIsolate()
+	if noSplits != nil {
 		return m.Run(), nil
 	}
 	runtime.LockOSThread()

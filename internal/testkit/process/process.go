@@ -1,4 +1,5 @@
 // Package process runs nodes as real processes, so that tests and benchmarks can signal them.
+// Get the program with Build, pass it to Start, and wait with Node.AwaitReady.
 package process
 
 import (
@@ -8,7 +9,6 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -18,16 +18,6 @@ import (
 	"github.com/seatgrid/seatgrid/internal/node"
 	"github.com/seatgrid/seatgrid/internal/pace"
 )
-
-// Build compiles the seatgrid command into a folder. The working directory must lie in the module.
-func Build(ctx context.Context, dir string) (binary string, err error) {
-	binary = filepath.Join(dir, "seatgrid")
-	output, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/seatgrid/seatgrid/cmd/seatgrid").CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("build seatgrid: %w\n%s", err, output)
-	}
-	return binary, nil
-}
 
 // Spec describes one `seatgrid serve`.
 type Spec struct {
@@ -73,10 +63,13 @@ func Start(spec Spec) (_ *Node, err error) {
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		cmd := exec.Command(words[0], words[1:]...)
-		cmd.Env, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = append(os.Environ(), spec.Env...), spec.Log, spec.Log, Tied()
+		cmd.Env = append(os.Environ(), spec.Env...)
+		cmd.Stdout, cmd.Stderr = spec.Log, spec.Log
+		cmd.SysProcAttr = Tied()
 		err := cmd.Start()
 		n.process = cmd.Process
-		if started <- err; err == nil {
+		started <- err
+		if err == nil {
 			n.exit = cmd.Wait()
 			close(n.exited)
 		}

@@ -91,7 +91,8 @@ func (p *Proxy) Tamper(f func(pgoutputMessage []byte) [][]byte) { p.tamper.Store
 func (p *Proxy) set(l link) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.link = l; l == cut {
+	p.link = l
+	if l == cut {
 		for conn := range p.conns {
 			reset(conn)
 		}
