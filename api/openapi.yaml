@@ -48,18 +48,7 @@ paths:
         required: true
         content:
           application/json:
-            schema:
-              type: object
-              required: [queries]
-              properties:
-                queries:
-                  type: array
-                  minItems: 1
-                  maxItems: 5000
-                  items:
-                    type: object
-                    required: [from, to]
-                    properties: {from: {type: string}, to: {type: string}, date: {type: string}, class: {type: string}, train: {type: string}}
+            schema: {$ref: "#/components/schemas/BatchRequest"}
       responses:
         "200":
           description: One result for each query, in order.
@@ -118,10 +107,7 @@ paths:
           description: The matches, best first.
           content:
             application/json:
-              schema:
-                type: object
-                required: [stations]
-                properties: {stations: {type: array, items: {$ref: "#/components/schemas/Place"}}}
+              schema: {$ref: "#/components/schemas/Places"}
         default: *problem
 
   /v1/timetable:
@@ -168,14 +154,7 @@ paths:
           description: The tickets, in order of departure.
           content:
             application/json:
-              schema:
-                allOf:
-                  - $ref: "#/components/schemas/Stamp"
-                  - type: object
-                    required: [tickets]
-                    properties:
-                      tickets: {type: array, items: {$ref: "#/components/schemas/Ticket"}}
-                      hint: {$ref: "#/components/schemas/Hint"}
+              schema: {$ref: "#/components/schemas/Tickets"}
         default: *problem
 
   /v1/gates/check:
@@ -194,14 +173,7 @@ paths:
         required: true
         content:
           application/json:
-            schema:
-              allOf:
-                - $ref: "#/components/schemas/Document"
-                - type: object
-                  required: [station, direction]
-                  properties:
-                    station: {type: string, description: "A station's id, code or name."}
-                    direction: {type: string, enum: [entry, exit]}
+            schema: {$ref: "#/components/schemas/GateCheck"}
       responses:
         "200":
           description: The verdict, whether it admits or refuses.
@@ -227,14 +199,7 @@ paths:
           description: The ticket, to print.
           content:
             application/json:
-              schema:
-                allOf:
-                  - $ref: "#/components/schemas/Ticket"
-                  - type: object
-                    required: [name]
-                    properties:
-                      name: {type: string}
-                      position: {$ref: "#/components/schemas/Position"}
+              schema: {$ref: "#/components/schemas/CollectedTicket"}
         default: *problem
 
   /v1/orders:
@@ -253,28 +218,7 @@ paths:
         required: true
         content:
           application/json:
-            schema:
-              type: object
-              required: [legs, passengers]
-              properties:
-                legs:
-                  type: array
-                  minItems: 1
-                  maxItems: 3
-                  items:
-                    allOf: [{$ref: "#/components/schemas/OrderLeg"}]
-                    required: [trip_id, service_date, from_stop, to_stop, class]
-                passengers:
-                  type: array
-                  minItems: 1
-                  maxItems: 9
-                  items:
-                    allOf:
-                      - $ref: "#/components/schemas/Document"
-                      - type: object
-                        required: [name]
-                        properties: {name: {type: string, description: It must have a letter in it.}, wish: {$ref: "#/components/schemas/Wish"}}
-                waitlist: {type: boolean, description: Wait for seats if there are none. Only for an order of one leg.}
+            schema: {$ref: "#/components/schemas/NewOrder"}
       responses:
         "200": &order
           description: The order.
@@ -329,10 +273,7 @@ paths:
           description: The refunded ticket.
           content:
             application/json:
-              schema:
-                allOf:
-                  - $ref: "#/components/schemas/Ticket"
-                  - {type: object, properties: {position: {$ref: "#/components/schemas/Position"}}}
+              schema: {$ref: "#/components/schemas/RefundedTicket"}
         default: *problem
 
   /v1/tickets/{id}/change:
@@ -353,25 +294,13 @@ paths:
         description: A field that is left out stays as on the old ticket.
         content:
           application/json:
-            schema:
-              allOf:
-                - $ref: "#/components/schemas/OrderLeg"
-                - {type: object, properties: {wish: {$ref: "#/components/schemas/Wish"}}}
+            schema: {$ref: "#/components/schemas/Change"}
       responses:
         "200":
           description: The new ticket.
           content:
             application/json:
-              schema:
-                allOf:
-                  - $ref: "#/components/schemas/Ticket"
-                  - type: object
-                    required: [order_id, replaces, replaces_text]
-                    properties:
-                      order_id: {type: string}
-                      replaces: {type: integer, format: int64}
-                      replaces_text: {$ref: "#/components/schemas/TicketIDText"}
-                      position: {$ref: "#/components/schemas/Position"}
+              schema: {$ref: "#/components/schemas/ChangedTicket"}
         "202": *queued
         default: *problem
 
@@ -385,7 +314,7 @@ paths:
           description: The nodes. A scratch grid lists none.
           content:
             application/json:
-              schema: {type: object, required: [nodes], properties: {nodes: {type: array, items: {type: string}}}}
+              schema: {$ref: "#/components/schemas/Nodes"}
         default: *problem
 
   /healthz:
@@ -446,7 +375,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema: {type: object, properties: {repair: {type: boolean, description: Replace the copies that differ.}}}
+            schema: {$ref: "#/components/schemas/VerifyRequest"}
       responses: &audit
         "200":
           description: JSON Lines. Each line reports progress, and the last holds the report or the problem.
@@ -464,12 +393,7 @@ paths:
         required: true
         content:
           application/json:
-            schema:
-              type: object
-              required: [from]
-              properties:
-                from: {type: string, description: "A position, or an RFC 3339 time."}
-                dry_run: {type: boolean, description: "Compare, and replace nothing."}
+            schema: {$ref: "#/components/schemas/ReplayRequest"}
       responses: *audit
 
   /openapi.yaml:
@@ -518,6 +442,7 @@ components:
 
   schemas:
     Problem:
+      description: An RFC 9457 problem document. It never repeats a document number or a name.
       type: object
       required: [title, status, code, detail]
       properties:
@@ -526,22 +451,36 @@ components:
         code: {type: string, description: "Stable, for programs.", example: unknown_place}
         detail: {type: string, description: "The cause and the next step, for people."}
         candidates: {type: array, items: {type: string}, description: What a place or class may have meant.}
-    Date: {type: string, format: date, example: "2027-01-10"}
+    Date: {type: string, format: date, description: A calendar day., example: "2027-01-10"}
     LocalTime: {type: string, format: date-time, description: In the station's own UTC offset.}
     Position: {type: string, description: A point in the change stream. Several joined by a dot stand for the later of each.}
     Stop: {type: integer, minimum: 1, maximum: 255, description: "A position along the trip, from 1."}
     Counts: {type: object, description: By class., additionalProperties: {type: integer, minimum: 0}}
     Fare: {type: number, description: In the timetable's currency. On a ticket it is the fare paid. Left out where it is not known.}
+    TicketID: {type: integer, format: int64, description: Unique across the cluster.}
+    OrderID: {type: string, description: Unique across the cluster.}
     TicketIDText: {type: string, pattern: "^-?[0-9]+$", description: "A ticket's id as text. JavaScript rounds the number if it is above 2^53."}
     StationNames: {type: object, description: By station id., additionalProperties: {type: string}}
     Hint: {type: string, description: Set when nothing was found and a resident ID fails its check digit.}
     Stamp:
+      description: How fresh an answer is.
       type: object
       required: [as_of, position]
       properties:
         as_of: {type: string, format: date-time, description: The answer reflects every commit up to this moment.}
         position: {$ref: "#/components/schemas/Position"}
+    Query:
+      description: The rides between two places on a day.
+      type: object
+      required: [from, to]
+      properties:
+        from: {type: string}
+        to: {type: string}
+        date: {type: string, description: "The day at the boarding station, such as 2027-01-10. The default is today."}
+        class: {type: string}
+        train: {type: string}
     Ride:
+      description: A run from one stop to a later one.
       type: object
       required: [trip_id, train, service_date, from, to, from_stop, to_stop, departs, arrives]
       properties:
@@ -555,6 +494,7 @@ components:
         departs: {$ref: "#/components/schemas/LocalTime"}
         arrives: {$ref: "#/components/schemas/LocalTime"}
     Row:
+      description: A ride with its seats.
       allOf:
         - $ref: "#/components/schemas/Ride"
         - type: object
@@ -564,6 +504,7 @@ components:
             waitlist: {type: array, items: {type: string}, description: The sold-out classes whose waitlist is open.}
             on_sale_at: {type: string, format: date-time, description: Set while the run's sale has yet to open.}
     Availability:
+      description: The answer to a query.
       allOf:
         - $ref: "#/components/schemas/Stamp"
         - type: object
@@ -571,6 +512,16 @@ components:
           properties:
             stations: {$ref: "#/components/schemas/StationNames"}
             trains: {type: array, items: {$ref: "#/components/schemas/Row"}}
+    BatchRequest:
+      description: Many queries in one call.
+      type: object
+      required: [queries]
+      properties:
+        queries:
+          type: array
+          minItems: 1
+          maxItems: 5000
+          items: {$ref: "#/components/schemas/Query"}
     Batch:
       allOf:
         - $ref: "#/components/schemas/Stamp"
@@ -593,18 +544,36 @@ components:
                         trip_id; how many days the service date lies before the query's date; from_stop; to_stop;
                         an index into `classes`; then a count for each class of that list.
                       items: {oneOf: [{type: string}, {type: integer}]}
+    Leg:
+      description: One ride of a journey, with the class to buy.
+      allOf:
+        - $ref: "#/components/schemas/Row"
+        - type: object
+          required: [class]
+          properties:
+            class: {type: string, description: "The class asked for, or else the one with most seats left."}
+            fare: {$ref: "#/components/schemas/Fare"}
     Legs:
       type: array
-      description: They can be handed to an order as they are.
-      items:
-        allOf:
-          - $ref: "#/components/schemas/Row"
-          - type: object
-            required: [class]
-            properties:
-              class: {type: string, description: "The class asked for, or else the one with most seats left."}
-              fare: {$ref: "#/components/schemas/Fare"}
+      description: The rides in order. They can be handed to an order as they are.
+      items: {$ref: "#/components/schemas/Leg"}
+    Journey:
+      description: A way to travel.
+      type: object
+      required: [legs, changes]
+      properties:
+        legs: {$ref: "#/components/schemas/Legs"}
+        changes: {type: integer}
+    Alternative:
+      description: Another way onto a sold-out ride.
+      type: object
+      required: [kind, ride, legs]
+      properties:
+        kind: {type: string, enum: [seat_change, longer_ticket], description: Either seat_change or longer_ticket.}
+        ride: {$ref: "#/components/schemas/Ride"}
+        legs: {$ref: "#/components/schemas/Legs"}
     Journeys:
+      description: The best journeys of a day.
       allOf:
         - $ref: "#/components/schemas/Stamp"
         - type: object
@@ -613,32 +582,28 @@ components:
             stations: {$ref: "#/components/schemas/StationNames"}
             journeys:
               type: array
-              items:
-                type: object
-                required: [legs, changes]
-                properties:
-                  legs: {$ref: "#/components/schemas/Legs"}
-                  changes: {type: integer}
+              items: {$ref: "#/components/schemas/Journey"}
             alternatives:
               type: array
-              items:
-                type: object
-                required: [kind, ride, legs]
-                properties:
-                  kind: {type: string, enum: [seat_change, longer_ticket]}
-                  ride: {$ref: "#/components/schemas/Ride"}
-                  legs: {$ref: "#/components/schemas/Legs"}
+              items: {$ref: "#/components/schemas/Alternative"}
     Place:
+      description: A station or a city.
       type: object
       required: [id, name, kind]
       properties:
         id: {type: string, description: Names this very place as `from` or `to`.}
         code: {type: string}
         name: {type: string}
-        kind: {type: string, enum: [station, city]}
+        kind: {type: string, enum: [station, city], description: Either station or city.}
         city: {type: string}
         pinyin: {type: string}
+    Places:
+      description: The places that match a search, best first.
+      type: object
+      required: [stations]
+      properties: {stations: {type: array, items: {$ref: "#/components/schemas/Place"}}}
     Timetable:
+      description: What is on sale.
       type: object
       required: [version, now, zone, first_day, last_day, classes, currency]
       properties:
@@ -650,6 +615,7 @@ components:
         classes: {type: array, items: {type: string}}
         currency: {type: string}
     Run:
+      description: A trip on its service day.
       allOf:
         - $ref: "#/components/schemas/Stamp"
         - type: object
@@ -658,45 +624,51 @@ components:
             trip_id: {type: string}
             train: {type: string}
             service_date: {$ref: "#/components/schemas/Date"}
-            status: {type: string, enum: [open, cancelled, withdrawn]}
+            status: {type: string, enum: [open, cancelled, withdrawn], description: "Either open, cancelled, or withdrawn if the feed has dropped a run that has tickets."}
             currency: {type: string}
             seats: {$ref: "#/components/schemas/Counts"}
             stops:
               type: array
-              items:
-                type: object
-                required: [stop, station, name, arrives, departs, board, alight]
-                properties:
-                  stop: {$ref: "#/components/schemas/Stop"}
-                  station: {type: string}
-                  name: {type: string}
-                  arrives: {$ref: "#/components/schemas/LocalTime"}
-                  departs: {$ref: "#/components/schemas/LocalTime"}
-                  board: {type: boolean}
-                  alight: {type: boolean}
+              items: {$ref: "#/components/schemas/RunStop"}
             rides:
               type: array
-              items:
-                type: object
-                required: [from_stop, to_stop, remaining, fares]
-                properties:
-                  from_stop: {$ref: "#/components/schemas/Stop"}
-                  to_stop: {$ref: "#/components/schemas/Stop"}
-                  remaining: {$ref: "#/components/schemas/Counts"}
-                  fares: {type: object, additionalProperties: {$ref: "#/components/schemas/Fare"}}
+              items: {$ref: "#/components/schemas/RunRide"}
+    RunStop:
+      description: One call of a run at a station.
+      type: object
+      required: [stop, station, name, arrives, departs, board, alight]
+      properties:
+        stop: {$ref: "#/components/schemas/Stop"}
+        station: {type: string}
+        name: {type: string}
+        arrives: {$ref: "#/components/schemas/LocalTime"}
+        departs: {$ref: "#/components/schemas/LocalTime"}
+        board: {type: boolean}
+        alight: {type: boolean}
+    RunRide:
+      description: The seats and fares between two stops of a run, by class.
+      type: object
+      required: [from_stop, to_stop, remaining, fares]
+      properties:
+        from_stop: {$ref: "#/components/schemas/Stop"}
+        to_stop: {$ref: "#/components/schemas/Stop"}
+        remaining: {$ref: "#/components/schemas/Counts"}
+        fares: {type: object, additionalProperties: {$ref: "#/components/schemas/Fare"}}
     Document:
+      description: A passenger's identity document. The default type is `resident`.
       type: object
       required: [id_number]
       properties:
         id_type: {type: string, default: resident, example: passport}
         id_number: {type: string, description: "Spaces, letter case and full-width characters make no difference."}
     Ticket:
+      description: A seat on a ride.
       allOf:
         - $ref: "#/components/schemas/Ride"
         - type: object
           required: [id, id_text, status, from_name, to_name, class, coach, seat, label]
           properties:
-            id: {type: integer, format: int64}
+            id: {$ref: "#/components/schemas/TicketID"}
             id_text: {$ref: "#/components/schemas/TicketIDText"}
             status: {type: string, enum: [held, paid, collected, entered, exited, cancelled, expired, refunded, changed]}
             from_name: {type: string}
@@ -706,7 +678,27 @@ components:
             seat: {type: integer, description: From 1 within the coach and class.}
             label: {type: string, description: The seat as it is printed.}
             fare: {$ref: "#/components/schemas/Fare"}
+    Tickets:
+      description: A passenger's live tickets, in order of departure.
+      allOf:
+        - $ref: "#/components/schemas/Stamp"
+        - type: object
+          required: [tickets]
+          properties:
+            tickets: {type: array, items: {$ref: "#/components/schemas/Ticket"}}
+            hint: {$ref: "#/components/schemas/Hint"}
+    Direction: {type: string, enum: [entry, exit], description: The way through a gate.}
+    GateCheck:
+      description: One passenger at one gate.
+      allOf:
+        - $ref: "#/components/schemas/Document"
+        - type: object
+          required: [station, direction]
+          properties:
+            station: {type: string, description: "A station's id, code or name."}
+            direction: {$ref: "#/components/schemas/Direction"}
     Verdict:
+      description: Whether a gate opens, and why.
       type: object
       required: [admit, reason, message, ticket]
       properties:
@@ -719,8 +711,18 @@ components:
           allOf: [{$ref: "#/components/schemas/Ticket"}]
         hint: {$ref: "#/components/schemas/Hint"}
         position: {$ref: "#/components/schemas/Position"}
-    Wish: {type: string, enum: [window, aisle, lower, middle, upper]}
+    CollectedTicket:
+      description: A ticket that has just been picked up, with the name to print on it.
+      allOf:
+        - $ref: "#/components/schemas/Ticket"
+        - type: object
+          required: [name]
+          properties:
+            name: {type: string}
+            position: {$ref: "#/components/schemas/Position"}
+    Wish: {type: string, enum: [window, aisle, lower, middle, upper], description: "The kind of seat or berth that is preferred: window, aisle, lower, middle or upper."}
     OrderLeg:
+      description: A ride to buy.
       type: object
       properties:
         trip_id: {type: string}
@@ -728,32 +730,90 @@ components:
         from_stop: {$ref: "#/components/schemas/Stop"}
         to_stop: {$ref: "#/components/schemas/Stop"}
         class: {type: string}
+    Passenger:
+      description: Someone to buy for.
+      allOf:
+        - $ref: "#/components/schemas/Document"
+        - type: object
+          required: [name]
+          properties:
+            name: {type: string, description: It must have a letter in it.}
+            wish: {$ref: "#/components/schemas/Wish"}
+    NewOrder:
+      description: A request for a seat on every leg for every passenger.
+      type: object
+      required: [legs, passengers]
+      properties:
+        legs:
+          type: array
+          minItems: 1
+          maxItems: 3
+          items:
+            allOf: [{$ref: "#/components/schemas/OrderLeg"}]
+            required: [trip_id, service_date, from_stop, to_stop, class]
+        passengers:
+          type: array
+          minItems: 1
+          maxItems: 9
+          items: {$ref: "#/components/schemas/Passenger"}
+        waitlist: {type: boolean, description: Wait for seats if there are none. Only for an order of one leg.}
     Order:
+      description: An order as it now stands.
       type: object
       required: [id, status, created_at, tickets]
       properties:
-        id: {type: string}
-        status: {type: string, enum: [queued, held, waitlisted, rejected, paid, cancelled, expired]}
+        id: {$ref: "#/components/schemas/OrderID"}
+        status: {type: string, enum: [queued, held, waitlisted, rejected, paid, cancelled, expired], description: "One of queued, held, waitlisted, rejected, paid, cancelled and expired."}
         created_at: {type: string, format: date-time}
         tickets:
           type: array
           description: By leg, then passenger. Empty until the order has seats.
-          items:
-            allOf:
-              - $ref: "#/components/schemas/Ticket"
-              - type: object
-                required: [passenger]
-                properties: {passenger: {type: integer, description: An index into the order's passengers.}}
+          items: {$ref: "#/components/schemas/OrderTicket"}
         place: {type: integer, description: "While queued, its place in the queue, from 1."}
         expires_at: {type: string, format: date-time, description: When the hold ends.}
         reason: {type: string, description: "Why the railway ended the order. A paid order has one only if it is `failover`: a database lost part of it, and `tickets` has what is left.", example: sold_out}
         total: {$ref: "#/components/schemas/Fare"}
         currency: {type: string}
-        replaces: {type: integer, format: int64, description: The old ticket of a change.}
+        replaces: {description: The old ticket of a change., allOf: [{$ref: "#/components/schemas/TicketID"}]}
         replaces_text: {$ref: "#/components/schemas/TicketIDText"}
         hint: {type: string, description: Set in the reply to a new order if a resident ID fails its check digit.}
         position: {$ref: "#/components/schemas/Position"}
+    OrderTicket:
+      description: One ticket of an order.
+      allOf:
+        - $ref: "#/components/schemas/Ticket"
+        - type: object
+          required: [passenger]
+          properties: {passenger: {type: integer, description: An index into the order's passengers.}}
+    RefundedTicket:
+      description: A ticket that has been refunded.
+      allOf:
+        - $ref: "#/components/schemas/Ticket"
+        - {type: object, properties: {position: {$ref: "#/components/schemas/Position"}}}
+    Change:
+      description: A request for another ride in place of a ticket's. A field that is left out stays as it was.
+      allOf:
+        - $ref: "#/components/schemas/OrderLeg"
+        - {type: object, properties: {wish: {$ref: "#/components/schemas/Wish"}}}
+    ChangedTicket:
+      description: The ticket that a change has issued.
+      allOf:
+        - $ref: "#/components/schemas/Ticket"
+        - type: object
+          required: [order_id, replaces, replaces_text]
+          properties:
+            order_id: {$ref: "#/components/schemas/OrderID"}
+            replaces: {$ref: "#/components/schemas/TicketID"}
+            replaces_text: {$ref: "#/components/schemas/TicketIDText"}
+            position: {$ref: "#/components/schemas/Position"}
+    Nodes:
+      description: The HTTP addresses of the nodes that answer and mean to stay.
+      type: object
+      required: [nodes]
+      properties:
+        nodes: {type: array, items: {type: string}}
     Status:
+      description: The state of the cluster, as one node sees it.
       type: object
       required: [healthy, verdict, partitions, nodes, sources]
       properties:
@@ -762,78 +822,104 @@ components:
         disagreements:
           type: array
           description: Flags that a node was given and the cluster uses another value for. Absent if there are none.
-          items:
-            type: object
-            required: [flag, node, given, in_use]
-            properties:
-              flag: {type: string}
-              node: {type: string}
-              given: {type: string, description: For the webhook's address and secret this is `hidden` or `none`.}
-              in_use: {type: string}
+          items: {$ref: "#/components/schemas/Disagreement"}
         partitions: {type: integer}
         nodes:
           type: array
-          items:
-            type: object
-            required: [address, http, state, partitions, copies]
-            properties:
-              address: {type: string}
-              http: {type: string}
-              state: {type: string, enum: [serving, loading, draining, unreachable]}
-              partitions: {type: integer}
-              copies: {type: integer, description: Counts a partition once for each source.}
+          items: {$ref: "#/components/schemas/NodeStatus"}
         sources:
           type: array
-          items:
-            type: object
-            required: [source, database, leader, epoch, position, lag_seconds, lag_bytes, retained_wal_bytes, missing_partitions, short_partitions]
-            properties:
-              source: {type: integer}
-              database: {type: string}
-              leader: {type: string, description: The node that is this source's listener.}
-              epoch: {type: integer, format: int64}
-              position: {$ref: "#/components/schemas/Position"}
-              lag_seconds: {type: number}
-              lag_bytes: {type: integer, format: int64}
-              retained_wal_bytes: {type: integer, format: int64}
-              missing_partitions: {type: integer, description: Partitions with no copy.}
-              short_partitions: {type: integer, description: Partitions with fewer copies than they should have.}
-              fault: {type: string}
-              overlapping_seats: {type: integer, description: Seats that have two live tickets on some leg.}
-              bad_runs: {type: integer, description: "Runs that are missing, or have tickets that overlap or fit no seat."}
-              bad_rows: {type: array, items: {type: string}, description: "The first few such runs and tickets, each in a sentence."}
+          items: {$ref: "#/components/schemas/SourceStatus"}
+    Disagreement:
+      description: A flag that a node was given, and that the cluster uses another value for.
+      type: object
+      required: [flag, node, given, in_use]
+      properties:
+        flag: {type: string}
+        node: {type: string}
+        given: {type: string, description: For the webhook's address and secret this is `hidden` or `none`.}
+        in_use: {type: string}
+    NodeStatus:
+      description: One node.
+      type: object
+      required: [address, http, state, partitions, copies]
+      properties:
+        address: {type: string}
+        http: {type: string}
+        state: {type: string, enum: [serving, loading, draining, unreachable], description: "One of serving, loading, draining and unreachable."}
+        partitions: {type: integer}
+        copies: {type: integer, description: Counts a partition once for each source.}
+    SourceStatus:
+      description: One ticket database and its change stream.
+      type: object
+      required: [source, database, leader, epoch, position, lag_seconds, lag_bytes, retained_wal_bytes, missing_partitions, short_partitions,
+        overlapping_seats, bad_runs]
+      properties:
+        source: {type: integer}
+        database: {type: string}
+        leader: {type: string, description: The node that is this source's listener.}
+        epoch: {type: integer, format: int64}
+        position: {$ref: "#/components/schemas/Position"}
+        lag_seconds: {type: number}
+        lag_bytes: {type: integer, format: int64, minimum: 0}
+        retained_wal_bytes: {type: integer, format: int64, minimum: 0}
+        missing_partitions: {type: integer, description: Partitions with no copy.}
+        short_partitions: {type: integer, description: Partitions with fewer copies than they should have.}
+        fault: {type: string}
+        overlapping_seats: {type: integer, description: Seats that have two live tickets on some leg.}
+        bad_runs: {type: integer, description: "Runs that are missing, or have tickets that overlap or fit no seat."}
+        bad_rows: {type: array, items: {type: string}, description: "The first few such runs and tickets, each in a sentence."}
+    VerifyRequest:
+      description: A request to compare every copy with Postgres.
+      type: object
+      properties:
+        repair: {type: boolean, description: Replace the copies that differ.}
+    ReplayRequest:
+      description: A request to rebuild every copy from the journal.
+      type: object
+      required: [from]
+      properties:
+        from: {type: string, description: "A position, or an RFC 3339 time."}
+        dry_run: {type: boolean, description: "Compare, and replace nothing."}
     AuditLine:
+      description: One line of the reply to a verify or a replay. It has the progress so far, the report or the problem.
       type: object
       properties:
         done: {type: integer}
         total: {type: integer}
         problem: {$ref: "#/components/schemas/Problem"}
-        report:
-          type: object
-          required: [checkpoints, copies, differing, differences, mended]
-          properties:
-            checkpoints:
-              type: array
-              items:
-                allOf:
-                  - $ref: "#/components/schemas/Stamp"
-                  - {type: object, required: [source], properties: {source: {type: integer}}}
-            copies: {type: integer}
-            differing: {type: integer}
-            mended: {type: boolean, description: "There were differences, and all of them were put right."}
-            unmended: {type: integer, description: Tickets that a repair left for a person to correct.}
-            differences:
-              type: array
-              maxItems: 100
-              items:
-                type: object
-                required: [source, partition, what]
-                properties:
-                  node: {type: string}
-                  source: {type: integer}
-                  partition: {type: integer}
-                  trip_id: {type: string}
-                  service_date: {$ref: "#/components/schemas/Date"}
-                  ticket: {type: integer, format: int64}
-                  ticket_text: {$ref: "#/components/schemas/TicketIDText"}
-                  what: {type: string}
+        report: {$ref: "#/components/schemas/Audit"}
+    Audit:
+      description: The outcome of a verify or a replay.
+      type: object
+      required: [checkpoints, copies, differing, differences, mended, unmended]
+      properties:
+        checkpoints:
+          type: array
+          items: {$ref: "#/components/schemas/Checkpoint"}
+        copies: {type: integer, description: How many copies were compared.}
+        differing: {type: integer, description: "Counts every difference, of which `differences` names the first hundred."}
+        mended: {type: boolean, description: "There were differences, and all of them were put right."}
+        unmended: {type: integer, description: Tickets that a repair left for a person to correct.}
+        differences:
+          type: array
+          maxItems: 100
+          items: {$ref: "#/components/schemas/Difference"}
+    Checkpoint:
+      description: The point that one source's copies were rebuilt from.
+      allOf:
+        - $ref: "#/components/schemas/Stamp"
+        - {type: object, required: [source], properties: {source: {type: integer}}}
+    Difference:
+      description: One run or ticket in which a copy was wrong or, if there is no node, Postgres itself.
+      type: object
+      required: [source, partition, what]
+      properties:
+        node: {type: string}
+        source: {type: integer}
+        partition: {type: integer}
+        trip_id: {type: string}
+        service_date: {$ref: "#/components/schemas/Date"}
+        ticket: {$ref: "#/components/schemas/TicketID"}
+        ticket_text: {$ref: "#/components/schemas/TicketIDText"}
+        what: {type: string}
