@@ -10,7 +10,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/testkit/process"
 )
@@ -63,7 +63,7 @@ func (b *bench) await(every time.Duration, condition func() error) {
 	}
 }
 
-func (c *cluster) status(base string) (status api.Status, err error) {
+func (c *cluster) status(base string) (status wire.Status, err error) {
 	ctx, cancel := context.WithTimeout(c.ctx, 5*time.Second)
 	defer cancel()
 	body, err := request{path: "/v1/status", key: c.key}.send(ctx, base, http.StatusOK)

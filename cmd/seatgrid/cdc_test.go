@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
@@ -248,7 +248,7 @@ func TestTypedFlagsChooseTheFormOfReplay(t *testing.T) {
 	stdout, stderr, err := scratch.run("cdc", "replay", "--from", before, "--dry-run", "--json")
 	require.NoError(t, err, stderr)
 	assert.Contains(t, stderr, "100%")
-	assert.Equal(t, 1, decode[api.Audit](t, stdout).Differing)
+	assert.Equal(t, 1, decode[wire.Audit](t, stdout).Differing)
 	assert.Contains(t, live.ok("cdc", "replay"), "1 differing, mended")
 	damage()
 	_, stderr, err = live.run("verify")

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/client"
 	"github.com/seatgrid/seatgrid/internal/testkit/pgtest"
 	"github.com/seatgrid/seatgrid/internal/testkit/workload"
@@ -66,7 +66,7 @@ func TestARailwayFromStartToRetirement(t *testing.T) {
 	sh.await("ready", "ready")
 	sh.await("G1 ", "query", "beijing", "shanghai", "2031-03-05")
 	ops.await("\nhealthy", "status")
-	assert.True(t, decode[api.Status](t, ops.ok("status", "--json")).Healthy)
+	assert.True(t, decode[wire.Status](t, ops.ok("status", "--json")).Healthy)
 	assert.Contains(t, sh.fails("status"), "SEATGRID_KEY")
 
 	began := time.Now().Format(time.RFC3339Nano)

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/internal/testkit/pgtest"
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
@@ -117,7 +117,7 @@ func TestComposeServicesAsLocalProcesses(t *testing.T) {
 	sh := in("node1").with(local("SEATGRID_SERVER=http://127.0.0.1:8080")...)
 	sh = sh.with("SEATGRID_KEY=" + strings.TrimSpace(sh.ok("keys", "add", "me", "--role", "ops")))
 	testcluster.Await(t, func(collect *assert.CollectT) {
-		status := decode[api.Status](t, sh.ok("status", "--json"))
+		status := decode[wire.Status](t, sh.ok("status", "--json"))
 		require.True(collect, status.Healthy, status.Verdict)
 		require.Len(collect, status.Nodes, 3)
 	})

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/replica"
@@ -13,25 +13,25 @@ import (
 )
 
 // Verify compares every copy with Postgres.
-func (n *Node) Verify(ctx context.Context, repair bool, progress func(done, total int)) (api.Audit, error) {
-	return n.audit(ctx, n.Replicas, repair, progress, func(r *replica.Replica, report *api.Audit, step func()) error {
+func (n *Node) Verify(ctx context.Context, repair bool, progress func(done, total int)) (wire.Audit, error) {
+	return n.audit(ctx, n.Replicas, repair, progress, func(r *replica.Replica, report *wire.Audit, step func()) error {
 		return r.Verify(ctx, repair, report, step)
 	})
 }
 
 // Replay rebuilds every copy from the journal.
-func (n *Node) Replay(ctx context.Context, from []rail.Position, dryRun bool, progress func(done, total int)) (api.Audit, error) {
+func (n *Node) Replay(ctx context.Context, from []rail.Position, dryRun bool, progress func(done, total int)) (wire.Audit, error) {
 	starts, err := cdc.ReplayStarts(ctx, n.Cluster.Sources, from)
 	if err != nil {
-		return api.Audit{}, err
+		return wire.Audit{}, err
 	}
-	return n.audit(ctx, n.Replicas, !dryRun, progress, func(r *replica.Replica, report *api.Audit, step func()) error {
+	return n.audit(ctx, n.Replicas, !dryRun, progress, func(r *replica.Replica, report *wire.Audit, step func()) error {
 		return r.Replay(ctx, starts[r.Source.Number], !dryRun, report, step)
 	})
 }
 
-func (n *Node) audit(ctx context.Context, replicas replica.Set, mend bool, progress func(done, total int), each func(*replica.Replica, *api.Audit, func()) error) (api.Audit, error) {
-	report, done := api.Audit{Differences: []api.Difference{}}, 0
+func (n *Node) audit(ctx context.Context, replicas replica.Set, mend bool, progress func(done, total int), each func(*replica.Replica, *wire.Audit, func()) error) (wire.Audit, error) {
+	report, done := wire.Audit{Differences: []wire.Difference{}}, 0
 	for _, r := range replicas {
 		before := report.Differing
 		err := each(r, &report, func() {
@@ -77,7 +77,7 @@ func (n *Node) caretaker(r *replica.Replica) func(context.Context) error {
 		if time.Now().Before(due) {
 			return nil
 		}
-		_, err := n.audit(ctx, replica.Set{r}, true, func(int, int) {}, func(r *replica.Replica, report *api.Audit, step func()) error {
+		_, err := n.audit(ctx, replica.Set{r}, true, func(int, int) {}, func(r *replica.Replica, report *wire.Audit, step func()) error {
 			return r.Verify(ctx, true, report, step)
 		})
 		if due = time.Now().Add(shared.VerifyEvery); err != nil {

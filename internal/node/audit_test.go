@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
@@ -56,7 +56,7 @@ func TestVerifyFindsAndRepairsDamage(t *testing.T) {
 		var tickets []rail.TicketID
 		for _, d := range report.Differences {
 			assert.Equal(t, []string{string(damaged.Grid.Address()), trip.ID, run.Date().String()}, []string{d.Node, d.TripID, d.ServiceDate})
-			tickets = append(tickets, d.Ticket)
+			tickets = append(tickets, rail.TicketID(d.Ticket))
 		}
 		require.ElementsMatch(t, []rail.TicketID{0, id}, tickets)
 	}
@@ -85,7 +85,7 @@ func TestALiveReplayMendsAPartitionUnderLoad(t *testing.T) {
 		load.Go(func() error { return askUntil(ctx, c, n, c.RandomQueries(uint64(i), 50), run) })
 	}
 
-	requireFound := func(report api.Audit, err error) api.Audit {
+	requireFound := func(report wire.Audit, err error) wire.Audit {
 		require.NoError(t, err)
 		require.Len(t, report.Differences, 2)
 		assert.EqualValues(t, compute.Hash(run).Partition(), report.Differences[0].Partition)

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/replica"
@@ -20,7 +20,7 @@ const (
 )
 
 // addBadRows adds to a source's status the rows that Postgres would normally have refused.
-func (n *Node) addBadRows(ctx context.Context, status *api.SourceStatus, r *replica.Replica, holdings map[grid.Address]grid.Holdings) {
+func (n *Node) addBadRows(ctx context.Context, status *wire.SourceStatus, r *replica.Replica, holdings map[grid.Address]grid.Holdings) {
 	catalog := n.catalog.Load()
 	if catalog == nil {
 		return
@@ -53,7 +53,7 @@ func (n *Node) addBadRows(ctx context.Context, status *api.SourceStatus, r *repl
 }
 
 // badRowsTrouble names the first bad row of any source, or returns "".
-func badRowsTrouble(sources []api.SourceStatus) string {
+func badRowsTrouble(sources []wire.SourceStatus) string {
 	for _, s := range sources {
 		if len(s.BadRows) > 0 {
 			return fmt.Sprintf("source %d: %s", s.Source, s.BadRows[0])

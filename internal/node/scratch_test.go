@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/internal/node"
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -161,7 +162,7 @@ func rangeEnds(t *testing.T, err error) (ends []string) {
 	return ends
 }
 
-func replayFrom(t *testing.T, c *testcluster.Cluster, moment string, dryRun bool) (api.Audit, error) {
+func replayFrom(t *testing.T, c *testcluster.Cluster, moment string, dryRun bool) (wire.Audit, error) {
 	from, err := cdc.ParseMoment(moment, len(c.URLs))
 	require.NoError(t, err)
 	return c.Nodes[0].Replay(t.Context(), from, dryRun, func(int, int) {})

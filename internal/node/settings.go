@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/internal/state"
 )
 
@@ -153,12 +153,12 @@ func shownValue(name, value string) string {
 }
 
 // disagreements lists the flags that nodes were given and that the cluster does not use.
-func (n *Node) disagreements() (found []api.Disagreement) {
+func (n *Node) disagreements() (found []wire.Disagreement) {
 	inUse := n.settings.Load().Values
 	for _, name := range slices.Sorted(maps.Keys(inUse)) {
 		for _, node := range *n.listed.Load() {
 			if given, known := node.Settings[name]; known && given != inUse[name] {
-				found = append(found, api.Disagreement{
+				found = append(found, wire.Disagreement{
 					Flag: "--" + name, Node: node.Cluster, Given: shownValue(name, given), InUse: shownValue(name, inUse[name]),
 				})
 			}

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/client"
 	"github.com/seatgrid/seatgrid/internal/booking/webhook"
 	"github.com/seatgrid/seatgrid/internal/node"
@@ -37,7 +37,7 @@ func buy(t *testing.T, c *testcluster.Cluster, n *node.Node, passport string) (i
 	return string(order.ID), hold.Round(5 * time.Minute)
 }
 
-func awaitDisagreements(t *testing.T, n *node.Node, want ...api.Disagreement) {
+func awaitDisagreements(t *testing.T, n *node.Node, want ...wire.Disagreement) {
 	t.Helper()
 	testcluster.Await(t, func(t *assert.CollectT) { assert.Equal(t, want, n.Status(context.Background()).Disagreements) })
 }
@@ -68,9 +68,9 @@ func TestNodesShareSettingsAndARollingRestartChangesThem(t *testing.T) {
 		assert.True(t, delivered)
 	})
 	awaitDisagreements(t, old,
-		api.Disagreement{Flag: "--hold-time", Node: string(renewed.Grid.Address()), Given: "1h0m0s", InUse: "15m0s"},
-		api.Disagreement{Flag: "--webhook-secret", Node: string(old.Grid.Address()), Given: "none", InUse: "hidden"},
-		api.Disagreement{Flag: "--webhook-url", Node: string(old.Grid.Address()), Given: "none", InUse: "hidden"})
+		wire.Disagreement{Flag: "--hold-time", Node: string(renewed.Grid.Address()), Given: "1h0m0s", InUse: "15m0s"},
+		wire.Disagreement{Flag: "--webhook-secret", Node: string(old.Grid.Address()), Given: "none", InUse: "hidden"},
+		wire.Disagreement{Flag: "--webhook-url", Node: string(old.Grid.Address()), Given: "none", InUse: "hidden"})
 	awaitVerdict(t, old, "was given another --hold-time")
 	var readable bool
 	require.NoError(t, c.Store.First().Pool.QueryRow(t.Context(), `
@@ -107,5 +107,5 @@ func TestOneNodesShortRetentionPrunesNothing(t *testing.T) {
 		assert.GreaterOrEqual(t, now[len(now)-1].ID, before[len(before)-1].ID+2)
 	})
 	assert.Equal(t, oldest.ID, checkpoints(t)[0].ID)
-	awaitDisagreements(t, short, api.Disagreement{Flag: "--retention", Node: string(short.Grid.Address()), Given: "1ms", InUse: "72h0m0s"})
+	awaitDisagreements(t, short, wire.Disagreement{Flag: "--retention", Node: string(short.Grid.Address()), Given: "1ms", InUse: "72h0m0s"})
 }

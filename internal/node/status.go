@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
@@ -42,11 +42,11 @@ func (n *Node) holdings() map[grid.Address]grid.Holdings {
 }
 
 // Status describes the cluster as this node sees it.
-func (n *Node) Status(ctx context.Context) api.Status {
+func (n *Node) Status(ctx context.Context) wire.Status {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
 	holdings := n.holdings()
-	status := api.Status{Partitions: grid.Partitions, Nodes: n.nodeStatus(holdings), Sources: make([]api.SourceStatus, len(n.Replicas))}
+	status := wire.Status{Partitions: grid.Partitions, Nodes: n.nodeStatus(holdings), Sources: make([]wire.SourceStatus, len(n.Replicas))}
 	var sources sync.WaitGroup
 	for i, source := range n.Cluster.Sources {
 		sources.Go(func() {
@@ -77,7 +77,7 @@ func staying(holdings map[grid.Address]grid.Holdings) (n int) {
 	return n
 }
 
-func (n *Node) nodeStatus(holdings map[grid.Address]grid.Holdings) (nodes []api.NodeStatus) {
+func (n *Node) nodeStatus(holdings map[grid.Address]grid.Holdings) (nodes []wire.NodeStatus) {
 	urls := map[grid.Address]string{}
 	for _, node := range *n.listed.Load() {
 		urls[grid.Address(node.Cluster)] = node.HTTP
@@ -86,7 +86,7 @@ func (n *Node) nodeStatus(holdings map[grid.Address]grid.Holdings) (nodes []api.
 	slices.Sort(addresses)
 	for _, address := range slices.Compact(addresses) {
 		h, reachable := holdings[address]
-		node := api.NodeStatus{Address: string(address), HTTP: urls[address], State: "serving", Partitions: h.Owned.Len()}
+		node := wire.NodeStatus{Address: string(address), HTTP: urls[address], State: "serving", Partitions: h.Owned.Len()}
 		for _, warm := range h.Warm {
 			if node.Copies += warm.Len(); h.Owned.Without(warm).Len() > 0 {
 				node.State = "loading"
@@ -103,8 +103,8 @@ func (n *Node) nodeStatus(holdings map[grid.Address]grid.Holdings) (nodes []api.
 	return nodes
 }
 
-func sourceStatus(ctx context.Context, db *source.DB, holdings map[grid.Address]grid.Holdings) api.SourceStatus {
-	status := api.SourceStatus{Source: int(db.Number) + 1, Database: db.Name}
+func sourceStatus(ctx context.Context, db *source.DB, holdings map[grid.Address]grid.Holdings) wire.SourceStatus {
+	status := wire.SourceStatus{Source: int(db.Number) + 1, Database: db.Name}
 	var (
 		copies [grid.Partitions]int
 		oldest rail.Position
@@ -125,13 +125,13 @@ func sourceStatus(ctx context.Context, db *source.DB, holdings map[grid.Address]
 	for _, n := range copies {
 		switch {
 		case n == 0:
-			status.Missing++
+			status.MissingPartitions++
 		case n < wanted:
-			status.Short++
+			status.ShortPartitions++
 		}
 	}
 	if oldest.Time != 0 {
-		status.Position, status.LagSeconds = oldest.Token(db.Number), lag.Round(time.Millisecond).Seconds()
+		status.Position, status.LagSeconds = wire.Position(oldest.Token(db.Number)), lag.Round(time.Millisecond).Seconds()
 	}
 	leader, err := state.JournalOf(db).Leader(ctx)
 	var slot source.Slot
@@ -151,7 +151,7 @@ func sourceStatus(ctx context.Context, db *source.DB, holdings map[grid.Address]
 }
 
 // trouble names the worst thing that is wrong, or returns "".
-func (n *Node) trouble(status *api.Status) string {
+func (n *Node) trouble(status *wire.Status) string {
 	if n.Railway() == nil {
 		return "there is no timetable yet; run `seatgrid import`"
 	}
@@ -162,15 +162,15 @@ func (n *Node) trouble(status *api.Status) string {
 		switch lag := time.Duration(s.LagSeconds * float64(time.Second)); {
 		case s.Fault != "":
 			return fmt.Sprintf("source %d: %s", s.Source, s.Fault)
-		case s.Missing > 0:
-			return fmt.Sprintf("%d partitions of source %d have no copy", s.Missing, s.Source)
+		case s.MissingPartitions > 0:
+			return fmt.Sprintf("%d partitions of source %d have no copy", s.MissingPartitions, s.Source)
 		case lag > maxHealthyLag:
 			return fmt.Sprintf("the stream of source %d is stalled or behind, by %s", s.Source, lag.Round(100*time.Millisecond))
 		}
 	}
 	for _, s := range status.Sources {
-		if s.Short > 0 {
-			return fmt.Sprintf("%d partitions of source %d have only one copy", s.Short, s.Source)
+		if s.ShortPartitions > 0 {
+			return fmt.Sprintf("%d partitions of source %d have only one copy", s.ShortPartitions, s.Source)
 		}
 	}
 	for _, node := range status.Nodes {

@@ -20,7 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/internal/node"
 	"github.com/seatgrid/seatgrid/internal/state"
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
@@ -52,7 +52,7 @@ func TestAStalledStreamShowsInStatusAndMetrics(t *testing.T) {
 	c.Simulate(1, 20)
 
 	testcluster.Await(t, func(t *assert.CollectT) {
-		status := testcluster.Decode[api.Status](t, testcluster.Call(t, http.MethodGet, n.URL+"/v1/status", c.Keys[state.RoleOps], nil), http.StatusOK)
+		status := testcluster.Decode[wire.Status](t, testcluster.Call(t, http.MethodGet, n.URL+"/v1/status", c.Keys[state.RoleOps], nil), http.StatusOK)
 		require.False(t, status.Healthy)
 		require.Contains(t, status.Verdict, "source 2 is stalled")
 		require.Equal(t, string(n.Grid.Address()), status.Sources[1].Leader)

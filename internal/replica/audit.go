@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/state"
 )
@@ -20,7 +20,7 @@ import (
 const rounds = 4
 
 // Verify compares every copy in the cluster with the source's tables, and with repair mends it.
-func (r *Replica) Verify(ctx context.Context, repair bool, report *api.Audit, progress func()) error {
+func (r *Replica) Verify(ctx context.Context, repair bool, report *wire.Audit, progress func()) error {
 	if err := r.verifyDerived(ctx, repair, report); err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (r *Replica) Verify(ctx context.Context, repair bool, report *api.Audit, pr
 }
 
 // Replay rebuilds every copy in the cluster from a checkpoint and the journal.
-func (r *Replica) Replay(ctx context.Context, start state.Checkpoint, swap bool, report *api.Audit, progress func()) error {
+func (r *Replica) Replay(ctx context.Context, start state.Checkpoint, swap bool, report *wire.Audit, progress func()) error {
 	_, err := r.audit(ctx, start, swap, report, progress)
 	return err
 }
@@ -52,10 +52,11 @@ func (r *Replica) Replay(ctx context.Context, start state.Checkpoint, swap bool,
 const Steps = rounds
 
 // audit has every node rebuild its copies. It reports whether all copies of some partition differed.
-func (r *Replica) audit(ctx context.Context, checkpoint state.Checkpoint, swap bool, report *api.Audit, progress func()) (unanimous bool, err error) {
+func (r *Replica) audit(ctx context.Context, checkpoint state.Checkpoint, swap bool, report *wire.Audit, progress func()) (unanimous bool, err error) {
 	g, nodes := r.config.Grid, r.nodes()
-	report.Checkpoints = append(report.Checkpoints, api.AuditStart{
-		Source: int(r.Source.Number) + 1, AsOf: checkpoint.Position.AsOf(), Position: checkpoint.Position.Token(r.Source.Number),
+	report.Checkpoints = append(report.Checkpoints, wire.Checkpoint{
+		Source: int(r.Source.Number) + 1,
+		Stamp:  wire.Stamp{AsOf: checkpoint.Position.AsOf(), Position: wire.Position(checkpoint.Position.Token(r.Source.Number))},
 	})
 	var (
 		merging          sync.Mutex

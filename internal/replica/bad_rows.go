@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -14,7 +14,7 @@ import (
 
 // verifyDerived reports, and with repair writes again, what the source's tables derive from the
 // timetable: the runs, and each ticket's place in its run.
-func (r *Replica) verifyDerived(ctx context.Context, repair bool, report *api.Audit) error {
+func (r *Replica) verifyDerived(ctx context.Context, repair bool, report *wire.Audit) error {
 	runs, err := importer.New(r.config.Cluster).CheckRuns(ctx, r.Source, r.config.horizon().FirstDay, repair)
 	if err != nil {
 		return err
@@ -35,16 +35,16 @@ func (r *Replica) verifyDerived(ctx context.Context, repair bool, report *api.Au
 
 // verifyTickets reports the tickets that overlap or fit no seat. After a repair, only a person can
 // decide what becomes of them. The copies say which runs have overlaps, so they must have been compared.
-func (r *Replica) verifyTickets(ctx context.Context, repaired bool, report *api.Audit) error {
+func (r *Replica) verifyTickets(ctx context.Context, repaired bool, report *wire.Audit) error {
 	survey, err := r.Survey(ctx, r.nodes(), nil, math.MaxInt)
 	if err != nil {
 		return err
 	}
-	overlaps, err := r.Source.Overlaps(ctx, survey.Overlapping, api.MaxDifferences)
+	overlaps, err := r.Source.Overlaps(ctx, survey.Overlapping, wire.MaxDifferences)
 	if err != nil {
 		return err
 	}
-	unplaced, err := r.Source.Unplaced(ctx, api.MaxDifferences)
+	unplaced, err := r.Source.Unplaced(ctx, wire.MaxDifferences)
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (r *Replica) verifyTickets(ctx context.Context, repaired bool, report *api.
 		}
 		for _, t := range bad.First {
 			d := r.rowDifference(t.Run, t.TripID, t.String())
-			d.Ticket, d.TicketText = t.ID, t.ID
+			d.SetTicket(wire.TicketID(t.ID))
 			report.Add(0, d)
 		}
 	}
@@ -63,8 +63,8 @@ func (r *Replica) verifyTickets(ctx context.Context, repaired bool, report *api.
 }
 
 // rowDifference describes a fault in Postgres itself. run is zero if it is not one run's.
-func (r *Replica) rowDifference(run rail.RunID, tripID, what string) api.Difference {
-	d := api.Difference{Source: int(r.Source.Number) + 1, TripID: tripID, What: what}
+func (r *Replica) rowDifference(run rail.RunID, tripID, what string) wire.Difference {
+	d := wire.Difference{Source: int(r.Source.Number) + 1, TripID: tripID, What: what}
 	if run != 0 {
 		d.Partition, d.ServiceDate = int(compute.Hash(run).Partition()), run.Date().String()
 	}

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
 	"github.com/seatgrid/seatgrid/internal/pace"
@@ -28,7 +28,7 @@ type rebuildRequest struct {
 type rebuildReply struct {
 	Compared, Differing grid.PartitionSet
 	Count               int
-	Differences         []api.Difference // the first of them
+	Differences         []wire.Difference // the first of them
 }
 
 func (s Set) serveRebuild(ctx context.Context, payload []byte) ([]byte, error) {
@@ -88,10 +88,10 @@ func (r *Replica) compare(ctx context.Context, p grid.Partition, twins *grid.Cop
 		return false, nil
 	}
 	reply.Compared.Add(p)
-	r.diff(&serving, twin, func(d api.Difference) {
+	r.diff(&serving, twin, func(d wire.Difference) {
 		d.Node, d.Source, d.Partition = string(r.config.Grid.Address()), int(r.Source.Number)+1, int(p)
 		reply.Differing.Add(p)
-		if reply.Count++; reply.Count <= api.MaxDifferences {
+		if reply.Count++; reply.Count <= wire.MaxDifferences {
 			reply.Differences = append(reply.Differences, d)
 		}
 	})
@@ -102,14 +102,14 @@ func (r *Replica) compare(ctx context.Context, p grid.Partition, twins *grid.Cop
 	return true, nil
 }
 
-func (r *Replica) diff(serving, want *grid.Copy, report func(api.Difference)) {
+func (r *Replica) diff(serving, want *grid.Copy, report func(wire.Difference)) {
 	// Either side may or may not have swept what is about to leave.
 	over := expiry{r.config.Railway(), r.config.Now().Add(clockMargin - index.Linger)}
 	if over.Railway != nil && over.Edition.Version != want.Edition.Version {
 		over.Railway = nil
 	}
-	about := func(run rail.RunID, what string) api.Difference {
-		d := api.Difference{ServiceDate: run.Date().String(), What: what}
+	about := func(run rail.RunID, what string) wire.Difference {
+		d := wire.Difference{ServiceDate: run.Date().String(), What: what}
 		if over.Railway != nil {
 			if trip, ok := over.Run(run); ok {
 				d.TripID = trip.ID
@@ -118,12 +118,12 @@ func (r *Replica) diff(serving, want *grid.Copy, report func(api.Difference)) {
 		return d
 	}
 	if serving.Edition != want.Edition {
-		report(api.Difference{What: "its timetable version or sale window differs"})
+		report(wire.Difference{What: "its timetable version or sale window differs"})
 	}
 	Runs(serving).Diff(Runs(want), over.run, func(run rail.RunID, what string) { report(about(run, what)) })
 	Index(serving).Diff(Index(want), over.ride, func(t rail.Ticket, what string) {
 		d := about(t.Run, what)
-		d.Ticket, d.TicketText = t.ID, t.ID
+		d.SetTicket(wire.TicketID(t.ID))
 		report(d)
 	})
 }

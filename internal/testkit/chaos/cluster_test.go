@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/demo/postgres"
 	"github.com/seatgrid/seatgrid/internal/state"
@@ -183,7 +183,7 @@ func (c *cluster) awaitHealthy() {
 	require.EventuallyWithT(c.t, func(t *assert.CollectT) {
 		for _, h := range running {
 			l := h.life.Load()
-			status := testcluster.Decode[api.Status](t, testcluster.Call(t, http.MethodGet, l.URL+"/v1/status", c.Keys[state.RoleOps], nil), http.StatusOK)
+			status := testcluster.Decode[wire.Status](t, testcluster.Call(t, http.MethodGet, l.URL+"/v1/status", c.Keys[state.RoleOps], nil), http.StatusOK)
 			require.True(t, status.Healthy, "%s: %+v", h.name, status)
 			require.Len(t, status.Nodes, len(running), h.name)
 			owned := 0
@@ -199,11 +199,11 @@ func (c *cluster) awaitHealthy() {
 	require.NoError(c.t, together(running, func(h *host) error { return h.life.Load().AwaitReady(ctx) }))
 }
 
-func (c *cluster) verify() api.Audit {
+func (c *cluster) verify() wire.Audit {
 	c.t.Helper()
 	reply := testcluster.Call(c.t, http.MethodPost, c.running()[0].life.Load().URL+"/v1/verify", c.Keys[state.RoleOps], []byte("{}"))
 	lines := slices.Collect(bytes.Lines(reply.Body))
-	var last struct{ Report *api.Audit }
+	var last struct{ Report *wire.Audit }
 	require.NoError(c.t, json.Unmarshal(lines[len(lines)-1], &last))
 	require.NotNil(c.t, last.Report, "%s", reply.Body)
 	return *last.Report

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/internal/state"
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
@@ -18,7 +18,7 @@ import (
 const pastTheGuards = `SET LOCAL session_replication_role = replica; SET LOCAL seatgrid.importing = 'on';`
 
 // names waits until every node's status is not healthy for a cause, and returns that source's status.
-func (r *rig) names(cause string) (source api.SourceStatus) {
+func (r *rig) names(cause string) (source wire.SourceStatus) {
 	r.t.Helper()
 	for _, n := range r.Nodes {
 		testcluster.Await(r.t, func(t *assert.CollectT) {
@@ -32,7 +32,7 @@ func (r *rig) names(cause string) (source api.SourceStatus) {
 }
 
 // verifyNames requires a verify to name a cause.
-func (r *rig) verifyNames(cause string, repair bool) api.Audit {
+func (r *rig) verifyNames(cause string, repair bool) wire.Audit {
 	r.t.Helper()
 	report, err := r.Nodes[0].Verify(r.t.Context(), repair, func(int, int) {})
 	require.NoError(r.t, err)
