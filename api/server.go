@@ -16,6 +16,7 @@ import (
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/booking"
+	"github.com/seatgrid/seatgrid/internal/gate"
 	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
@@ -72,6 +73,7 @@ type Server struct {
 	edition     atomic.Pointer[edition]
 	documentKey rail.DocumentKey
 	barriers    []source.Barrier
+	gates       *gate.Service
 	watchers    *watchers
 	requests    *requestMetrics
 }
@@ -123,6 +125,7 @@ func New(c Config) *Server {
 		Limiter: newLimiter(), config: c, engine: gin.New(), documentKey: c.Cluster.DocumentKey(),
 		barriers: make([]source.Barrier, len(c.Cluster.Sources)), watchers: newWatchers(), requests: newRequestMetrics(c.Metrics),
 	}
+	s.gates = gate.NewService(c.Grid, c.Cluster, c.Log)
 	for i, source := range c.Cluster.Sources {
 		s.barriers[i].Source = source
 	}

@@ -1,73 +1,101 @@
 package gate
 
 import (
+	"context"
 	"slices"
+	"time"
 
 	"github.com/seatgrid/seatgrid/index"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
-// maxRoutes bounds the search for a placeholder document, which may have thousands of tickets.
-const maxRoutes = 32
+// A passenger who changes seats or trains without passing a gate enters on one ticket and exits on another:
+//
+//  1. The entry gate notes, for each ticket that they can reach, which tickets lead to it.
+//  2. The exit gate finds a route from an entered ticket to one that it serves. Tickets that the grid has
+//     dropped since the entry are read from their sources, by that note.
+//  3. It makes each transfer of the route as gates would have: the next ticket enters, then the one before exits.
+//     One ticket is entered at every moment, so a check that fails half way can simply be made again.
+//  4. The last ticket exits like any other, which happens once.
 
-// Route is the tickets that a passenger can ride in turn without passing a gate, as indexes into
-// their tickets. The first is the one that they entered on.
-type Route []int
+// noteTimeout bounds how long an entry waits for another source, which may be down, to take a note.
+const noteTimeout = time.Second
 
-// Last returns the ticket on which the route ends.
-func (r Route) Last() int { return r[len(r)-1] }
-
-// Onward returns the shortest route to each paid, unused ticket that a passenger can reach from an
-// entered one. At an exit it keeps to the routes that they can have ridden by now.
-func (g *Check) Onward(tickets []index.Ticket, entered int, cancelled func(rail.RunID) bool) []Route {
-	routes := []Route{{entered}}
-	for next := 0; next < len(routes); next++ {
-		route := routes[next]
-		for i := range tickets {
-			t := &tickets[i]
-			unused := t.Status == rail.Paid || t.Status == rail.Collected
-			reached := slices.ContainsFunc(routes, func(r Route) bool { return r.Last() == i })
-			if unused && !reached && len(routes) < maxRoutes && !cancelled(t.Run) && g.connects(&tickets[route.Last()], t) {
-				routes = append(routes, append(slices.Clone(route), i))
-			}
+// noteConnections is step 1. The passenger is already admitted, so a failure is only logged.
+func (c *check) noteConnections(ctx context.Context, entered int) {
+	routes := c.rules.routesFrom(c.tickets, entered)
+	if len(routes) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, noteTimeout)
+	defer cancel()
+	for _, route := range routes {
+		var earlier []rail.TicketID
+		for _, i := range route[:len(route)-1] {
+			earlier = append(earlier, c.tickets[i].ID)
+		}
+		last := &c.tickets[route.last()]
+		if err := c.service.storeOf(last).setEarlierTickets(ctx, last.ID, earlier); err != nil {
+			c.service.log.Warn("could not note a connecting ticket", "ticket", last.ID, "error", err)
 		}
 	}
-	return routes[1:]
 }
 
-// RouteTo returns a route from an entered ticket to an unused one, or nil.
-func (g *Check) RouteTo(tickets []index.Ticket, last int, cancelled func(rail.RunID) bool) Route {
-	for entered := range tickets {
-		if tickets[entered].Status != rail.Entered {
+// recallEarlierTickets is step 2: it adds the tickets that lead to last, if the grid no longer has them.
+func (c *check) recallEarlierTickets(ctx context.Context, last *index.Ticket) error {
+	ctx, cancel := context.WithTimeout(ctx, sourceTimeout)
+	defer cancel()
+	earlier, err := c.service.storeOf(last).earlierTickets(ctx, last.ID)
+	if err != nil {
+		return err
+	}
+	for _, id := range earlier {
+		if slices.ContainsFunc(c.tickets, func(t index.Ticket) bool { return t.ID == id }) {
 			continue
 		}
-		for _, route := range g.Onward(tickets, entered, cancelled) {
-			if route.Last() == last {
-				return route
-			}
+		row, err := c.service.readFromAnySource(ctx, id)
+		if err != nil {
+			return err
+		}
+		if t, live := row.liveTicket(c.rules.timetable, c.request.Document); live {
+			c.tickets = append(c.tickets, t)
 		}
 	}
 	return nil
 }
 
-// connects reports whether a passenger can leave one ticket's ride and join another's inside a station.
-// Either may be a longer ticket, so any of their stops will do.
-func (g *Check) connects(first, second *index.Ticket) bool {
-	for off := first.To; off > first.From; off-- {
-		arrives := first.ArrivesAt(off)
-		for on := second.From; on < second.To; on++ {
-			departs := second.DepartsFrom(on)
-			if departs < arrives || departs > arrives.Add(g.Timetable.Horizon()) || !second.BoardsAt(on) {
-				continue
-			}
-			// Someone who turns back at the station must not spend the ticket for their return.
-			if g.Exit && second.Run != first.Run && g.Now < departs {
-				continue
-			}
-			if g.Timetable.Interchange(first.StationAt(off), second.StationAt(on)) {
-				return true
-			}
+// readFromAnySource reads a ticket of which only the id is known. A source that fails is an error
+// only if no other has the ticket.
+func (s *Service) readFromAnySource(ctx context.Context, id rail.TicketID) (ticketRow, error) {
+	var failure error
+	for source := range id.SourcesToSearch(len(s.stores)) {
+		row, err := s.stores[source].read(ctx, id)
+		if err != nil {
+			failure = err
+		} else if row.found {
+			return row, nil
 		}
 	}
-	return false
+	return ticketRow{}, failure
+}
+
+// transfer is step 3, for one pair of tickets. If a source shows that the grid was behind, it only
+// corrects c.tickets.
+func (c *check) transfer(ctx context.Context, from, to int) error {
+	readCtx, cancel := context.WithTimeout(ctx, sourceTimeout)
+	defer cancel()
+	row, err := c.service.storeOf(&c.tickets[from]).read(readCtx, c.tickets[from].ID)
+	if err != nil {
+		return err
+	}
+	kept := c.correctTicket(from, row)
+	if !kept || c.tickets[from].Status != rail.Entered {
+		return nil
+	}
+	entered, err := c.tryStep(ctx, stepEnter, to, "")
+	if err != nil || !entered {
+		return err
+	}
+	_, err = c.tryStep(ctx, stepExit, from, "")
+	return err
 }

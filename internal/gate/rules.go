@@ -2,7 +2,6 @@ package gate
 
 import (
 	"slices"
-	"time"
 
 	"github.com/seatgrid/seatgrid/index"
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -25,33 +24,49 @@ const (
 	NotEntered     Reason = "not_entered"
 )
 
-// Check is one check at one station.
-type Check struct {
-	Timetable *timetable.Timetable
-	// Stations is a station, with its platforms if it has any.
-	Stations []timetable.StationIndex
-	Exit     bool
-	Now      rail.Instant
-	// EntryWindow is how long before departure one may enter.
-	EntryWindow time.Duration
+var messages = map[Reason]string{
+	Admitted:       "go ahead",
+	NoTicket:       "this document has no live ticket",
+	Unpaid:         "the ticket is not paid for",
+	WrongStation:   "the ticket is for another station",
+	TooEarly:       "the gates are not yet open for this train",
+	TrainLeft:      "the train has left",
+	TrainCancelled: "the train is cancelled",
+	AlreadyUsed:    "the ticket has already been through a gate",
+	NotEntered:     "the ticket was never checked in",
 }
 
-// Choose picks the ticket that opens the gate, or else the one that best explains the refusal.
-// With no tickets, it returns -1. An entry takes the first that admits, so it needs them in order of
-// departure. An exit takes the one that is due nearest to now, which may be the last of a Route.
-func (g *Check) Choose(tickets []index.Ticket, cancelled func(rail.RunID) bool) (chosen int, reason Reason) {
-	chosen, reason = -1, NoTicket
+// Message returns the reason in words that a gate can show.
+func (r Reason) Message() string { return messages[r] }
+
+// noneChosen stands in for a ticket's index when there is no such ticket.
+const noneChosen = -1
+
+// rules judges tickets at one gate at one moment.
+type rules struct {
+	Gate
+	timetable *timetable.Timetable
+	now       rail.Instant
+	// cancelled holds the runs that are known to be cancelled.
+	cancelled map[rail.RunID]bool
+}
+
+// choose picks the ticket that opens the gate, or else the one that best explains the refusal.
+// With no tickets, it returns noneChosen. An entry takes the first that admits, so it needs them in order of
+// departure. An exit takes the one that is due nearest to now, which may be the last of a route.
+func (g *rules) choose(tickets []index.Ticket) (chosen int, reason Reason) {
+	chosen, reason = noneChosen, NoTicket
 	for i := range tickets {
-		r := g.judge(&tickets[i], cancelled)
-		if r == NotEntered && g.RouteTo(tickets, i, cancelled) != nil {
-			r = Admitted
+		verdict := g.judge(&tickets[i])
+		if verdict == NotEntered && g.routeTo(tickets, i) != nil {
+			verdict = Admitted
 		}
 		switch {
-		case r == Admitted && !g.Exit:
-			return i, r
-		case r.rank() > reason.rank(),
-			r.rank() == reason.rank() && g.distance(&tickets[i]) < g.distance(&tickets[chosen]):
-			chosen, reason = i, r
+		case verdict == Admitted && !g.Exit:
+			return i, verdict
+		case verdict.rank() > reason.rank(),
+			verdict.rank() == reason.rank() && g.distance(&tickets[i]) < g.distance(&tickets[chosen]):
+			chosen, reason = i, verdict
 		}
 	}
 	return chosen, reason
@@ -72,21 +87,21 @@ func (r Reason) rank() int {
 }
 
 // distance says how far in time the ticket is from this check.
-func (g *Check) distance(t *index.Ticket) rail.Instant {
+func (g *rules) distance(t *index.Ticket) rail.Instant {
 	due, _ := g.due(t)
-	return max(due-g.Now, g.Now-due)
+	return max(due-g.now, g.now-due)
 }
 
-// Serves reports whether the gate lies on the ticket's way. One may board late or get off early, so an
+// serves reports whether the gate lies on the ticket's way. One may board late or get off early, so an
 // entry is at any stop before the ride's end where the train takes passengers, and an exit at any after its start.
-func (g *Check) Serves(t *index.Ticket) bool {
+func (g *rules) serves(t *index.Ticket) bool {
 	_, served := g.due(t)
 	return served
 }
 
 // due returns when the ticket's train leaves the gate's station or, for an exit, reaches it. Of several
 // calls there it takes the next, or else the last. With none, it gives the time of the ride's start or end.
-func (g *Check) due(t *index.Ticket) (due rail.Instant, served bool) {
+func (g *rules) due(t *index.Ticket) (due rail.Instant, served bool) {
 	due = t.Ride.Departs
 	if g.Exit {
 		due = t.Ride.Arrives
@@ -98,36 +113,37 @@ func (g *Check) due(t *index.Ticket) (due rail.Instant, served bool) {
 		case !g.Exit && slices.Contains(g.Stations, t.StationAt(stop)) && t.BoardsAt(stop):
 			due, served = t.DepartsFrom(stop), true
 		}
-		if served && due >= g.Now {
+		if served && due >= g.now {
 			break
 		}
 	}
 	return due, served
 }
 
-// Used reports whether the ticket has already been through a gate in this direction.
-func (g *Check) Used(t *index.Ticket) bool {
+// used reports whether the ticket has already been through a gate in this direction.
+func (g *rules) used(t *index.Ticket) bool {
 	return t.Status == rail.Exited || t.Status == rail.Entered && !g.Exit
 }
 
-func (g *Check) judge(t *index.Ticket, cancelled func(rail.RunID) bool) Reason {
+// judge says what one ticket alone would do at this gate.
+func (g *rules) judge(t *index.Ticket) Reason {
 	due, served := g.due(t)
 	switch {
 	case !served:
 		return WrongStation
-	case g.Used(t):
+	case g.used(t):
 		return AlreadyUsed
 	case g.Exit && t.Status == rail.Entered:
 		return Admitted
-	case cancelled(t.Run):
+	case g.cancelled[t.Run]:
 		return TrainCancelled
 	case t.Status == rail.Held:
 		return Unpaid
 	case g.Exit:
 		return NotEntered
-	case g.Now > due:
+	case g.now > due:
 		return TrainLeft
-	case g.Now.Add(g.EntryWindow) < due:
+	case g.now.Add(g.EntryWindow) < due:
 		return TooEarly
 	}
 	return Admitted

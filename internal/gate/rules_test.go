@@ -1,4 +1,4 @@
-package gate_test
+package gate
 
 import (
 	"testing"
@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/seatgrid/seatgrid/index"
-	"github.com/seatgrid/seatgrid/internal/gate"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
@@ -34,26 +33,29 @@ func TestAGateChoosesAmongTickets(t *testing.T) {
 		exit    bool
 		tickets tickets
 		chosen  int
-		reason  gate.Reason
+		reason  Reason
 	}{
-		{"none", 0, false, nil, -1, gate.NoTicket},
-		{"at the moment of departure", 0, false, tickets{ticket(1, 0, rail.Paid)}, 0, gate.Admitted},
-		{"as the window opens", 0, false, tickets{ticket(1, 120, rail.Collected)}, 0, gate.Admitted},
-		{"the first of two good ones", 0, false, tickets{ticket(1, 10, rail.Paid), ticket(1, 20, rail.Paid)}, 0, gate.Admitted},
-		{"a good one after bad ones", 0, false, tickets{ticket(1, 5, rail.Held), withdrawn, ticket(1, 90, rail.Paid)}, 2, gate.Admitted},
-		{"just missed, and one for tomorrow", 0, false, tickets{ticket(1, -1, rail.Paid), ticket(1, 1440, rail.Paid)}, 0, gate.TrainLeft},
-		{"missed long ago, and one soon", 0, false, tickets{ticket(1, -300, rail.Paid), ticket(1, 121, rail.Paid)}, 1, gate.TooEarly},
-		{"this station before a nearer time", 0, false, tickets{ticket(2, 5, rail.Paid), ticket(1, 600, rail.Held)}, 1, gate.Unpaid},
-		{"the nearest of other stations", 0, false, tickets{ticket(2, -200, rail.Paid), ticket(2, 5, rail.Paid)}, 1, gate.WrongStation},
-		{"cancelled", 0, false, tickets{withdrawn}, 0, gate.TrainCancelled},
-		{"no boarding where the train only sets down", 1, false, tickets{ticket(1, 10, rail.Paid)}, 0, gate.WrongStation},
-		{"no entry after an exit", 0, false, tickets{ticket(1, 10, rail.Exited)}, 0, gate.AlreadyUsed},
-		{"getting off early", 1, true, tickets{ticket(1, -30, rail.Entered)}, 0, gate.Admitted},
-		{"riding too far", 3, true, tickets{ticket(1, -90, rail.Entered)}, 0, gate.WrongStation},
-		{"an exit with no entry", 2, true, tickets{ticket(1, -60, rail.Paid)}, 0, gate.NotEntered},
+		{"none", 0, false, nil, noneChosen, NoTicket},
+		{"at the moment of departure", 0, false, tickets{ticket(1, 0, rail.Paid)}, 0, Admitted},
+		{"as the window opens", 0, false, tickets{ticket(1, 120, rail.Collected)}, 0, Admitted},
+		{"the first of two good ones", 0, false, tickets{ticket(1, 10, rail.Paid), ticket(1, 20, rail.Paid)}, 0, Admitted},
+		{"a good one after bad ones", 0, false, tickets{ticket(1, 5, rail.Held), withdrawn, ticket(1, 90, rail.Paid)}, 2, Admitted},
+		{"just missed, and one for tomorrow", 0, false, tickets{ticket(1, -1, rail.Paid), ticket(1, 1440, rail.Paid)}, 0, TrainLeft},
+		{"missed long ago, and one soon", 0, false, tickets{ticket(1, -300, rail.Paid), ticket(1, 121, rail.Paid)}, 1, TooEarly},
+		{"this station before a nearer time", 0, false, tickets{ticket(2, 5, rail.Paid), ticket(1, 600, rail.Held)}, 1, Unpaid},
+		{"the nearest of other stations", 0, false, tickets{ticket(2, -200, rail.Paid), ticket(2, 5, rail.Paid)}, 1, WrongStation},
+		{"cancelled", 0, false, tickets{withdrawn}, 0, TrainCancelled},
+		{"no boarding where the train only sets down", 1, false, tickets{ticket(1, 10, rail.Paid)}, 0, WrongStation},
+		{"no entry after an exit", 0, false, tickets{ticket(1, 10, rail.Exited)}, 0, AlreadyUsed},
+		{"getting off early", 1, true, tickets{ticket(1, -30, rail.Entered)}, 0, Admitted},
+		{"riding too far", 3, true, tickets{ticket(1, -90, rail.Entered)}, 0, WrongStation},
+		{"an exit with no entry", 2, true, tickets{ticket(1, -60, rail.Paid)}, 0, NotEntered},
 	} {
-		gate := gate.Check{Stations: []timetable.StationIndex{c.station}, Exit: c.exit, EntryWindow: 2 * time.Hour}
-		chosen, reason := gate.Choose(c.tickets, func(run rail.RunID) bool { return run == cancelledRun })
+		judge := rules{
+			Gate:      Gate{Stations: []timetable.StationIndex{c.station}, Exit: c.exit, EntryWindow: 2 * time.Hour},
+			cancelled: map[rail.RunID]bool{cancelledRun: true},
+		}
+		chosen, reason := judge.choose(c.tickets)
 		assert.Equal(t, c.reason, reason, c.name)
 		assert.Equal(t, c.chosen, chosen, c.name)
 	}

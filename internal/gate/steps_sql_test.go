@@ -1,4 +1,4 @@
-package gate_test
+package gate
 
 import (
 	"fmt"
@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/internal/gate"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/testkit/testdb"
 )
@@ -19,37 +18,37 @@ func TestAdvance(t *testing.T) {
 	key := r.DocumentKey()
 	seen := rail.Ticket{ID: 1, Run: rail.NewRunID(1, testdb.Day0), Seat: 6, From: 1, To: 3, Status: rail.Paid,
 		Document: key.Hash(rail.Document{Type: "resident", Number: "990101 19800101 001x"})}
-	advance := func(step gate.Step, request string) gate.Advanced {
-		advanced, err := gate.TicketsIn(r.First()).Advance(t.Context(), step, seen, &key, request)
+	advance := func(step step, request string) ticketRow {
+		advanced, err := ticketStore{r.First(), &key}.advance(t.Context(), step, seen, request)
 		assert.NoError(t, err)
 		return advanced
 	}
-	assert.False(t, advance(gate.Enter, "").Found)
+	assert.False(t, advance(stepEnter, "").found)
 	r.Exec(0, testdb.Sale("G1", testdb.Day0, 1, 1, 3))
 
 	for _, change := range []string{`status = 'held'`, `status = 'refunded'`, `id_number = 'E1'`, `from_stop = 2`, `service_date = '2024-03-02'`} {
 		r.Exec(0, `UPDATE seatgrid.tickets SET `+change)
-		got := advance(gate.Enter, "")
-		assert.True(t, got.Found && !got.OK, change)
-		assert.NotEqual(t, seen, got.Ticket)
-		assert.Equal(t, got.Ticket.Document == seen.Document, got.Name != "")
+		got := advance(stepEnter, "")
+		assert.True(t, got.found && !got.advanced, change)
+		assert.NotEqual(t, seen, got.ticket)
+		assert.Equal(t, got.ticket.Document == seen.Document, got.name != "")
 		r.Exec(0, `UPDATE seatgrid.tickets SET status = 'paid', id_number = '99010119800101001X', from_stop = 1, service_date = '2024-03-01'`)
 	}
-	assert.False(t, advance(gate.Exit, "").OK)
+	assert.False(t, advance(stepExit, "").advanced)
 	collected := seen
 	collected.Status = rail.Collected
-	assert.Equal(t, gate.Advanced{OK: true, Found: true, Ticket: collected, Name: "王伟"}, advance(gate.Collect, ""))
-	assert.False(t, advance(gate.Collect, "").OK)
+	assert.Equal(t, ticketRow{advanced: true, found: true, ticket: collected, name: "王伟"}, advance(stepCollect, ""))
+	assert.False(t, advance(stepCollect, "").advanced)
 
 	r.Exec(0, `UPDATE seatgrid.runs SET status = 'cancelled'`)
-	assert.Equal(t, gate.Advanced{Found: true, RunCancelled: true, Ticket: collected, Name: "王伟"}, advance(gate.Enter, ""))
+	assert.Equal(t, ticketRow{found: true, runCancelled: true, ticket: collected, name: "王伟"}, advance(stepEnter, ""))
 	r.Exec(0, `UPDATE seatgrid.runs SET status = 'open'`)
 
 	var gates sync.WaitGroup
 	var admitted, winner atomic.Int64
 	for check := range int64(16) {
 		gates.Go(func() {
-			if advance(gate.Enter, fmt.Sprint(check)).OK {
+			if advance(stepEnter, fmt.Sprint(check)).advanced {
 				admitted.Add(1)
 				winner.Store(check)
 			}
@@ -57,13 +56,13 @@ func TestAdvance(t *testing.T) {
 	}
 	gates.Wait()
 	assert.EqualValues(t, 1, admitted.Load())
-	again := advance(gate.Enter, fmt.Sprint(winner.Load()))
-	assert.True(t, again.OK && again.Repeat)
+	again := advance(stepEnter, fmt.Sprint(winner.Load()))
+	assert.True(t, again.advanced && again.repeated)
 
 	r.Exec(0, `UPDATE seatgrid.runs SET status = 'cancelled'`)
-	assert.True(t, advance(gate.Exit, "out").OK)
+	assert.True(t, advance(stepExit, "out").advanced)
 	r.Exec(0, `UPDATE seatgrid.tickets SET status = 'refunded'`)
-	assert.False(t, advance(gate.Exit, "out").OK)
+	assert.False(t, advance(stepExit, "out").advanced)
 }
 
 func TestAdvanceLosesToARefundInFlight(t *testing.T) {
@@ -77,10 +76,10 @@ func TestAdvanceLosesToARefundInFlight(t *testing.T) {
 	require.NoError(t, err)
 	var check sync.WaitGroup
 	check.Go(func() {
-		got, err := gate.TicketsIn(r.First()).Advance(t.Context(), gate.Enter, seen, &key, "")
+		got, err := ticketStore{r.First(), &key}.advance(t.Context(), stepEnter, seen, "")
 		assert.NoError(t, err)
-		assert.False(t, got.OK)
-		assert.Equal(t, rail.Refunded, got.Ticket.Status)
+		assert.False(t, got.advanced)
+		assert.Equal(t, rail.Refunded, got.ticket.Status)
 	})
 	r.AwaitWaiters(1)
 	require.NoError(t, refund.Commit(t.Context()))

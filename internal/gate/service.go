@@ -1,0 +1,87 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/seatgrid/seatgrid/compute"
+	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/index"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/timetable"
+)
+
+// sourceTimeout bounds each wait for a source.
+const sourceTimeout = 5 * time.Second
+
+// ErrTicketChanging means that another writer changed the ticket during the call. Nothing was
+// refused, and the same call can be made again.
+var ErrTicketChanging = errors.New("the ticket has just been changed; try again")
+
+// Service checks passengers at gates and hands out tickets. It is safe for concurrent use.
+type Service struct {
+	grid   *grid.Grid
+	stores []ticketStore // by rail.Source
+	log    *slog.Logger
+}
+
+// NewService returns a service that reads from a grid and writes to the cluster's sources.
+func NewService(g *grid.Grid, cluster *source.Cluster, log *slog.Logger) *Service {
+	s := &Service{grid: g, log: log}
+	key := cluster.DocumentKey()
+	for _, db := range cluster.Sources {
+		s.stores = append(s.stores, ticketStore{db: db, documentKey: &key})
+	}
+	return s
+}
+
+// Request is what a gate check and a pickup have in common.
+type Request struct {
+	// Railway is the timetable to judge by. Fresh must name its edition.
+	Railway *compute.Railway
+	Fresh   grid.Freshness
+	Now     rail.Instant
+	// Document is the passenger's.
+	Document rail.DocumentHash
+	// ID makes the request safe to repeat: one with the same ID succeeds again, and spends no
+	// second ticket. It may be empty.
+	ID string
+}
+
+// buffers is the memory that one call needs for its reads of the grid.
+type buffers struct {
+	lookup index.Lookup
+	count  compute.Count
+}
+
+var bufferPool = sync.Pool{New: func() any { return new(buffers) }}
+
+// findTickets returns the passenger's tickets, which stay valid until buf is reused. With a
+// *grid.UnavailableError it returns those of the sources that did answer.
+func (s *Service) findTickets(ctx context.Context, request *Request, buf *buffers) ([]index.Ticket, error) {
+	err := buf.lookup.Find(ctx, s.grid, request.Railway.Timetable, request.Document, request.Now, request.Fresh)
+	return buf.lookup.Tickets, err
+}
+
+// storeOf returns the source that holds a ticket.
+func (s *Service) storeOf(t *index.Ticket) ticketStore { return s.stores[t.Ride.Source] }
+
+// advance takes a ticket a step further in its source.
+func (s *Service) advance(ctx context.Context, step step, t *index.Ticket, requestID string) (ticketRow, error) {
+	ctx, cancel := context.WithTimeout(ctx, sourceTimeout)
+	defer cancel()
+	return s.storeOf(t).advance(ctx, step, t.Ticket, requestID)
+}
+
+// liveTicket places the row in the timetable. It reports false if the ticket is gone, is no longer
+// live, or now belongs to another passenger.
+func (row *ticketRow) liveTicket(tt *timetable.Timetable, passenger rail.DocumentHash) (index.Ticket, bool) {
+	if !row.found || !row.ticket.Status.Live() || row.ticket.Document != passenger {
+		return index.Ticket{}, false
+	}
+	return index.Resolve(tt, row.ticket)
+}
