@@ -18,7 +18,8 @@ var sharedByAll = []string{"internal/cleartext", "internal/clock", "internal/rai
 func TestImportsFollowTheArchitecture(t *testing.T) {
 	for name, allowed := range map[string][]string{
 		"internal/timetable": nil,
-		"grid":               nil,
+		"grid":               {"grid/rpc", "internal/pace"},
+		"grid/rpc":           {"internal/pace"},
 		"client":             nil,
 		"internal/source":    nil,
 		"internal/state":     {"internal/source"},

@@ -18,12 +18,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/node"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
-const echo = grid.FirstFreeMethod
+// echo is a method for small calls that the grid itself does not serve.
+const echo = rpc.MethodNotice
 
 var keyHash = grid.HashKey([]byte("key"))
 
@@ -191,7 +193,7 @@ func TestADamagedTransferIsRefused(t *testing.T) {
 	require.NoError(t, err)
 	var sending atomic.Pointer[[]byte]
 	damaging := newGrid(t, secret())
-	damaging.Handle(grid.MethodCopy, func(context.Context, []byte) ([]byte, error) { return *sending.Load(), nil })
+	damaging.Handle(rpc.MethodCopy, func(context.Context, []byte) ([]byte, error) { return *sending.Load(), nil })
 	g := join(t, newGrid(t, secret()), join(t, damaging))
 	hold(t, damaging, "value", g)
 	fetch := func(b []byte) (grid.Copy, error) {

@@ -8,12 +8,6 @@ import (
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
-// What the tests with real members need from inside.
-const (
-	MethodCopy    = methodCopy
-	MaxHandshakes = maxHandshakes
-)
-
 var ErrTransfer = errTransfer
 
 // Text is a table of one entry, written as key=value.
@@ -53,7 +47,10 @@ func AnswerText(r *Read, copies *Copies, which []int32) {
 }
 
 // TLS returns the configuration with which the node calls others.
-func (g *Grid) TLS() *tls.Config { return g.tls }
+func (g *Grid) TLS() *tls.Config { return g.credentials.TLSConfig() }
 
 // TrustAnyServer leaves it to the other end to refuse a call. The grid must be idle.
-func (g *Grid) TrustAnyServer() { g.tls.VerifyConnection = nil }
+func (g *Grid) TrustAnyServer() { g.TLS().VerifyConnection = nil }
+
+// SpeakVersion makes the node pass for another release. Call it before Join.
+func (g *Grid) SpeakVersion(version int) { g.version = version }

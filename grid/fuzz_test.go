@@ -1,25 +1,15 @@
 package grid
 
 import (
-	"bufio"
 	"bytes"
 	"hash/crc32"
-	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/testkit/alloctest"
 )
-
-// inProportion fails if decoding allocates far more than the input's size.
-func inProportion(t *testing.T, input []byte, decode func()) {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	decode()
-	runtime.ReadMemStats(&after)
-	require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<20+32*len(input)))
-}
 
 func sampleRead() (r *Read, all []int32) {
 	r = new(Read)
@@ -36,25 +26,12 @@ func sampleGrid() *Grid {
 	return g
 }
 
-func FuzzFrame(f *testing.F) {
-	f.Add(appendFrame(nil, frame{1, methodRead, []byte("payload")}))
-	f.Add(append(le.AppendUint32(nil, maxFrameBytes), "a promise of much more"...))
-	f.Add(append(le.AppendUint32(nil, maxFrameBytes+1), "too long"...))
-	f.Fuzz(func(t *testing.T, b []byte) {
-		inProportion(t, b, func() {
-			if got, err := readFrame(bufio.NewReader(bytes.NewReader(b)), nil); err == nil {
-				require.True(t, bytes.HasPrefix(b, appendFrame(nil, got)))
-			}
-		})
-	})
-}
-
 func FuzzRead(f *testing.F) {
 	r, all := sampleRead()
 	f.Add(appendRead(nil, r, all))
 	g := sampleGrid()
 	f.Fuzz(func(t *testing.T, b []byte) {
-		inProportion(t, b, func() {
+		alloctest.RequireProportional(t, b, func() {
 			var served, asking Read
 			if decodeRead(&served, b) != nil {
 				return
@@ -77,7 +54,7 @@ func FuzzAnswers(f *testing.F) {
 	sampleGrid().answerHere(r)
 	f.Add(appendAnswers(nil, r))
 	f.Fuzz(func(t *testing.T, b []byte) {
-		inProportion(t, b, func() {
+		alloctest.RequireProportional(t, b, func() {
 			r, all := sampleRead()
 			_ = takeAnswers(r, all, b) // what it took before an error must be sound too
 			pending := 0
@@ -99,7 +76,7 @@ func FuzzCopy(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body []byte) {
 		// With a true checksum, so that the fuzzer gets past it.
 		b := le.AppendUint32(bytes.Clone(body), crc32.Checksum(body, castagnoli))
-		inProportion(t, b, func() {
+		alloctest.RequireProportional(t, b, func() {
 			if c := EmptyCopy(); c.UnmarshalBinary(b) == nil {
 				again, err := c.AppendBinary(nil)
 				require.NoError(t, err)

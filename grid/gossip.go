@@ -49,7 +49,7 @@ func (t *gossipTransport) accept() {
 
 // admit hands a connection to memberlist once it is authenticated.
 func (t *gossipTransport) admit(socket net.Conn) {
-	secured := t.grid.authenticate(socket)
+	secured := t.grid.credentials.Authenticate(socket)
 	if secured.Handshake() != nil {
 		return
 	}
@@ -65,7 +65,7 @@ func (t *gossipTransport) StreamCh() <-chan net.Conn { return t.streams }
 func (t *gossipTransport) DialTimeout(address string, timeout time.Duration) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	socket, err := dialTLS(ctx, address, t.grid.tls)
+	socket, err := t.grid.credentials.Dial(ctx, address)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package grid
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -14,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/seatgrid/seatgrid/grid/rpc"
+	"github.com/seatgrid/seatgrid/internal/pace"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
@@ -40,10 +41,10 @@ type Grid struct {
 	address   Address
 	shelves   []SourceCopies
 	answerers [Kinds]Answerer
-	handlers  map[Method]Handler
-	tls       *tls.Config
-
-	handshakes handshakes
+	server    *rpc.Server
+	// version is rpc.Version, except in tests.
+	version     int
+	credentials *rpc.Credentials
 
 	life  context.Context
 	end   context.CancelFunc
@@ -67,7 +68,10 @@ type Grid struct {
 func New(c Config) *Grid {
 	g := &Grid{config: c, shelves: make([]SourceCopies, c.Sources), answerers: c.Answerers, peers: map[Address]*peer{}, leave: func() {}}
 	g.life, g.end = context.WithCancel(context.Background())
-	g.handlers = map[Method]Handler{methodHoldings: g.serveHoldings, methodCopy: g.serveCopy}
+	g.version = rpc.Version
+	g.server = rpc.NewServer(g.newReadHandler)
+	g.Handle(rpc.MethodHoldings, g.serveHoldings)
+	g.Handle(rpc.MethodCopy, g.serveCopy)
 	g.placement.Store(&placement{})
 	g.view.Store(&view{})
 	g.known.Store(new([]Address))
@@ -88,19 +92,19 @@ func ResolveAddress(text string) (Address, error) {
 }
 
 // Handle serves a method. Call it before Join.
-func (g *Grid) Handle(method Method, h Handler) { g.handlers[method] = h }
+func (g *Grid) Handle(method rpc.Method, h rpc.Handler) { g.server.Handle(method, h) }
 
 // Join opens the node's ports and joins the cluster of the seeds, or founds one.
 func (g *Grid) Join(ctx context.Context, address Address, seeds []Address) (err error) {
 	g.address = address
-	if g.tls, err = sharedTLS(g.config.Key("node calls")); err != nil {
+	if g.credentials, err = rpc.NewCredentials(g.config.Key("node calls"), g.version); err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", address.offset(callPort))
+	listener, err := net.Listen("tcp", portOf(address, callPort))
 	if err != nil {
 		return portTaken(err)
 	}
-	g.tasks.Go(func() { g.accept(g.life, listener) })
+	g.tasks.Go(func() { g.server.Serve(g.life, listener, g.credentials) })
 	g.Know(seeds)
 	m, err := g.join(ctx)
 	for try := 1; errors.Is(err, errUnsettled) && try < joinTries && ctx.Err() == nil; try++ {
@@ -136,7 +140,7 @@ func (g *Grid) observe(ctx context.Context, m *member) {
 
 func (g *Grid) keepMembership(ctx context.Context) {
 	united := time.Now()
-	for sleep(ctx, placeEvery) {
+	for pace.Sleep(ctx, placeEvery) {
 		m := g.member.Load()
 		if m != nil && time.Since(united) > splitPatience && g.outnumbered() {
 			g.config.Log.Warn("the cluster is split; rejoining")
@@ -180,12 +184,12 @@ func (g *Grid) Drain(ctx context.Context) error {
 	g.draining.Store(true)
 	g.leave()
 	for g.meetPeers(); !g.handedOver(); g.meetPeers() {
-		if !sleep(ctx, pollEvery/4) {
+		if !pace.Sleep(ctx, pollEvery/4) {
 			return fmt.Errorf("the other nodes have not taken over: %w", ctx.Err())
 		}
 	}
 	if len(g.Peers()) > 0 {
-		sleep(ctx, 2*pollEvery) // until they have heard the same of each other
+		pace.Sleep(ctx, 2*pollEvery) // until they have heard the same of each other
 	}
 	return nil
 }
@@ -200,11 +204,11 @@ func (g *Grid) Close() {
 }
 
 // Call runs a method on a node, which may be this one.
-func (g *Grid) Call(ctx context.Context, to Address, method Method, request []byte) ([]byte, error) {
+func (g *Grid) Call(ctx context.Context, to Address, method rpc.Method, request []byte) ([]byte, error) {
 	if to == g.address {
-		return g.callHere(ctx, method, request)
+		return g.server.Call(ctx, method, request)
 	}
-	reply, err := g.peer(to).bulk.call(ctx, to, g.tls, method, request)
+	reply, err := g.peer(to).client.Call(ctx, method, request)
 	if err != nil {
 		return nil, fmt.Errorf("call %s: %w", to, err)
 	}

@@ -4,15 +4,17 @@ import (
 	"bytes"
 	"context"
 	"net"
+
+	"github.com/seatgrid/seatgrid/grid/rpc"
 )
 
 // dialMember connects Olric to another member. It fails at once for a silent one, which would
 // otherwise hold up every new routing table.
 func (g *Grid) dialMember(ctx context.Context, _, address string) (net.Conn, error) {
 	if g.silent(Address(address)) {
-		return nil, errNotConnected
+		return nil, rpc.ErrNotConnected
 	}
-	socket, err := dialTLS(ctx, address, g.tls)
+	socket, err := g.credentials.Dial(ctx, address)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package grid
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -31,7 +32,7 @@ const (
 // joinTimeout lets gossip notice a coordinator that has just died, and the next one take over.
 const joinTimeout = 15 * time.Second
 
-func (a Address) offset(ports uint16) string {
+func portOf(a Address, ports uint16) string {
 	at, err := netip.ParseAddrPort(string(a))
 	if err != nil {
 		return string(a) // the dialler reports it
@@ -75,17 +76,24 @@ func (g *Grid) olricConfig(m *member) *config.Config {
 	// Olric tries its seeds in turn, and waits for each that is silent.
 	for seed, h := range g.Peers() {
 		if !h.Draining {
-			c.Peers = append(c.Peers, seed.offset(gossipPort))
+			c.Peers = append(c.Peers, portOf(seed, gossipPort))
 		}
 	}
 	gossip := c.MemberlistConfig
 	gossip.BindAddr, gossip.BindPort = c.BindAddr, c.BindPort+gossipPort
 	gossip.AdvertiseAddr, gossip.AdvertisePort = gossip.BindAddr, gossip.BindPort
-	gossip.SecretKey = g.config.Key("gossip")
+	gossip.SecretKey = g.gossipKey()
 	gossip.ProbeTimeout = 500 * time.Millisecond // a busy node is not a dead one
 	// A node that was frozen learns only from a full exchange that the others took it for dead.
 	gossip.PushPullInterval, gossip.RetransmitMult = 2*time.Second, 4
 	return c
+}
+
+// gossipKey depends on the protocol version. Gossip's UDP packets do not pass through TLS, and must
+// not make a member of a node that cannot be called.
+func (g *Grid) gossipKey() []byte {
+	key := sha256.Sum256(fmt.Appendf(nil, "%x version %d", g.config.Key("gossip"), g.version))
+	return key[:]
 }
 
 func portTaken(err error) error {
@@ -100,7 +108,7 @@ func (g *Grid) prepare(m *member, c *config.Config) (err error) {
 	if m.db, err = olric.New(c); err != nil {
 		return err
 	}
-	if err := secureOlricPort(m.db, g.authenticate); err != nil {
+	if err := secureOlricPort(m.db, g.credentials.Authenticate); err != nil {
 		return err
 	}
 	if m.gossip, err = g.listenForGossip(c.MemberlistConfig, c.Logger); err != nil {
@@ -129,7 +137,7 @@ func (g *Grid) join(ctx context.Context) (*member, error) {
 	// answers a ping only once it is bootstrapped.
 	probe := redis.NewClient(&redis.Options{
 		Addr: string(g.address), Password: c.Authentication.Password, Protocol: 2, DisableIdentity: true,
-		MaxRetries: -1, DialerRetries: 1, ReadTimeout: time.Second, TLSConfig: g.tls,
+		MaxRetries: -1, DialerRetries: 1, ReadTimeout: time.Second, TLSConfig: g.credentials.TLSConfig(),
 	})
 	defer probe.Close()
 	for joined := false; err == nil && !joined; {

@@ -2,7 +2,6 @@ package grid
 
 import (
 	"context"
-	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"net"
@@ -10,7 +9,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/clock"
+	"github.com/seatgrid/seatgrid/internal/pace"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
@@ -58,83 +59,47 @@ func (h *Holdings) keepsUp(source rail.Source, with rail.Position) bool {
 	return h.Oldest[source].Time >= with.Time-maxLag.Microseconds()
 }
 
-// peer is another node, with a connection for reads and one for everything that is slow or large.
+// peer is another node.
 type peer struct {
-	address     Address
-	quick, bulk lane
-	stop        context.CancelFunc
-	polled      chan struct{} // closed after the first poll
+	address Address
+	client  *rpc.Client
+	stop    context.CancelFunc
+	polled  chan struct{} // closed after the first poll
 	// holdings is the latest report, and nil before the first.
 	holdings atomic.Pointer[Holdings]
 	// reachable follows the polls; suspect is also set by a failed or slow read.
 	reachable, suspect atomic.Bool
 	// silent tells a frozen or cut-off node from one whose port is closed.
 	silent atomic.Bool
-}
-
-type lane struct {
-	dialing sync.Mutex
-	conn    atomic.Pointer[conn]
-}
-
-func (l *lane) call(ctx context.Context, to Address, config *tls.Config, method Method, request []byte) ([]byte, error) {
-	c, err := l.connect(ctx, to, config)
-	if err != nil {
-		return nil, err
-	}
-	return c.call(ctx, method, request)
-}
-
-func (l *lane) connect(ctx context.Context, to Address, config *tls.Config) (*conn, error) {
-	l.dialing.Lock()
-	defer l.dialing.Unlock()
-	if c := l.conn.Load(); c != nil && !c.closed() {
-		return c, nil
-	}
-	c, err := dial(ctx, to.offset(callPort), config)
-	if err == nil {
-		l.conn.Store(c)
-	}
-	return c, err
-}
-
-func (l *lane) close(cause error) {
-	if c := l.conn.Load(); c != nil {
-		c.close(cause)
-	}
-}
-
-// start sends a read. It never dials, so that a dead node costs a query nothing.
-func (p *peer) start(request []byte, replies chan<- reply, tag int) (*conn, callID, error) {
-	c := p.quick.conn.Load()
-	if c == nil {
-		return nil, 0, errNotConnected
-	}
-	id, err := c.start(methodRead, request, waiter{replies, tag})
-	return c, id, err
+	// incompatible is nil unless the last poll found a node that this one cannot work with.
+	incompatible atomic.Pointer[rpc.IncompatibleError]
 }
 
 // poll keeps the peer's holdings current. Olric says who should hold a partition; only the node
 // itself can say that it does.
 func (g *Grid) poll(ctx context.Context, p *peer) {
 	firstPoll := sync.OnceFunc(func() { close(p.polled) })
-	for alive := true; alive; alive = sleep(ctx, pollEvery) {
+	for alive := true; alive; alive = pace.Sleep(ctx, pollEvery) {
 		callCtx, cancel := context.WithTimeout(ctx, pollTimeout)
 		asked := clock.Now()
-		payload, err := p.quick.call(callCtx, p.address, g.tls, methodHoldings, nil)
+		payload, err := p.client.Call(callCtx, rpc.MethodHoldings, nil)
 		cancel()
 		var holdings Holdings
 		if err == nil {
 			err = json.Unmarshal(payload, &holdings)
 		}
 		if err == nil && !holdings.complete(len(g.shelves)) {
-			err = errMalformed
+			err = &rpc.IncompatibleError{Reason: "follows another number of sources"}
 		}
 		if err == nil {
 			holdings.translate(asked)
 			p.holdings.Store(&holdings)
 		} else {
-			p.hangUp(err)
+			p.client.Disconnect(err)
+		}
+		incompatible, _ := errors.AsType[*rpc.IncompatibleError](err)
+		if before := p.incompatible.Swap(incompatible); before == nil && incompatible != nil {
+			g.config.Log.Error("cannot talk to another node", "peer", p.address, "error", incompatible)
 		}
 		netErr, ok := errors.AsType[net.Error](err)
 		p.silent.Store(ok && netErr.Timeout())
@@ -143,12 +108,7 @@ func (g *Grid) poll(ctx context.Context, p *peer) {
 		g.refreshView()
 		firstPoll()
 	}
-	p.hangUp(errNotConnected)
-}
-
-func (p *peer) hangUp(cause error) {
-	p.quick.close(cause)
-	p.bulk.close(cause)
+	p.client.Disconnect(rpc.ErrNotConnected)
 }
 
 func (g *Grid) serveHoldings(context.Context, []byte) ([]byte, error) {

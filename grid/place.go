@@ -7,6 +7,8 @@ import (
 	"math/bits"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/seatgrid/seatgrid/grid/rpc"
 )
 
 const (
@@ -24,7 +26,7 @@ const (
 type Partition uint8
 
 // Address is a node's cluster address, host:port, and also its name in Olric.
-type Address string
+type Address = rpc.Address
 
 // Hash is Olric's hash of a key.
 type Hash uint64

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
@@ -65,7 +66,7 @@ func TestPortsServeOnlyTheCluster(t *testing.T) {
 
 	t.Run("idle strangers give way to newer connections", func(t *testing.T) {
 		first := connectPlainly(t, target, 0)
-		for range grid.MaxHandshakes {
+		for range rpc.MaxHandshakes {
 			connectPlainly(t, target, 0)
 		}
 		requireClosedUnanswered(t, first)

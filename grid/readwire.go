@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 
+	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
@@ -15,6 +16,23 @@ const (
 	answersHeadBytes = 10
 	itemBytes        = 25
 )
+
+// newReadHandler serves the reads that arrive on one connection.
+func (g *Grid) newReadHandler() rpc.ReadHandler {
+	var (
+		read  Read
+		reply []byte
+	)
+	return func(request []byte) ([]byte, error) {
+		if err := decodeRead(&read, request); err != nil {
+			return nil, err
+		}
+		g.answerHere(&read)
+		g.callsServed.Add(1)
+		reply = appendAnswers(reply[:0], &read)
+		return reply, nil
+	}
+}
 
 // appendRead writes a request for some of r's items.
 func appendRead(b []byte, r *Read, which []int32) []byte {

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
@@ -28,16 +29,15 @@ const (
 type scatter struct {
 	calls   []readCall
 	open    int
-	replies chan reply
+	replies chan rpc.Reply
 	timer   *time.Timer
 	request []byte
 }
 
 type readCall struct {
-	peer  *peer
-	conn  *conn // nil once settled
-	id    callID
-	which []int32
+	peer    *peer
+	pending rpc.Pending // zero once settled
+	which   []int32
 }
 
 // Ask answers every item of r: from this node's copies where it can, and with one call to each
@@ -109,7 +109,7 @@ func (g *Grid) askPeers(r *Read) {
 		s.timer = time.NewTimer(hedgeAfter)
 	}
 	if s.replies == nil {
-		s.replies = make(chan reply, WarmCopies*MaxNodes)
+		s.replies = make(chan rpc.Reply, WarmCopies*MaxNodes)
 	}
 	defer s.finish()
 	s.timer.Reset(hedgeAfter)
@@ -142,8 +142,8 @@ func (g *Grid) dispatch(r *Read, view *view) {
 			s.request = appendRead(s.request[:0], r, call.which)
 			s.open++
 			var err error
-			if call.conn, call.id, err = call.peer.start(s.request, s.replies, i); err != nil {
-				s.settle(r, reply{tag: i, err: err})
+			if call.pending, err = call.peer.client.StartRead(s.request, s.replies, i); err != nil {
+				s.settle(r, rpc.Reply{Tag: i, Err: err})
 				again = true
 				continue
 			}
@@ -195,11 +195,11 @@ func (s *scatter) addCall(to *peer) {
 }
 
 // settle takes a call's reply, and reports whether it answered all of the call's items.
-func (s *scatter) settle(r *Read, reply reply) (whole bool) {
-	call := &s.calls[reply.tag]
-	call.conn = nil
+func (s *scatter) settle(r *Read, reply rpc.Reply) (whole bool) {
+	call := &s.calls[reply.Tag]
+	call.pending = rpc.Pending{}
 	s.open--
-	if reply.err != nil || takeAnswers(r, call.which, reply.payload) != nil {
+	if reply.Err != nil || takeAnswers(r, call.which, reply.Payload) != nil {
 		call.peer.suspect.Store(true)
 	}
 	whole = true
@@ -213,7 +213,7 @@ func (s *scatter) settle(r *Read, reply reply) (whole bool) {
 // giveUpWaiting frees the items of overdue calls for other holders. A late reply still counts.
 func (s *scatter) giveUpWaiting(r *Read) {
 	for _, call := range s.calls {
-		if call.conn != nil {
+		if call.pending != (rpc.Pending{}) {
 			call.peer.suspect.Store(true)
 			for _, i := range call.which {
 				r.Items[i].waiting = false
@@ -225,8 +225,8 @@ func (s *scatter) giveUpWaiting(r *Read) {
 func (s *scatter) finish() {
 	s.timer.Stop()
 	for _, call := range s.calls {
-		if call.conn != nil {
-			call.conn.forget(call.id)
+		if call.pending != (rpc.Pending{}) {
+			call.pending.Abandon()
 			s.replies = nil // a reply may already be on its way to this channel
 		}
 	}

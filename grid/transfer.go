@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 
+	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
@@ -19,7 +20,7 @@ func (g *Grid) FetchCopy(ctx context.Context, source rail.Source, p Partition, e
 	err := errors.New("no peer holds it")
 	for _, address := range g.view.Load().holderAddresses(source, p) {
 		var reply []byte
-		if reply, err = g.Call(ctx, address, methodCopy, []byte{byte(source), byte(p)}); err != nil {
+		if reply, err = g.Call(ctx, address, rpc.MethodCopy, []byte{byte(source), byte(p)}); err != nil {
 			continue
 		}
 		c := empty()

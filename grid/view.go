@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
@@ -122,7 +123,7 @@ func (g *Grid) peer(address Address) *peer {
 	p := g.peers[address]
 	if p == nil {
 		ctx, stop := context.WithCancel(g.life)
-		p = &peer{address: address, stop: stop, polled: make(chan struct{})}
+		p = &peer{address: address, client: rpc.NewClient(portOf(address, callPort), g.credentials), stop: stop, polled: make(chan struct{})}
 		if g.life.Err() == nil {
 			g.peers[address] = p
 			g.tasks.Go(func() { g.poll(ctx, p) })
@@ -140,6 +141,20 @@ func (g *Grid) Peers() map[Address]Holdings {
 		}
 	}
 	return peers
+}
+
+// IncompatiblePeers returns the nodes that are running but that this one cannot talk to. Each comes
+// with the reason, which completes a sentence about that node.
+func (g *Grid) IncompatiblePeers() map[Address]string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	reasons := map[Address]string{}
+	for address, p := range g.peers {
+		if incompatible := p.incompatible.Load(); incompatible != nil {
+			reasons[address] = incompatible.Reason
+		}
+	}
+	return reasons
 }
 
 // Surplus returns the partitions that this node does not own and that every owner holds warm and current.

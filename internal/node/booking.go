@@ -12,6 +12,7 @@ import (
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/index"
 	"github.com/seatgrid/seatgrid/internal/booking"
 	"github.com/seatgrid/seatgrid/internal/pace"
@@ -21,7 +22,6 @@ import (
 )
 
 const (
-	methodNotice = methodKeys + 1
 	// noticePatience is what a frozen node adds to an order, until the grid drops it.
 	noticePatience = 250 * time.Millisecond
 	// spentEvery is how far behind the other nodes' rate limits may be.
@@ -63,7 +63,7 @@ func (n *Node) openOffice() (err error) {
 		Tell:    func(ctx context.Context, news booking.Notice) { n.tell(ctx, notice{news, n.API.Limiter.TakeUnsent()}) },
 		Metrics: n.metrics, Log: n.config.Log,
 	})
-	n.Grid.Handle(methodNotice, func(_ context.Context, payload []byte) ([]byte, error) {
+	n.Grid.Handle(rpc.MethodNotice, func(_ context.Context, payload []byte) ([]byte, error) {
 		var heard notice
 		err := json.Unmarshal(payload, &heard)
 		n.Booking.ApplyRemote(heard.Notice)
@@ -105,7 +105,7 @@ func (n *Node) startSelling() {
 func (n *Node) tell(ctx context.Context, told notice) {
 	if len(n.otherNodes()) > 0 {
 		payload, _ := json.Marshal(told)
-		n.callOthers(ctx, methodNotice, payload, noticePatience)
+		n.callOthers(ctx, rpc.MethodNotice, payload, noticePatience)
 	}
 }
 
@@ -117,7 +117,7 @@ func (n *Node) otherNodes() []grid.Address {
 }
 
 // callOthers calls every other node at once, and ignores their replies.
-func (n *Node) callOthers(ctx context.Context, method grid.Method, payload []byte, patience time.Duration) {
+func (n *Node) callOthers(ctx context.Context, method rpc.Method, payload []byte, patience time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var calls sync.WaitGroup

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/importer"
 )
 
 const (
-	methodClock = methodNotice + 1
 	// witnessTimeout bounds the wait for another clock's reading.
 	witnessTimeout = 2 * time.Second
 )
@@ -121,11 +121,7 @@ func (n *Node) askWitnesses(ctx context.Context) witnesses {
 	)
 	for _, peer := range n.otherNodes() {
 		calls.Go(func() {
-			var reading clockReading
-			reply, err := n.Grid.Call(ctx, peer, methodClock, nil)
-			if err == nil {
-				err = json.Unmarshal(reply, &reading)
-			}
+			reading, err := rpc.CallJSON[clockReading](ctx, n.Grid, peer, rpc.MethodClock, struct{}{})
 			mu.Lock()
 			defer mu.Unlock()
 			if err != nil {

@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/internal/pace"
-	"github.com/seatgrid/seatgrid/internal/replica"
 	"github.com/seatgrid/seatgrid/internal/source"
 	"github.com/seatgrid/seatgrid/internal/state"
 )
@@ -21,7 +21,6 @@ const (
 	keysTimeout = time.Second
 	// unknownKeyEvery is how often unknown keys may cost Postgres a query.
 	unknownKeyEvery = 100 * time.Millisecond
-	methodKeys      = replica.FirstFreeMethod
 )
 
 // keyring holds the live API keys. While Postgres is down it keeps the last ones, so gates go on.
@@ -47,7 +46,7 @@ type keysReply struct {
 func newKeyring(cluster *source.Cluster, g *grid.Grid) *keyring {
 	k := &keyring{cluster: cluster, grid: g}
 	k.held.Store(&keySet{})
-	g.Handle(methodKeys, func(context.Context, []byte) ([]byte, error) {
+	g.Handle(rpc.MethodKeys, func(context.Context, []byte) ([]byte, error) {
 		return json.Marshal(keysReply{k.held.Load(), clock.Now()})
 	})
 	return k
@@ -65,7 +64,7 @@ func (k *keyring) refresh(ctx context.Context) error {
 	}
 	for peer := range k.grid.Peers() {
 		sent := clock.Now()
-		theirs, err := replica.Call[struct{}, keysReply](ctx, k.grid, peer, methodKeys, struct{}{})
+		theirs, err := rpc.CallJSON[keysReply](ctx, k.grid, peer, rpc.MethodKeys, struct{}{})
 		if err == nil && theirs.Set != nil {
 			theirs.Set.ReadAt = clock.Translate(theirs.Set.ReadAt, theirs.Received, sent)
 			k.offer(theirs.Set)

@@ -16,6 +16,7 @@ import (
 	"github.com/seatgrid/seatgrid/api"
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/booking"
 	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/pace"
@@ -122,8 +123,8 @@ func (n *Node) wire(address grid.Address) {
 	n.Replicas = replica.NewSet(replica.Config{
 		Grid: n.Grid, Cluster: n.Cluster, Railway: n.railway.Load, Now: now, Applied: n.applied, Log: n.config.Log,
 	}, address)
-	n.Grid.Handle(methodClock, n.serveClock)
-	n.Grid.Handle(methodSettings, n.serveSettings)
+	n.Grid.Handle(rpc.MethodClock, n.serveClock)
+	n.Grid.Handle(rpc.MethodSettings, n.serveSettings)
 	n.audits = newAuditMetrics(n.metrics, len(n.Replicas))
 	n.metrics.MustRegister(collector{n})
 }

@@ -9,14 +9,13 @@ import (
 	"time"
 
 	"github.com/seatgrid/seatgrid/api/wire"
+	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 // Some flags must mean the same on every node, or an order's fate would depend on which node took it.
 // The cluster stores one value of each, and every node uses that, whatever it was given. The stored
 // values change only when a node starts, so that stopping or losing one never changes them.
-
-const methodSettings = methodClock + 1
 
 const (
 	flagRetention     = "retention"
@@ -94,7 +93,7 @@ func (n *Node) shareSettings(ctx context.Context, running []state.Node) error {
 	if err := state.RegistryOf(n.Cluster).ShareSettings(ctx, n.gridID, state.SharedSettings{Revision: shared.Revision + 1, Values: next}); err != nil {
 		return err
 	}
-	n.callOthers(ctx, methodSettings, nil, witnessTimeout) // a node that misses this reads them within a second
+	n.callOthers(ctx, rpc.MethodSettings, nil, witnessTimeout) // a node that misses this reads them within a second
 	return n.refreshSettings(ctx)
 }
 

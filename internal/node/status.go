@@ -155,6 +155,10 @@ func (n *Node) trouble(status *wire.Status) string {
 	if n.Railway() == nil {
 		return "there is no timetable yet; run `seatgrid import`"
 	}
+	if peers := n.Grid.IncompatiblePeers(); len(peers) > 0 {
+		first := slices.Min(slices.Collect(maps.Keys(peers)))
+		return fmt.Sprintf("node %s %s", first, peers[first])
+	}
 	if trouble := n.clockTrouble(); trouble != "" {
 		return trouble
 	}

@@ -2,7 +2,6 @@ package replica
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/state"
 )
 
@@ -70,7 +70,7 @@ func (r *Replica) audit(ctx context.Context, checkpoint state.Checkpoint, swap b
 		group, ctx := errgroup.WithContext(ctx)
 		for _, node := range nodes {
 			group.Go(func() error {
-				reply, err := Call[rebuildRequest, rebuildReply](ctx, g, node, methodRebuild, request)
+				reply, err := rpc.CallJSON[rebuildReply](ctx, g, node, rpc.MethodRebuild, request)
 				merging.Lock()
 				defer merging.Unlock()
 				compared, agreed = compared.With(reply.Compared), agreed.With(reply.Compared.Without(reply.Differing))
@@ -96,16 +96,4 @@ func (r *Replica) nodes() []grid.Address {
 	nodes := slices.Concat(slices.Collect(maps.Keys(g.Peers())), g.Holdings().Members, []grid.Address{g.Address()})
 	slices.Sort(nodes)
 	return slices.Compact(nodes)
-}
-
-// Call runs a method that speaks JSON on a node.
-func Call[Request, Reply any](ctx context.Context, g *grid.Grid, node grid.Address, method grid.Method, request Request) (reply Reply, err error) {
-	payload, err := json.Marshal(request)
-	if err == nil {
-		payload, err = g.Call(ctx, node, method, payload)
-	}
-	if err == nil {
-		err = json.Unmarshal(payload, &reply)
-	}
-	return reply, err
 }

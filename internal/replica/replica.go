@@ -12,19 +12,12 @@ import (
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/internal/pace"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
 	"github.com/seatgrid/seatgrid/internal/state"
-)
-
-const (
-	methodPull = grid.FirstFreeMethod + iota
-	methodRebuild
-	methodSurvey
-	// FirstFreeMethod is the first that this package leaves to others.
-	FirstFreeMethod
 )
 
 const (
@@ -84,9 +77,9 @@ func NewSet(c Config, address grid.Address) (set Set) {
 		r.leader.Store(&state.Leader{})
 		set = append(set, r)
 	}
-	c.Grid.Handle(methodPull, set.servePull)
-	c.Grid.Handle(methodRebuild, set.serveRebuild)
-	c.Grid.Handle(methodSurvey, set.serveSurvey)
+	c.Grid.Handle(rpc.MethodPull, set.servePull)
+	c.Grid.Handle(rpc.MethodRebuild, set.serveRebuild)
+	c.Grid.Handle(rpc.MethodSurvey, set.serveSurvey)
 	return set
 }
 
@@ -183,7 +176,7 @@ func (r *Replica) pull(ctx context.Context, after rail.Position) (_ cdc.Batch, o
 	defer cancel()
 	request, _ := binary.Append(nil, binary.LittleEndian, pullRequest{r.Source.Number, after}) // of fixed size, so it cannot fail
 	sent := clock.Now()
-	reply, err := r.config.Grid.Call(ctx, grid.Address(leader), methodPull, request)
+	reply, err := r.config.Grid.Call(ctx, grid.Address(leader), rpc.MethodPull, request)
 	if err != nil || len(reply) < pullTrailerBytes {
 		return cdc.Batch{}, false
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
@@ -47,7 +48,7 @@ func (r *Replica) Survey(ctx context.Context, nodes []grid.Address, window *impo
 	var calls sync.WaitGroup
 	for i, node := range nodes {
 		calls.Go(func() {
-			replies[i], failures[i] = Call[surveyRequest, surveyReply](ctx, r.config.Grid, node, methodSurvey, request)
+			replies[i], failures[i] = rpc.CallJSON[surveyReply](ctx, r.config.Grid, node, rpc.MethodSurvey, request)
 		})
 	}
 	calls.Wait()
