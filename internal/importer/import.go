@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"github.com/seatgrid/seatgrid/internal/rail"
-	"github.com/seatgrid/seatgrid/internal/source"
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
@@ -29,7 +28,7 @@ type ImportOptions struct {
 // Import publishes a feed. It also returns the feed under its plan, for the notes that it has.
 func (im Importer) Import(ctx context.Context, feed *timetable.Feed, options ImportOptions) (published *Published, tt *timetable.Timetable, err error) {
 	// The lock keeps the stored plan from changing between reading and publishing it.
-	err = im.cluster.WithLock(ctx, source.PublishLock, source.WaitForever, func() error {
+	err = im.cluster.First().WithLock(ctx, importLock, func() error {
 		plan, stored := timetable.DefaultPlan(), Window{Days: DefaultDays}
 		current, err := im.Catalog(ctx, nil)
 		if err == nil {

@@ -1,6 +1,16 @@
 package importer
 
-import "github.com/seatgrid/seatgrid/internal/source"
+import (
+	"time"
+
+	"github.com/seatgrid/seatgrid/internal/source"
+)
+
+// frozenAfter is how long a process may sit silent on an import's locks before Postgres takes them away.
+const frozenAfter = 10 * time.Minute
+
+// importLock lets one process at a time change the timetable or its window. It is taken in the first source.
+var importLock = source.Lock{Key: 0x73656174_00000002, MaxHold: frozenAfter}
 
 // Importer reads and writes the versions of a cluster's timetable.
 type Importer struct{ cluster *source.Cluster }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -44,7 +45,7 @@ func (im Importer) Publish(ctx context.Context, tt *timetable.Timetable, first r
 	if err := checkDays(days); err != nil {
 		return nil, err
 	}
-	err = im.cluster.WithLock(ctx, source.PublishLock, source.WaitForever, func() (err error) {
+	err = im.cluster.First().WithLock(ctx, importLock, func() (err error) {
 		published, err = im.publish(ctx, tt, windowFrom(first, days), progress)
 		return err
 	})
@@ -53,7 +54,7 @@ func (im Importer) Publish(ctx context.Context, tt *timetable.Timetable, first r
 
 // Replan publishes the current feed and window under another plan.
 func (im Importer) Replan(ctx context.Context, plan *timetable.Plan) (published *Published, err error) {
-	err = im.cluster.WithLock(ctx, source.PublishLock, source.WaitForever, func() error {
+	err = im.cluster.First().WithLock(ctx, importLock, func() error {
 		current, err := im.Catalog(ctx, nil)
 		if err != nil {
 			return err
@@ -88,9 +89,9 @@ func (im Importer) publish(ctx context.Context, tt *timetable.Timetable, window 
 		switch state := source.SQLState(err); {
 		case err == nil:
 			return &p.Published, im.confirmVersion(ctx, p.Version)
-		case state == source.LockNotAvailable:
+		case state == pgerrcode.LockNotAvailable:
 			return nil, fmt.Errorf("a transaction on tickets or runs stayed open for over %s; end it (see pg_stat_activity) and import again: %w", saleWait, err)
-		case state != source.DeadlockDetected || attempt == publishAttempts: // with a sale of several runs
+		case state != pgerrcode.DeadlockDetected || attempt == publishAttempts: // with a sale of several runs
 			return nil, err
 		}
 	}

@@ -17,7 +17,9 @@ func (im Importer) Roll(ctx context.Context, have *Catalog, now time.Time) error
 	if work == nil {
 		return err
 	}
-	err = im.cluster.WithLock(ctx, source.PublishLock, source.DontWait, func() error {
+	lockIfFree := importLock
+	lockIfFree.Wait = time.Millisecond
+	err = im.cluster.First().WithLock(ctx, lockIfFree, func() error {
 		// What looked undone may have been another process at work.
 		if _, work, err = im.rollWork(ctx, have, now); work == nil {
 			return err

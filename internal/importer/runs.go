@@ -29,7 +29,7 @@ func (s sourceRuns) writeRuns(ctx context.Context) (*runWriter, error) {
 	tx, err := s.db.Pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: fmt.Sprintf(`BEGIN;
 		SET LOCAL seatgrid.importing = 'on'; SET LOCAL statement_timeout = 0;
 		SET LOCAL lock_timeout = %d; SET LOCAL idle_in_transaction_session_timeout = %d`,
-		saleWait.Milliseconds(), source.FrozenAfter.Milliseconds())})
+		saleWait.Milliseconds(), frozenAfter.Milliseconds())})
 	if err != nil {
 		return nil, s.db.Wrap(err)
 	}

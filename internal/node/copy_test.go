@@ -91,5 +91,5 @@ func TestANodeStartedAfterAFailoverJoinsTheRunningOnes(t *testing.T) {
 	case <-ctx.Done():
 		require.Fail(t, "the node did not notice the other grid")
 	}
-	assert.ErrorIs(t, state.JournalOf(c.Store.First()).RenewClaim(t.Context(), "a third"), state.ErrOtherGrid)
+	assert.ErrorIs(t, state.RegistryOf(c.Store).RenewClaim(t.Context(), 0, "a third"), state.ErrOtherGrid)
 }

@@ -148,7 +148,7 @@ func (n *Node) keepAgreeing() {
 	everySecond("read the cluster's settings", n.refreshSettings)
 	for _, source := range n.Cluster.Sources {
 		everySecond(fmt.Sprintf("claim source %d", source.Number.Ordinal()), func(ctx context.Context) error {
-			err := state.JournalOf(source).RenewClaim(ctx, n.gridID)
+			err := state.RegistryOf(n.Cluster).RenewClaim(ctx, source.Number, n.gridID)
 			if errors.Is(err, state.ErrOtherGrid) && source == n.Cluster.First() {
 				n.displace()
 			}

@@ -172,7 +172,7 @@ func (n *Node) Now() rail.Instant { return rail.InstantOf(n.clock.Now()) }
 
 func (n *Node) startChores() {
 	n.keepAgreeing()
-	n.repeat(pace.Chore{Name: "compare the clocks", Every: time.Second, Timeout: queryTimeout, Do: n.Cluster.CorrectClock})
+	n.repeat(pace.Chore{Name: "compare the clocks", Every: time.Second, Timeout: queryTimeout, Do: n.correctTimeOfDay})
 	n.repeat(pace.Chore{Name: "load the timetable", Every: 500 * time.Millisecond, Timeout: 30 * time.Second, Do: n.refresh})
 	n.duty(pace.Chore{Name: "open new days", Every: 2 * time.Second, Timeout: 10 * time.Minute, Do: func(ctx context.Context) error {
 		if catalog := n.catalog.Load(); catalog != nil && n.clockConfirmed() {

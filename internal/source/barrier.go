@@ -3,62 +3,40 @@ package source
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/seatgrid/seatgrid/internal/pace"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
-// Barrier finds positions that cover everything committed so far. Concurrent callers share a
-// commit, so that public queries cannot flood the source.
+// Barrier finds a position in the change stream that is past everything committed so far. A consistent
+// read waits for the grid to reach that position. Concurrent callers share one mark, so public queries
+// cannot flood the source with commits.
 type Barrier struct {
 	Source *DB
 
-	mu      sync.Mutex
-	next    *mark // not yet sent, so still good for a new caller
-	marking bool
+	setUp sync.Once
+	marks pace.Batcher[struct{}, rail.Position]
 }
 
-type mark struct {
-	done     chan struct{}
-	position rail.Position
-	err      error
-}
+// markTimeout bounds the commit of one mark.
+const markTimeout = 3 * time.Second
 
 // Position returns a position that follows every commit that finished before the call.
 func (b *Barrier) Position(ctx context.Context) (rail.Position, error) {
-	b.mu.Lock()
-	if b.next == nil {
-		b.next = &mark{done: make(chan struct{})}
-	}
-	m := b.next
-	if !b.marking {
-		b.marking = true
-		go b.run()
-	}
-	b.mu.Unlock()
-	select {
-	case <-ctx.Done():
-		return rail.Position{}, ctx.Err()
-	case <-m.done:
-		return m.position, m.err
-	}
+	b.setUp.Do(func() { b.marks.Do = b.commitMark })
+	return b.marks.Call(ctx, struct{}{})
 }
 
-func (b *Barrier) run() {
-	for {
-		b.mu.Lock()
-		m := b.next
-		b.next, b.marking = nil, m != nil
-		b.mu.Unlock()
-		if m == nil {
-			return
-		}
-		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
-		if m.position, m.err = b.Source.CommitMark(ctx, b.Source.Pool); m.err != nil {
-			m.err = fmt.Errorf("source %d does not answer: %w", b.Source.Number+1, m.err)
-		}
-		cancel()
-		close(m.done)
+// commitMark answers a batch of callers with one mark. They all arrived before it is sent.
+func (b *Barrier) commitMark(callers []struct{}) ([]rail.Position, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), markTimeout)
+	defer cancel()
+	position, err := b.Source.CommitMark(ctx, b.Source.Pool)
+	if err != nil {
+		return nil, fmt.Errorf("source %d does not answer: %w", b.Source.Number.Ordinal(), err)
 	}
+	return slices.Repeat([]rail.Position{position}, len(callers)), nil
 }

@@ -22,8 +22,8 @@ func requireTLSInPublic(config *pgconn.Config) {
 	}
 }
 
-// refuseClearInPublic runs before the user's name or password is sent. It returns the connection
-// with its error too, because pgconn closes it.
+// refuseClearInPublic fails for an unencrypted connection to a public address. It runs before the user's
+// name or password is sent. It returns the connection even with an error, because pgconn closes it.
 func refuseClearInPublic(_ context.Context, _ *pgconn.Config, conn net.Conn) (net.Conn, error) {
 	if _, encrypted := conn.(*tls.Conn); encrypted {
 		return conn, nil

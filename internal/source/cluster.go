@@ -1,4 +1,3 @@
-// Package store is seatgrid's side of Postgres: the schema, and every query on it.
 package source
 
 import (
@@ -6,7 +5,6 @@ import (
 	"crypto/hkdf"
 	"crypto/sha256"
 	"fmt"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -17,19 +15,15 @@ import (
 
 // Cluster is the ticket databases of one railway.
 type Cluster struct {
-	ID      string
-	Secret  []byte
-	Sources []*DB // by number
-	// Clock is the time of day for whoever opened the cluster. It is not the railway's clock.
+	// Sources is indexed by DB.Number, and is never empty.
+	Sources []*DB
+	// Clock is this process's time of day, which marks are stamped with. It is not the railway's clock,
+	// which may be set to another day for a rehearsal.
 	Clock *clock.Clock
-}
 
-// DB is one ticket database.
-type DB struct {
-	Number rail.Source
-	Name   string // host:port/database, for messages
-	Pool   *pgxpool.Pool
-	Clock  *clock.Clock // the cluster's
+	// id and secret are made by the first migration, and never change.
+	id     string
+	secret []byte
 }
 
 // Open takes the URLs of all of a cluster's sources, in any order. Only the first source has to be up.
@@ -43,83 +37,61 @@ func open(ctx context.Context, urls []string, all bool) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer hangUp(ctx, databases)
-	for _, db := range databases {
-		if db.conn == nil {
-			continue
-		}
-		if db.identity, err = readIdentity(ctx, db.conn); err != nil {
-			return nil, fmt.Errorf("%s: %w", db.name, err)
-		}
-		if err := db.checkSchema(db.name); err != nil {
-			return nil, err
-		}
+	defer closeAll(ctx, databases)
+	if err := identifyAll(ctx, databases); err != nil {
+		return nil, err
 	}
 	r, err := readRoster(ctx, databases)
 	if err != nil {
 		return nil, err
 	}
-	count := 1
-	if all {
-		count = len(r.names)
-		r.assignUnreachableSources()
-		if err := r.checkComplete(); err != nil {
-			return nil, err
-		}
-		if len(urls) > count {
-			return nil, fmt.Errorf("%d databases given, and this cluster has %d; to add one, run `seatgrid migrate` with every --db", len(urls), count)
-		}
+	if !all {
+		return r.openPools(ctx, 1)
 	}
-	c := &Cluster{ID: r.members[0].cluster, Secret: r.secret, Clock: clock.New()}
-	for number := range rail.Source(count) {
-		db := r.members[number]
-		source := &DB{Number: number, Name: db.name, Clock: c.Clock}
-		db.config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error { return source.check(ctx, conn, c.ID) }
-		if source.Pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), db.config); err != nil {
-			c.Close()
-			return nil, err
-		}
-		c.Sources = append(c.Sources, source)
+	r.assignUnreachableSources()
+	if err := r.checkComplete(); err != nil {
+		return nil, err
 	}
-	return c, nil
+	if len(urls) > len(r.names) {
+		return nil, fmt.Errorf("%d databases given, and this cluster has %d; to add one, run `seatgrid migrate` with every --db", len(urls), len(r.names))
+	}
+	return r.openPools(ctx, len(r.names))
 }
 
-// assignUnreachableSources gives the databases that are down the numbers that nobody claimed: by their last
-// known address, else in order. A wrong guess is caught on connecting.
-func (r *roster) assignUnreachableSources() {
-	for _, byName := range []bool{true, false} {
-		for number, name := range r.names {
-			i := slices.IndexFunc(r.strangers, func(db *database) bool { return !byName || db.name == name })
-			if i >= 0 && r.members[rail.Source(number)] == nil {
-				r.members[rail.Source(number)] = r.strangers[i]
-				r.strangers = slices.Delete(r.strangers, i, i+1)
-			}
+// identifyAll reads the identity of every database that is up, and refuses one with another schema version.
+func identifyAll(ctx context.Context, databases []*database) error {
+	for _, db := range databases {
+		if db.conn == nil {
+			continue
 		}
-	}
-}
-
-// check makes sure that a new connection has reached this source, whatever now answers at its address.
-func (s *DB) check(ctx context.Context, conn *pgx.Conn, cluster string) error {
-	id, err := readIdentity(ctx, conn)
-	if err != nil {
-		return err
-	}
-	if err := id.checkSchema(s.Name); err != nil {
-		return err
-	}
-	if id.cluster != cluster || id.number != s.Number {
-		return fmt.Errorf("%s is source %d of cluster %s, not source %d of cluster %s; check --db and start again",
-			s.Name, id.number.Ordinal(), id.cluster, s.Number.Ordinal(), cluster)
+		var err error
+		db.identity, err = readIdentity(ctx, db.conn)
+		if err != nil {
+			return fmt.Errorf("%s: %w", db.name, err)
+		}
+		if err := db.identity.checkSchema(db.name); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// Wrap names the source in an error.
-func (s *DB) Wrap(err error) error {
-	if err == nil {
-		return nil
+// openPools returns a Cluster of the roster's first count sources. The pools connect on first use.
+func (r *roster) openPools(ctx context.Context, count int) (*Cluster, error) {
+	c := &Cluster{id: r.members[0].identity.cluster, secret: r.secret, Clock: clock.New()}
+	for number := range rail.Source(count) {
+		member := r.members[number]
+		db := &DB{Number: number, Name: member.name, Clock: c.Clock}
+		member.config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error { return db.checkIdentity(ctx, conn, c.id) }
+		pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), member.config)
+		if err != nil {
+			c.Close()
+			return nil, err
+		}
+		db.Pool = pool
+		c.Sources = append(c.Sources, db)
 	}
-	return fmt.Errorf("%s: %w", s.Name, err)
+	return c, nil
 }
 
 // Close waits for connections in use, then closes every pool.
@@ -134,9 +106,9 @@ func (c *Cluster) First() *DB { return c.Sources[0] }
 
 // DeriveKey returns 32 bytes that every node agrees on, unrelated to those for any other purpose.
 func (c *Cluster) DeriveKey(purpose string) []byte {
-	key, err := hkdf.Key(sha256.New, c.Secret, []byte(c.ID), purpose, 32)
+	key, err := hkdf.Key(sha256.New, c.secret, []byte(c.id), purpose, 32)
 	if err != nil {
-		panic(err) // only for lengths far from ours
+		panic(err) // HKDF fails only if asked for thousands of bytes
 	}
 	return key
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/errgroup"
@@ -21,16 +22,22 @@ const (
 	maxConns       = 16
 )
 
-// dialer is a parsed --db.
-type dialer struct {
-	name   string
+// database is one --db, as it was found when it was dialled.
+type database struct {
+	name   string // as DB.Name
 	config *pgxpool.Config
+	// Exactly one of conn and down is set by dialAll. down says why there is no connection.
+	conn *pgx.Conn
+	down error
+	// identity stays zero if the database is down or has never been migrated.
+	identity identity
 }
 
-func parseURL(url string) (*dialer, bool) {
+// parseURL returns false for an unusable URL. It gives no reason, because that could quote the password.
+func parseURL(url string) (*database, bool) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil || strings.TrimSpace(url) == "" {
-		return nil, false // the parser's error can quote the password
+		return nil, false
 	}
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = maxConns
@@ -51,11 +58,12 @@ func parseURL(url string) (*dialer, bool) {
 	conn.RuntimeParams["DateStyle"] = "ISO"
 	conn.RuntimeParams["client_encoding"] = "UTF8"
 	conn.RuntimeParams["default_transaction_isolation"] = "read committed"
-	return &dialer{net.JoinHostPort(conn.Host, strconv.Itoa(int(conn.Port))) + "/" + conn.Database, config}, true
+	name := net.JoinHostPort(conn.Host, strconv.Itoa(int(conn.Port))) + "/" + conn.Database
+	return &database{name: name, config: config}, true
 }
 
-// dialAll connects to every database at once. One that is down has no connection and says why;
-// one that refuses the user, or does not exist, is an error.
+// dialAll connects to every database at once. A database that is down is returned without a connection,
+// because it may come back. One that refuses the user, or does not exist, is an error.
 func dialAll(ctx context.Context, urls []string) ([]*database, error) {
 	if len(urls) == 0 {
 		return nil, errors.New("no database given; add --db postgres://user:password@host:5432/database")
@@ -65,12 +73,12 @@ func dialAll(ctx context.Context, urls []string) ([]*database, error) {
 	}
 	databases := make([]*database, len(urls))
 	for i, url := range urls {
-		d, ok := parseURL(url)
+		db, ok := parseURL(url)
 		if !ok {
 			return nil, fmt.Errorf("--db number %d is not a usable Postgres URL; write postgres://user:password@host:5432/database, "+
 				"with signs in the password percent-encoded, and check its options and the files they name", i+1)
 		}
-		databases[i] = &database{dialer: d}
+		databases[i] = db
 	}
 	var group errgroup.Group
 	for _, db := range databases {
@@ -81,20 +89,21 @@ func dialAll(ctx context.Context, urls []string) ([]*database, error) {
 				return nil
 			}
 			db.down = fmt.Errorf("cannot connect to %s; check --db and that Postgres is running: %w", db.name, err)
-			if state := SQLState(err); strings.HasPrefix(state, "28") || strings.HasPrefix(state, "3D") {
+			code := SQLState(err)
+			if pgerrcode.IsInvalidAuthorizationSpecification(code) || pgerrcode.IsInvalidCatalogName(code) {
 				return db.down
 			}
 			return nil
 		})
 	}
 	if err := group.Wait(); err != nil {
-		hangUp(ctx, databases)
+		closeAll(ctx, databases)
 		return nil, err
 	}
 	return databases, nil
 }
 
-func hangUp(ctx context.Context, databases []*database) {
+func closeAll(ctx context.Context, databases []*database) {
 	for _, db := range databases {
 		if db.conn != nil {
 			_ = db.conn.Close(ctx)

@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
@@ -21,7 +22,7 @@ type identity struct {
 func readIdentity(ctx context.Context, conn *pgx.Conn) (id identity, err error) {
 	err = conn.QueryRow(ctx, `SELECT cluster_id, number, (SELECT max(version_id) FROM seatgrid.migrations) FROM seatgrid.source`,
 		pgx.QueryExecModeSimpleProtocol).Scan(&id.cluster, &id.number, &id.schema)
-	if errors.Is(err, pgx.ErrNoRows) || SQLState(err) == undefinedTable {
+	if errors.Is(err, pgx.ErrNoRows) || SQLState(err) == pgerrcode.UndefinedTable {
 		return identity{}, nil
 	}
 	return id, err
@@ -29,7 +30,8 @@ func readIdentity(ctx context.Context, conn *pgx.Conn) (id identity, err error) 
 
 // checkSchema refuses a database that this build's queries do not fit.
 func (id identity) checkSchema(name string) error {
-	switch latest := latestSchema(); {
+	latest := latestSchema()
+	switch {
 	case id.cluster == "":
 		return fmt.Errorf("%s is not set up for seatgrid; run `seatgrid migrate` with every --db", name)
 	case id.schema < latest:
@@ -40,20 +42,32 @@ func (id identity) checkSchema(name string) error {
 	return nil
 }
 
-// database is one --db, as found when it was dialled.
-type database struct {
-	identity
-	*dialer
-	conn *pgx.Conn // nil if it is down
-	down error
+// checkIdentity makes sure that a new connection has reached this source, and not another database that
+// now answers at its address.
+func (s *DB) checkIdentity(ctx context.Context, conn *pgx.Conn, cluster string) error {
+	id, err := readIdentity(ctx, conn)
+	if err != nil {
+		return err
+	}
+	if err := id.checkSchema(s.Name); err != nil {
+		return err
+	}
+	if id.cluster != cluster || id.number != s.Number {
+		return fmt.Errorf("%s is source %d of cluster %s, not source %d of cluster %s; check --db and start again",
+			s.Name, id.number.Ordinal(), id.cluster, s.Number.Ordinal(), cluster)
+	}
+	return nil
 }
 
-// roster is a cluster's record of itself, and the given databases that are known to belong to it.
+// roster matches the given databases with the sources that the first source has on record.
 type roster struct {
-	secret    []byte
-	names     []string // by number
-	members   map[rail.Source]*database
-	strangers []*database // down, or not yet migrated
+	secret []byte
+	// names has the last known address of each recorded source, by number.
+	names []string
+	// members are the given databases whose source numbers are known.
+	members map[rail.Source]*database
+	// unidentified are the other given databases: they are down, or not yet migrated.
+	unidentified []*database
 }
 
 // readRoster sorts databases by what they say they are. It returns no members if none has an identity.
@@ -61,26 +75,28 @@ func readRoster(ctx context.Context, databases []*database) (*roster, error) {
 	r := &roster{members: map[rail.Source]*database{}}
 	var known *database
 	for _, db := range databases {
-		switch twin := r.members[db.number]; {
-		case db.cluster == "":
-			r.strangers = append(r.strangers, db)
-		case known != nil && db.cluster != known.cluster:
+		twin := r.members[db.identity.number]
+		switch {
+		case db.identity.cluster == "":
+			r.unidentified = append(r.unidentified, db)
+		case known != nil && db.identity.cluster != known.identity.cluster:
 			return nil, fmt.Errorf("%s and %s belong to different seatgrid clusters; leave one of them out", known.name, db.name)
 		case twin != nil:
-			return nil, fmt.Errorf("%s and %s are both source %d, so one is a repeat or a copy; leave it out", twin.name, db.name, db.number.Ordinal())
+			return nil, fmt.Errorf("%s and %s are both source %d, so one is a repeat or a copy; leave it out", twin.name, db.name, db.identity.number.Ordinal())
 		default:
-			known, r.members[db.number] = db, db
+			known = db
+			r.members[db.identity.number] = db
 		}
 	}
 	first := r.members[0]
 	if first == nil {
-		for _, db := range r.strangers {
+		for _, db := range r.unidentified {
 			if db.down != nil {
 				return nil, db.down
 			}
 		}
 		if known != nil {
-			return nil, fmt.Errorf("%s is source %d of its cluster, and the first database is missing; add it with --db", known.name, known.number.Ordinal())
+			return nil, fmt.Errorf("%s is source %d of its cluster, and the first database is missing; add it with --db", known.name, known.identity.number.Ordinal())
 		}
 		return r, nil
 	}
@@ -101,18 +117,20 @@ func (r *roster) checkComplete() error {
 	return nil
 }
 
-// The SQLSTATE codes that the store acts on.
-const (
-	ForeignKeyViolation = "23503"
-	UniqueViolation     = "23505"
-	DeadlockDetected    = "40P01"
-	undefinedTable      = "42P01"
-	LockNotAvailable    = "55P03"
-)
+// assignUnreachableSources guesses which database is which among those that are down: first by their
+// last known addresses, then in the order given. checkIdentity catches a wrong guess when one comes up.
+func (r *roster) assignUnreachableSources() {
+	r.assignWhere(func(db *database, recordedName string) bool { return db.name == recordedName })
+	r.assignWhere(func(*database, string) bool { return true })
+}
 
-func SQLState(err error) string {
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return refusal.Code
+// assignWhere gives each source that has no member the first unidentified database that fits.
+func (r *roster) assignWhere(fits func(db *database, recordedName string) bool) {
+	for number, name := range r.names {
+		i := slices.IndexFunc(r.unidentified, func(db *database) bool { return fits(db, name) })
+		if i >= 0 && r.members[rail.Source(number)] == nil {
+			r.members[rail.Source(number)] = r.unidentified[i]
+			r.unidentified = slices.Delete(r.unidentified, i, i+1)
+		}
 	}
-	return ""
 }

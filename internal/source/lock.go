@@ -6,41 +6,39 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 )
 
-// Advisory locks. The high bytes spell "seat".
-const (
-	migrateLock int64 = 0x73656174_00000001 + iota
-	PublishLock
-	JoinLock
-)
-
-// Waits for a lock. Postgres reads a lock_timeout of zero as none.
-const (
-	WaitForever time.Duration = 0
-	DontWait                  = time.Millisecond
-)
-
-// FrozenAfter is how long a process may sit silent on an import's locks before Postgres takes them away.
-const FrozenAfter = 10 * time.Minute
-
+// ErrLockBusy means that another process held a lock for the whole of Lock.Wait.
 var ErrLockBusy = errors.New("another process holds the lock")
 
-// WithLock runs do under a cluster-wide lock, or returns errLockBusy after wait. The lock has a
-// connection to itself, so do has the whole pool.
-func (c *Cluster) WithLock(ctx context.Context, lock int64, wait time.Duration, do func() error) error {
-	conn, err := pgx.ConnectConfig(ctx, c.First().Pool.Config().ConnConfig)
+// Lock describes a Postgres advisory lock. Each package defines its own.
+type Lock struct {
+	// Key identifies the lock within a database. It must be the same in every release, so that old and
+	// new processes exclude each other. The high bytes of seatgrid's keys spell "seat" in ASCII.
+	Key int64
+	// Wait is how long to wait for another holder, in whole milliseconds. Zero waits without limit.
+	Wait time.Duration
+	// MaxHold is how long Postgres lets one process hold the lock. It frees the lock of a frozen process.
+	MaxHold time.Duration
+}
+
+// WithLock runs do while it holds a lock in this database, or returns ErrLockBusy. The lock has a
+// connection of its own, so do can use the whole pool.
+func (s *DB) WithLock(ctx context.Context, lock Lock, do func() error) error {
+	conn, err := pgx.ConnectConfig(ctx, s.Pool.Config().ConnConfig)
 	if err != nil {
-		return c.First().Wrap(err)
+		return s.Wrap(err)
 	}
 	defer conn.Close(ctx)
 	_, err = conn.Exec(ctx, fmt.Sprintf(`SET statement_timeout = 0; SET lock_timeout = %d; SET idle_session_timeout = %d; SELECT pg_advisory_lock(%d)`,
-		wait.Milliseconds(), FrozenAfter.Milliseconds(), lock))
-	if SQLState(err) == LockNotAvailable {
+		lock.Wait.Milliseconds(), lock.MaxHold.Milliseconds(), lock.Key))
+	if SQLState(err) == pgerrcode.LockNotAvailable {
 		return ErrLockBusy
-	} else if err != nil {
-		return c.First().Wrap(err)
+	}
+	if err != nil {
+		return s.Wrap(err)
 	}
 	// Closing frees the lock too, but only after a moment in which our next call could find it busy.
 	defer func() {

@@ -4,9 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -19,8 +16,8 @@ const (
 	MarkPrefix = "seatgrid mark"
 )
 
-// MaxLead is how far a position's Time may be ahead of a node's clock: the skew from Postgres to
-// the node that made a mark, and from there to this one.
+// MaxLead is how far a position's Time may be ahead of a node's clock. It allows for two skews: between
+// Postgres and the node that made a mark, and between that node and this one.
 const MaxLead = 2 * clock.MaxSkew
 
 // Mark is a message that a node commits into the change stream. Any commit that finished before
@@ -28,7 +25,7 @@ const MaxLead = 2 * clock.MaxSkew
 type Mark struct {
 	// Time is the least Time that the position of the mark's commit may have.
 	Time int64
-	// Sent is known only to the process that sent the mark, and is zero for any other.
+	// Sent is when the mark was sent, on the sender's monotonic clock. It is zero in any other process.
 	Sent clock.Instant
 }
 
@@ -56,31 +53,22 @@ const streamTimeSQL = `
 	SELECT CASE WHEN abs(micros - $1::bigint) <= $2::bigint THEN micros ELSE $1::bigint END AS micros
 	FROM (SELECT (extract(epoch FROM clock_timestamp()) * 1e6)::bigint AS micros OFFSET 0) postgres`
 
-// markSQL commits a mark. The commit waits for no standby.
+// markSQL commits a mark, without waiting for a standby.
 //
-// The capture state goes ahead, outside the transaction: any other commit may be the first to pass
-// the mark's position, and by then the listener must have checked the state.
+// It first emits the capture state as a non-transactional message. Another transaction may be the first
+// to commit past the mark's position, and the listener must have checked the state before it gets there.
 const markSQL = `
 	SELECT micros,
 	       (pg_logical_emit_message(false, '` + CapturePrefix + `', seatgrid.capture_state()) - '0/0')::bigint,
-	       pg_logical_emit_message(true, '` + MarkPrefix + `', micros::text || $3::text), ` + CommitLocally + `
+	       pg_logical_emit_message(true, '` + MarkPrefix + `', micros::text || $3::text), seatgrid.commit_locally()
 	FROM (` + streamTimeSQL + `) stream`
 
-// CommitLocally keeps a transaction from waiting for a synchronous standby, which may be down.
-// What it wrote is not missed after a failover, because a new timeline takes a new snapshot.
-const CommitLocally = `set_config('synchronous_commit', 'local', true)`
-
-// rowQuerier is a pool or a connection.
-type rowQuerier interface {
-	QueryRow(ctx context.Context, sql string, arguments ...any) pgx.Row
-}
-
-// CommitMark commits a mark. The stream reaches the position that it returns after every commit that
-// finished before the call, and no later than the mark itself.
-func (s *DB) CommitMark(ctx context.Context, db rowQuerier) (p rail.Position, err error) {
+// CommitMark commits a mark on conn, which must lead to this source. The position that it returns is
+// after every commit that finished before the call, and no later than the mark's own commit.
+func (s *DB) CommitMark(ctx context.Context, conn Querier) (p rail.Position, err error) {
 	sent := clock.Now()
 	signature := fmt.Sprintf(" %d %d", thisProcess, sent)
-	row := db.QueryRow(ctx, markSQL, s.Clock.TimeOf(sent).UnixMicro(), clock.MaxSkew.Microseconds(), signature)
+	row := conn.QueryRow(ctx, markSQL, s.Clock.TimeOf(sent).UnixMicro(), clock.MaxSkew.Microseconds(), signature)
 	err = row.Scan(&p.Time, &p.LSN, nil, nil)
 	return p, err
 }
@@ -93,33 +81,3 @@ func (s *DB) StreamTime(ctx context.Context) (micros int64, err error) {
 
 // LatestTime returns the greatest Time that a position can rightly have now.
 func (s *DB) LatestTime() int64 { return s.Clock.Now().Add(MaxLead).UnixMicro() }
-
-// ReadClocks returns what this machine's clock and the source's show at one moment. The source's
-// is taken at the latest that it can be, so that a slow reply does not make it seem behind.
-func (s *DB) ReadClocks(ctx context.Context) (machine, postgres time.Time, err error) {
-	conn, err := s.Pool.Acquire(ctx)
-	if err != nil {
-		return machine, postgres, s.Wrap(err)
-	}
-	defer conn.Release()
-	asked := time.Now()
-	if err := conn.QueryRow(ctx, `SELECT clock_timestamp()`).Scan(&postgres); err != nil {
-		return machine, postgres, s.Wrap(err)
-	}
-	machine = time.Now()
-	return machine, postgres.Add(machine.Sub(asked)), nil
-}
-
-// CorrectClock compares the cluster's Clock with this machine's clock and the first source's.
-// It returns an error while those two disagree.
-func (c *Cluster) CorrectClock(ctx context.Context) error {
-	machine, postgres, err := c.First().ReadClocks(ctx)
-	if err != nil {
-		return err
-	}
-	c.Clock.Correct(machine, postgres)
-	if !clock.Agree(machine, postgres) {
-		return fmt.Errorf("the clocks of this node and %s differ by more than %s; synchronise both with NTP", c.First().Name, clock.MaxSkew)
-	}
-	return nil
-}

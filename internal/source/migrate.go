@@ -26,6 +26,9 @@ var (
 	mendSQL string
 )
 
+// migrateLock is the key of the advisory lock that a migration holds in every database. See Lock.Key.
+const migrateLock int64 = 0x73656174_00000001
+
 // latestSchema is the version of the last migration. They are numbered from 1 without gaps.
 var latestSchema = sync.OnceValue(func() int64 {
 	files, _ := migrations.ReadDir("migrations")
@@ -39,7 +42,10 @@ func Migrate(ctx context.Context, urls []string) error {
 	if err != nil {
 		return err
 	}
-	defer hangUp(ctx, databases)
+	defer closeAll(ctx, databases)
+	if err := checkAll(ctx, databases); err != nil {
+		return err
+	}
 	if err := lockAll(ctx, databases); err != nil {
 		return err
 	}
@@ -66,8 +72,8 @@ func Migrate(ctx context.Context, urls []string) error {
 	return nil
 }
 
-// lockAll waits for other migrations, then reads each database's identity. The locks end with the connections.
-func lockAll(ctx context.Context, databases []*database) error {
+// checkAll refuses a database that is down, too old, or given twice.
+func checkAll(ctx context.Context, databases []*database) error {
 	// Two addresses may lead to one database. Then the second cannot take the lock that the first took.
 	probe := mathrand.Int64()
 	for _, db := range databases {
@@ -86,6 +92,12 @@ func lockAll(ctx context.Context, databases []*database) error {
 			return fmt.Errorf("%s runs Postgres %s; upgrade it to 15 or later", db.name, db.conn.PgConn().ParameterStatus("server_version"))
 		}
 	}
+	return nil
+}
+
+// lockAll waits for other migrations, then reads each database's identity. It locks in order of name, so
+// that two migrations do not deadlock. The locks end with the connections.
+func lockAll(ctx context.Context, databases []*database) error {
 	byName := func(a, b *database) int { return cmp.Compare(a.name, b.name) }
 	for _, db := range slices.SortedFunc(slices.Values(databases), byName) {
 		_, err := db.conn.Exec(ctx, `SELECT pg_advisory_lock($1)`, migrateLock)
@@ -95,15 +107,15 @@ func lockAll(ctx context.Context, databases []*database) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", db.name, err)
 		}
-		if db.schema > latestSchema() {
-			return db.checkSchema(db.name)
+		if db.identity.schema > latestSchema() {
+			return db.identity.checkSchema(db.name)
 		}
 	}
 	return nil
 }
 
 func (db *database) upgrade(ctx context.Context) error {
-	if db.schema == latestSchema() {
+	if db.identity.schema == latestSchema() {
 		return nil
 	}
 	if _, err := db.conn.Exec(ctx, `CREATE SCHEMA IF NOT EXISTS seatgrid`); err != nil {
@@ -128,22 +140,19 @@ func (db *database) upgrade(ctx context.Context) error {
 func (r *roster) enrol(ctx context.Context) error {
 	cluster := strings.ToLower(rand.Text()[:12])
 	if first := r.members[0]; first != nil {
-		cluster = first.cluster
+		cluster = first.identity.cluster
 	}
-	names := make([]string, len(r.members)+len(r.strangers))
+	names := make([]string, len(r.members)+len(r.unidentified))
 	for number := range rail.Source(len(names)) {
 		if r.members[number] == nil {
-			if len(r.strangers) == 0 {
+			if len(r.unidentified) == 0 {
 				return errors.New("an interrupted migration numbered a database that is missing now; give the same --db as then")
 			}
-			db := r.strangers[0]
-			r.members[number], r.strangers = db, r.strangers[1:]
-			secret := make([]byte, 32)
-			rand.Read(secret)
-			if _, err := db.conn.Exec(ctx, `
-				WITH first AS (INSERT INTO seatgrid.cluster (secret, sources) SELECT $3, ARRAY[$4] WHERE $2::smallint = 0)
-				INSERT INTO seatgrid.source (cluster_id, number) VALUES ($1, $2)`, cluster, number, secret, db.name); err != nil {
-				return fmt.Errorf("%s: %w", db.name, err)
+			db := r.unidentified[0]
+			r.unidentified = r.unidentified[1:]
+			r.members[number] = db
+			if err := db.setIdentity(ctx, cluster, number); err != nil {
+				return err
 			}
 		}
 		names[number] = r.members[number].name
@@ -152,7 +161,20 @@ func (r *roster) enrol(ctx context.Context) error {
 	return err
 }
 
-// Mend restores the source's rules and publication, as Migrate does.
+// setIdentity makes a new database a source of a cluster. The first source also gets the cluster's secret.
+func (db *database) setIdentity(ctx context.Context, cluster string, number rail.Source) error {
+	secret := make([]byte, 32)
+	rand.Read(secret)
+	_, err := db.conn.Exec(ctx, `
+		WITH first AS (INSERT INTO seatgrid.cluster (secret, sources) SELECT $3, ARRAY[$4] WHERE $2::smallint = 0)
+		INSERT INTO seatgrid.source (cluster_id, number) VALUES ($1, $2)`, cluster, number, secret, db.name)
+	if err != nil {
+		return fmt.Errorf("%s: %w", db.name, err)
+	}
+	return nil
+}
+
+// Mend restores the source's triggers, constraints and publication, as Migrate does.
 func (s *DB) Mend(ctx context.Context) error {
 	_, err := s.Pool.Exec(ctx, mendSQL)
 	return s.Wrap(err)

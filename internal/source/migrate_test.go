@@ -56,7 +56,7 @@ func TestMigrateNumbersSourcesOnce(t *testing.T) {
 	assert.ErrorContains(t, openError(a, b, c, c), "both source 3")
 	first, err := source.OpenFirst(ctx, []string{b})
 	require.NoError(t, err)
-	assert.Equal(t, r.ID, first.ID)
+	assert.Equal(t, r.DocumentKey(), first.DocumentKey())
 	first.Close()
 
 	r.Exec(1, `INSERT INTO seatgrid.migrations (version_id, is_applied) VALUES (999, true)`)

@@ -3,8 +3,8 @@ package source
 import (
 	"context"
 	"fmt"
-	"strings"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -16,7 +16,9 @@ const ticketPlaces = `seatgrid.tickets t
 	LEFT JOIN seatgrid.coaches c USING (consist_id, coach, class)`
 
 const (
-	hasPlace  = `(1 <= t.from_stop AND t.from_stop < t.to_stop AND t.to_stop <= r.stops AND t.seat BETWEEN 1 AND c.seats)`
+	// hasPlace is true if the ticket's run has its seat and stops.
+	hasPlace = `(1 <= t.from_stop AND t.from_stop < t.to_stop AND t.to_stop <= r.stops AND t.seat BETWEEN 1 AND c.seats)`
+	// isInPlace is true if the two columns that the trigger derives are right.
 	isInPlace = `(t.run_id = r.id AND t.seat_index = c.first_seat::integer + t.seat - 1)`
 
 	misplacedTickets = `SELECT t.id FROM ` + ticketPlaces + ` WHERE ` + hasPlace + ` AND ` + isInPlace + ` IS NOT TRUE ORDER BY t.id`
@@ -53,9 +55,9 @@ func (s *DB) misplaced(ctx context.Context, q Querier, mend bool) (int64, error)
 // placeAgain has the trigger place tickets. It tries them together, because they may have swapped
 // seats, and halves a set that Postgres refuses until it has found the tickets at fault.
 func (s *DB) placeAgain(ctx context.Context, ids []rail.TicketID) (placed int64, err error) {
-	const integrityViolation = "23" // a class of SQLSTATEs
+	// The trigger recomputes the place only if a column changes, so seat_index is first made wrong.
 	tag, err := s.Pool.Exec(ctx, `UPDATE seatgrid.tickets SET seat_index = ~coalesce(seat_index, 0) WHERE id = ANY ($1)`, ids)
-	if !strings.HasPrefix(SQLState(err), integrityViolation) {
+	if !pgerrcode.IsIntegrityConstraintViolation(SQLState(err)) {
 		return tag.RowsAffected(), s.Wrap(err)
 	}
 	if len(ids) == 1 {
@@ -69,8 +71,8 @@ func (s *DB) placeAgain(ctx context.Context, ids []rail.TicketID) (placed int64,
 	return first + second, err
 }
 
-// CheckPlaces puts right the misplaced tickets that a snapshot would take on trust. If there were
-// any, it fails, so that the snapshot is taken again.
+// CheckPlaces repairs misplaced tickets for the listener, whose snapshot trusts run_id and seat_index.
+// If it repaired any it returns an error, so that the snapshot is taken again.
 func (s *DB) CheckPlaces(ctx context.Context) error {
 	conn, err := s.Connect(ctx, ListenerName, nil)
 	if err != nil {

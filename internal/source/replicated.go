@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -22,18 +23,19 @@ import (
 // committed on the primary, and a failover may lose it.
 var ErrNotReplicated = errors.New("the wait for a synchronous standby was cancelled")
 
-// WaitAtCommit makes its transaction write WAL, without which a commit waits for nothing. It also
-// makes sure that we hear the warning that is Postgres's only word of a cancelled wait.
-const WaitAtCommit = `pg_logical_emit_message(true, 'seatgrid standby', ''), set_config('client_min_messages', 'warning', true)`
+// waitAtCommit makes its transaction write WAL, because a commit that wrote none waits for no standby. It
+// also turns warnings on, because a warning is the only way in which Postgres reports a cancelled wait.
+const waitAtCommit = `pg_logical_emit_message(true, 'seatgrid standby', ''), set_config('client_min_messages', 'warning', true)`
 
 // waitIfSynchronous does nothing where commits need no standby.
-const waitIfSynchronous = `SELECT ` + WaitAtCommit + `
+const waitIfSynchronous = `SELECT ` + waitAtCommit + `
 	WHERE current_setting('synchronous_standby_names') <> '' AND current_setting('synchronous_commit') NOT IN ('local', 'off')`
 
 // cancelledWaitKey is set in a connection's CustomData when a wait on it is cancelled.
 const cancelledWaitKey = "seatgrid cancelled wait"
 
-// noteCancelledWait knows the warning by its origin, because it has no code of its own and its text is translated.
+// noteCancelledWait is every connection's notice handler. It recognises the warning by the C function that
+// raised it, because the warning has no SQLSTATE of its own and its text is translated.
 func noteCancelledWait(conn *pgconn.PgConn, notice *pgconn.Notice) {
 	if notice.Routine == "SyncRepWaitForLSN" && notice.SeverityUnlocalized == "WARNING" {
 		conn.CustomData()[cancelledWaitKey] = true
@@ -66,7 +68,8 @@ func (s *DB) replicated(ctx context.Context, sql string, arguments []any, read f
 	return readErr
 }
 
-// ExecReplicated is the pool's Exec, with the promise of replicated.
+// ExecReplicated is like Pool.Exec, but succeeds only once everything that the statement wrote or saw is on
+// the synchronous standbys. Otherwise it may return ErrNotReplicated.
 func (s *DB) ExecReplicated(ctx context.Context, sql string, arguments ...any) (tag pgconn.CommandTag, err error) {
 	err = s.replicated(ctx, sql, arguments, func(results pgx.BatchResults) (err error) {
 		tag, err = results.Exec()
@@ -75,7 +78,7 @@ func (s *DB) ExecReplicated(ctx context.Context, sql string, arguments ...any) (
 	return tag, err
 }
 
-// QueryRowReplicated is the pool's QueryRow, with the promise of replicated. The query runs in Scan.
+// QueryRowReplicated is like Pool.QueryRow, with the guarantee of ExecReplicated. The query runs in Scan.
 func (s *DB) QueryRowReplicated(ctx context.Context, sql string, arguments ...any) pgx.Row {
 	return scanFunc(func(into ...any) error {
 		return s.replicated(ctx, sql, arguments, func(results pgx.BatchResults) error { return results.QueryRow().Scan(into...) })
@@ -86,7 +89,7 @@ type scanFunc func(into ...any) error
 
 func (f scanFunc) Scan(into ...any) error { return f(into...) }
 
-// CollectReplicated returns a query's rows, with the promise of replicated.
+// CollectReplicated returns a query's rows, with the guarantee of ExecReplicated.
 func CollectReplicated[T any](ctx context.Context, s *DB, rowTo pgx.RowToFunc[T], sql string, arguments ...any) ([]T, error) {
 	var collected []T
 	err := s.replicated(ctx, sql, arguments, func(results pgx.BatchResults) (err error) {
@@ -100,17 +103,25 @@ func CollectReplicated[T any](ctx context.Context, s *DB, rowTo pgx.RowToFunc[T]
 	return collected, nil
 }
 
-// ServerStart is when a Postgres server was started, in Unix seconds. It tells a server from
-// another that later answers at the same address, and from itself before a restart.
+// ServerStart is the value of seatgrid.server_start(): when a Postgres server was started. It tells a server
+// from another that later answers at the same address, and from itself before a restart.
 type ServerStart string
-
-const ServerStartSQL = `extract(epoch FROM pg_postmaster_start_time())::text`
 
 // ServerStartOf identifies the server at the other end of a connection, which may be a replication one.
 func ServerStartOf(ctx context.Context, conn *pgconn.PgConn) (ServerStart, error) {
-	results, err := conn.Exec(ctx, `SELECT `+ServerStartSQL).ReadAll()
+	results, err := conn.Exec(ctx, `SELECT seatgrid.server_start()`).ReadAll()
 	if err != nil {
 		return "", err
 	}
 	return ServerStart(results[0].Rows[0][0]), nil
+}
+
+// AwaitStandbys returns once a server's synchronous standbys, if it has any, have flushed every
+// commit so far. It waits even if this role's own commits would not, because those of others may.
+func (s *DB) AwaitStandbys(ctx context.Context, server ServerStart) error {
+	tag, err := s.ExecReplicated(ctx, `SELECT `+waitAtCommit+`, set_config('synchronous_commit', 'on', true) WHERE seatgrid.server_start() = $1`, server)
+	if err == nil && tag.RowsAffected() == 0 {
+		return fmt.Errorf("another server now answers as %s", s.Name)
+	}
+	return err
 }

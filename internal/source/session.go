@@ -9,18 +9,12 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// Querier is a pool or a transaction.
-type Querier interface {
-	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
-	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
-}
-
 // ListenerName is the application_name of a listener's sessions. A new listener ends every backend of
 // this name, because a frozen one may hold the slot or a row lock.
 const ListenerName = "seatgrid listener"
 
-// session configures a connection that is free of the database's own limits, which are meant for
-// its ticket windows.
+// session configures a connection that has none of the database's own timeouts. Those suit short ticket
+// sales, and would end a snapshot or a stream.
 func (s *DB) session(name string, settings map[string]string) *pgx.ConnConfig {
 	config := s.Pool.Config().ConnConfig
 	for _, limit := range []string{"statement_timeout", "lock_timeout", "idle_session_timeout", "idle_in_transaction_session_timeout"} {
@@ -43,6 +37,8 @@ func setUpSession(sql string) pgconn.AfterConnectFunc {
 	}
 }
 
+// Connect opens a connection outside the pool, with the given application_name and settings, and with no
+// timeouts unless settings has some. Close it with Hangup.
 func (s *DB) Connect(ctx context.Context, name string, settings map[string]string) (*pgx.Conn, error) {
 	return pgx.ConnectConfig(ctx, s.session(name, settings))
 }

@@ -24,7 +24,8 @@ func (s *DB) ReadSnapshot(ctx context.Context, snapshot string, queries []Snapsh
 	if _, err = conn.Exec(ctx, `SET TRANSACTION SNAPSHOT $1`, pgx.QueryExecModeSimpleProtocol, snapshot); err != nil {
 		return err
 	}
-	// TRUNCATE and table rewrites ignore snapshots: one that ran since would show this an empty table.
+	// TRUNCATE and table rewrites ignore snapshots: if one has run since the snapshot was exported,
+	// the table would look empty here. The lock keeps out later ones.
 	var rewritten bool
 	if _, err = conn.Exec(ctx, `LOCK seatgrid.edition, seatgrid.runs, seatgrid.tickets IN ACCESS SHARE MODE`); err != nil {
 		return err
@@ -48,6 +49,7 @@ func (s *DB) ReadSnapshot(ctx context.Context, snapshot string, queries []Snapsh
 // SnapshotQuery is one query of ReadSnapshot.
 type SnapshotQuery struct {
 	SQL string
+	// Row receives each row's values in binary format. They are valid only during the call.
 	Row func(values [][]byte) error
 }
 

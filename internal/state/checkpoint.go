@@ -21,7 +21,8 @@ type Checkpoint struct {
 	Horizon rail.Instant
 	// Base marks the start of the journal, or its fresh start after a gap.
 	Base bool
-	// Diverged marks a state that the journal before it does not lead to.
+	// Diverged marks a checkpoint that differs from what replaying the journal up to it gives, because the
+	// stream missed a change. A replay that passes it has to load it.
 	Diverged bool
 }
 
@@ -41,7 +42,7 @@ func (j Journal) FinishCheckpoint(ctx context.Context, c Checkpoint) error {
 }
 
 func finishCheckpoint(ctx context.Context, tx pgx.Tx, c Checkpoint) error {
-	tag, err := tx.Exec(ctx, `UPDATE seatgrid.checkpoints SET micros = $2, lsn = $3, base = $4, diverged = $5 WHERE id = $1 RETURNING `+source.CommitLocally,
+	tag, err := tx.Exec(ctx, `UPDATE seatgrid.checkpoints SET micros = $2, lsn = $3, base = $4, diverged = $5 WHERE id = $1 RETURNING seatgrid.commit_locally()`,
 		c.ID, c.Position.Time, c.Position.LSN, c.Base, c.Diverged)
 	if err == nil && tag.RowsAffected() == 0 {
 		return fmt.Errorf("checkpoint %d has been deleted", c.ID)
@@ -53,7 +54,7 @@ func finishCheckpoint(ctx context.Context, tx pgx.Tx, c Checkpoint) error {
 func (j Journal) DeleteCheckpoints(ctx context.Context, ids ...CheckpointID) error {
 	_, err := j.db.Pool.Exec(ctx, `
 		DELETE FROM seatgrid.checkpoints WHERE id = ANY ($1) OR micros IS NULL AND started_at < now() - interval '2 hours'
-		RETURNING `+source.CommitLocally, ids)
+		RETURNING seatgrid.commit_locally()`, ids)
 	return err
 }
 
@@ -67,12 +68,14 @@ type CheckpointWriter struct {
 
 // StartCheckpoint begins a checkpoint. Each chunk is its own transaction, because the change
 // stream would have to spool one large one; the commit that finishes it flushes them all.
-func (j Journal) StartCheckpoint(ctx context.Context, horizon rail.Instant) (w *CheckpointWriter, err error) {
-	w = &CheckpointWriter{source: j.db}
-	if w.conn, err = j.db.Connect(ctx, "seatgrid checkpoint", map[string]string{"synchronous_commit": "off"}); err != nil {
+func (j Journal) StartCheckpoint(ctx context.Context, horizon rail.Instant) (*CheckpointWriter, error) {
+	conn, err := j.db.Connect(ctx, "seatgrid checkpoint", map[string]string{"synchronous_commit": "off"})
+	if err != nil {
 		return nil, err
 	}
-	if err = w.conn.QueryRow(ctx, `INSERT INTO seatgrid.checkpoints (horizon) VALUES ($1) RETURNING id`, horizon).Scan(&w.ID); err != nil {
+	w := &CheckpointWriter{source: j.db, conn: conn}
+	err = conn.QueryRow(ctx, `INSERT INTO seatgrid.checkpoints (horizon) VALUES ($1) RETURNING id`, horizon).Scan(&w.ID)
+	if err != nil {
 		w.Close()
 		return nil, err
 	}
@@ -101,7 +104,8 @@ func (j Journal) ReadChunks(ctx context.Context, id CheckpointID, partition uint
 		pgx.QueryResultFormats{pgx.BinaryFormatCode}, id, int16(partition))
 	defer rows.Close()
 	found := false
-	for ; rows.Next(); found = true {
+	for rows.Next() {
+		found = true
 		if err := f(rows.RawValues()[0]); err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
 )
 
@@ -20,7 +21,7 @@ import (
 //  2. Each node keeps renewing that id's claim on every source. A claim names the instance of the
 //     database that it was made in, so it is void in a copy, and after a restart or a failover.
 //  3. A starting node takes the id of valid claims. If they are void it waits for running nodes to
-//     renew them, as they do after a failover. If none does, it founds a grid with a new id.
+//     renew them, as they do after a failover. If none does, it starts a grid with a new id.
 
 const (
 	// SignOfLife is how long a starting node waits for running ones to write, which they do every second.
@@ -41,11 +42,11 @@ var ErrOtherGrid = errors.New("another group of nodes is using this database")
 type gridClaim struct {
 	source    *source.DB
 	grid      GridID // empty if no node has ever run
-	valid     bool
+	valid     bool   // made in this very database, since its server last started
 	renewedAt time.Time
 }
 
-// FindGrid returns the grid that is using these very databases, or founds one. It refuses a mixture
+// FindGrid returns the grid that is using these very databases, or starts a new one. It refuses a mixture
 // of a running cluster's databases and copies. Call it under WithJoinLock.
 func (r Registry) FindGrid(ctx context.Context) (GridID, error) {
 	before, err := readClaims(ctx, r.cluster.Sources)
@@ -58,28 +59,29 @@ func (r Registry) FindGrid(ctx context.Context) (GridID, error) {
 	}
 	claims := before
 	everClaimed := slices.ContainsFunc(claims, func(claim gridClaim) bool { return claim.grid != "" })
-	for began := time.Now(); everClaimed && firstStray(claims) != nil && time.Since(began) < SignOfLife; {
+	deadline := time.Now().Add(SignOfLife)
+	for everClaimed && firstUnclaimed(claims) != nil && time.Now().Before(deadline) {
 		time.Sleep(claimPoll) // the next read notices if ctx has ended
 		if claims, err = readClaims(ctx, reachable); err != nil {
 			return "", err
 		}
 	}
-	stray := firstStray(claims)
-	if stray == nil {
+	unclaimed := firstUnclaimed(claims)
+	if unclaimed == nil {
 		return claims[0].grid, nil
 	}
 	if used := firstRenewed(before, claims); used != nil {
-		if used == stray { // the running nodes have a first source of their own
-			stray = r.cluster.First()
+		if used == unclaimed { // the running nodes have a first source of their own
+			unclaimed = r.first
 		}
 		return "", fmt.Errorf("running nodes use %s but not %s, so one of the two is a copy, or they cannot reach it; "+
-			"give --db the databases of the running cluster, or copies of all of them", used.Name, stray.Name)
+			"give --db the databases of the running cluster, or copies of all of them", used.Name, unclaimed.Name)
 	}
-	return foundGrid(ctx, claims)
+	return claimUnused(ctx, claims)
 }
 
-// firstStray returns the first source that is not validly claimed by the first source's grid, or nil.
-func firstStray(claims []gridClaim) *source.DB {
+// firstUnclaimed returns the first source that is not validly claimed by the first source's grid, or nil.
+func firstUnclaimed(claims []gridClaim) *source.DB {
 	for _, claim := range claims {
 		if !claim.valid || claim.grid != claims[0].grid {
 			return claim.source
@@ -100,15 +102,15 @@ func firstRenewed(before, after []gridClaim) *source.DB {
 	return nil
 }
 
-// foundGrid claims sources that no running node uses. It keeps the first source's grid if that claim
+// claimUnused claims sources that no running node uses. It keeps the first source's grid if that claim
 // is valid, so that nodes which were only frozen still belong.
-func foundGrid(ctx context.Context, claims []gridClaim) (GridID, error) {
+func claimUnused(ctx context.Context, claims []gridClaim) (GridID, error) {
 	grid := claims[0].grid
 	if !claims[0].valid {
 		grid = GridID(rand.Text())
 	}
 	for _, claim := range claims {
-		if err := JournalOf(claim.source).claim(ctx, grid, claim.grid); err != nil {
+		if err := writeClaim(ctx, claim.source, grid, claim.grid); err != nil {
 			return "", err
 		}
 	}
@@ -119,14 +121,14 @@ func foundGrid(ctx context.Context, claims []gridClaim) (GridID, error) {
 func readClaims(ctx context.Context, sources []*source.DB) ([]gridClaim, error) {
 	claims := make([]gridClaim, len(sources))
 	var reads errgroup.Group
-	for i, source := range sources {
+	for i, db := range sources {
 		reads.Go(func() error {
 			if i == 0 {
-				return JournalOf(source).readClaim(ctx, &claims[i])
+				return readClaim(ctx, db, &claims[i])
 			}
 			ctx, cancel := context.WithTimeout(ctx, claimTimeout)
 			defer cancel()
-			_ = JournalOf(source).readClaim(ctx, &claims[i]) // a node may start while a later source is down
+			_ = readClaim(ctx, db, &claims[i]) // a node may start while a later source is down
 			return nil
 		})
 	}
@@ -135,29 +137,31 @@ func readClaims(ctx context.Context, sources []*source.DB) ([]gridClaim, error) 
 }
 
 // readClaim sets the claim's source only if it succeeds.
-func (j Journal) readClaim(ctx context.Context, claim *gridClaim) error {
-	err := j.db.Pool.QueryRow(ctx, `SELECT grid_id, instance = seatgrid.instance(), renewed_at FROM seatgrid.grid_claim`).
+func readClaim(ctx context.Context, db *source.DB, claim *gridClaim) error {
+	err := db.Pool.QueryRow(ctx, `SELECT grid_id, instance = seatgrid.instance(), renewed_at FROM seatgrid.grid_claim`).
 		Scan(&claim.grid, &claim.valid, &claim.renewedAt)
 	if err == nil {
-		claim.source = j.db
+		claim.source = db
 	}
-	return j.db.Wrap(err)
+	return db.Wrap(err)
 }
 
-// RenewClaim records that a grid is using the source. It returns ErrOtherGrid if another is.
-func (j Journal) RenewClaim(ctx context.Context, grid GridID) error { return j.claim(ctx, grid, grid) }
+// RenewClaim records that a grid is using a source. It returns ErrOtherGrid if another grid is.
+func (r Registry) RenewClaim(ctx context.Context, number rail.Source, grid GridID) error {
+	return writeClaim(ctx, r.cluster.Sources[number], grid, grid)
+}
 
-// claim gives the source to a grid, unless one other than replaces has a valid and recent claim. It
-// waits for no standby, because a claim means nothing there.
-func (j Journal) claim(ctx context.Context, grid, replaces GridID) error {
-	tag, err := j.db.Pool.Exec(ctx, `
+// writeClaim gives a source to a grid. It fails if a grid other than replaces has a valid and recent
+// claim. It waits for no standby, because a claim is void there.
+func writeClaim(ctx context.Context, db *source.DB, grid, replaces GridID) error {
+	tag, err := db.Pool.Exec(ctx, `
 		UPDATE seatgrid.grid_claim SET grid_id = $1, instance = seatgrid.instance(), renewed_at = now()
 		FROM set_config('synchronous_commit', 'off', true)
 		WHERE grid_id = $2 OR instance <> seatgrid.instance() OR renewed_at < now() - $3::interval`, grid, replaces, abandonedAfter)
 	if err == nil && tag.RowsAffected() == 0 {
 		err = ErrOtherGrid
 	}
-	return j.db.Wrap(err)
+	return db.Wrap(err)
 }
 
 // GridKey returns 32 bytes that the nodes of one grid agree on, and those on a copy of its databases do not.

@@ -9,7 +9,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
-// ReadJournal returns the batches that end after a position, in order: at least one if there is
+// Read returns the batches that end after a position, in order: at least one if there is
 // any, and about maxBytes in all.
 func (j Journal) ReadJournal(ctx context.Context, after rail.Position, maxBytes int) ([][]byte, error) {
 	rows, _ := j.db.Pool.Query(ctx, `
@@ -20,7 +20,7 @@ func (j Journal) ReadJournal(ctx context.Context, after rail.Position, maxBytes 
 	return pgx.CollectRows(rows, pgx.RowTo[[]byte])
 }
 
-// JournalHead returns the end of the journal, or the zero position if it is empty.
+// Head returns the end of the journal, or the zero position if it is empty.
 func (j Journal) JournalHead(ctx context.Context) (p rail.Position, err error) {
 	err = j.db.Pool.QueryRow(ctx, `SELECT micros, lsn, part FROM seatgrid.journal ORDER BY 1 DESC, 2 DESC, 3 DESC LIMIT 1`).
 		Scan(&p.Time, &p.LSN, &p.Part)
@@ -33,7 +33,7 @@ func (j Journal) JournalHead(ctx context.Context) (p rail.Position, err error) {
 // Span is a stretch of the journal that has no gap and begins at a checkpoint.
 type Span struct{ From, To rail.Position }
 
-// JournalSpans returns what can be replayed, oldest first.
+// Spans returns what can be replayed, oldest first.
 func (j Journal) JournalSpans(ctx context.Context) ([]Span, error) {
 	rows, _ := j.db.Pool.Query(ctx, `
 		WITH starts AS (
@@ -52,7 +52,7 @@ func (j Journal) JournalSpans(ctx context.Context) ([]Span, error) {
 	})
 }
 
-// TrimJournal deletes the batches that end before a position.
+// Trim deletes the batches that end before a position, in many short transactions.
 func (j Journal) TrimJournal(ctx context.Context, before rail.Position) error {
 	for {
 		tag, err := j.db.Pool.Exec(ctx, `

@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/seatgrid/seatgrid/internal/source"
@@ -54,32 +55,33 @@ func (r Registry) AddKey(ctx context.Context, name string, role Role) (string, e
 	}
 	secret := "sg_" + rand.Text()
 	hash := HashKey(secret)
-	_, err := r.cluster.First().ExecReplicated(ctx, `INSERT INTO seatgrid.keys (hash, name, role) VALUES ($1, $2, $3)`, hash[:], name, role)
-	if source.SQLState(err) == source.UniqueViolation {
+	_, err := r.first.ExecReplicated(ctx, `INSERT INTO seatgrid.keys (hash, name, role) VALUES ($1, $2, $3)`, hash[:], name, role)
+	if source.SQLState(err) == pgerrcode.UniqueViolation {
 		return "", fmt.Errorf("a key named %q exists; choose another name, or revoke it first", name)
-	} else if err != nil {
-		return "", r.cluster.First().Wrap(err)
+	}
+	if err != nil {
+		return "", r.first.Wrap(err)
 	}
 	return secret, nil
 }
 
 // Keys returns every key, revoked ones too, oldest first.
 func (r Registry) Keys(ctx context.Context) ([]Key, error) {
-	rows, _ := r.cluster.First().Pool.Query(ctx, `SELECT name, role, hash, created_at, revoked_at FROM seatgrid.keys ORDER BY created_at, name`)
+	rows, _ := r.first.Pool.Query(ctx, `SELECT name, role, hash, created_at, revoked_at FROM seatgrid.keys ORDER BY created_at, name`)
 	keys, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (key Key, err error) {
 		var hash []byte
 		err = row.Scan(&key.Name, &key.Role, &hash, &key.CreatedAt, &key.RevokedAt)
 		copy(key.Hash[:], hash)
 		return key, err
 	})
-	return keys, r.cluster.First().Wrap(err)
+	return keys, r.first.Wrap(err)
 }
 
 // RevokeKey ends the key of that name. It is safe to repeat.
 func (r Registry) RevokeKey(ctx context.Context, name string) error {
-	tag, err := r.cluster.First().ExecReplicated(ctx, `UPDATE seatgrid.keys SET revoked_at = coalesce(revoked_at, now()) WHERE name = $1`, strings.TrimSpace(name))
+	tag, err := r.first.ExecReplicated(ctx, `UPDATE seatgrid.keys SET revoked_at = coalesce(revoked_at, now()) WHERE name = $1`, strings.TrimSpace(name))
 	if err == nil && tag.RowsAffected() == 0 {
 		return fmt.Errorf("there is no key named %q; `seatgrid keys list` shows them", name)
 	}
-	return r.cluster.First().Wrap(err)
+	return r.first.Wrap(err)
 }

@@ -6,14 +6,32 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/seatgrid/seatgrid/internal/pace"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
 )
 
+// Each source has one listener at a time, which is the only writer of its journal. Two things ensure that:
+//
+//   - The lock. A listener holds an advisory lock in a session that Postgres ends after LeaseSilence
+//     without a statement. This decides when another node may take over.
+//   - The epoch. Taking over raises the number in seatgrid.listener, and every write checks that number
+//     in its own transaction. This fences out a former listener that does not know yet.
+//
+// For example:
+//
+//  1. Node A is the listener in epoch 7, and freezes just before it appends a batch.
+//  2. Postgres ends A's idle session, which frees the lock.
+//  3. Node B takes the lock, ends A's other sessions, and raises the epoch to 8.
+//  4. A wakes up. Its connection is gone, and a write under epoch 7 would match no row and give ErrFenced.
+
 const (
+	// leasePoll is how often a waiting node tries the lock.
+	leasePoll    = 250 * time.Millisecond
 	listenerLock = 0x7365617467726964 // "seatgrid"
 	// LeaseSilence is how long a listener may be silent before Postgres takes its lock away.
 	LeaseSilence = 2 * time.Second
@@ -23,7 +41,7 @@ const (
 // ErrFenced means that another listener has taken over.
 var ErrFenced = errors.New("another listener has taken over")
 
-// Leader is what a source records about its listener.
+// ListenerInfo is what a source records about its listener.
 type Leader struct {
 	Epoch   int64
 	Address string
@@ -31,7 +49,7 @@ type Leader struct {
 	Fault string
 }
 
-// Leader returns the source's latest listener.
+// Listener returns the source's latest listener.
 func (j Journal) Leader(ctx context.Context) (l Leader, err error) {
 	err = j.db.Pool.QueryRow(ctx, `SELECT epoch, address, fault FROM seatgrid.listener`).Scan(&l.Epoch, &l.Address, &l.Fault)
 	return l, err
@@ -41,11 +59,15 @@ func (j Journal) Leader(ctx context.Context) (l Leader, err error) {
 // methods; those are for one goroutine at a time.
 type Lease struct {
 	Epoch int64
-	// Lineage is what the journal's head belongs to, or "" if that is in doubt.
+	// Lineage identifies the Postgres timeline and capture state that the journal's head was read from. It
+	// is "" if that is in doubt, and then the listener has to start from a new snapshot.
 	Lineage string
 
-	source       *source.DB
-	lock, writer *pgx.Conn
+	source *source.DB
+	// lock holds the advisory lock, and sends the marks that keep its session from being idle.
+	lock *pgx.Conn
+	// writer makes all other writes, so that a slow one does not cost the lock.
+	writer *pgx.Conn
 }
 
 // AwaitLease waits until no other listener follows the source, then fences the last one out.
@@ -56,24 +78,33 @@ func (j Journal) AwaitLease(ctx context.Context, address string) (_ *Lease, err 
 			l.Release()
 		}
 	}()
-	if l.lock, err = j.db.Connect(ctx, "seatgrid lease", map[string]string{"idle_session_timeout": LeaseSilence.String()}); err != nil {
+	l.lock, err = j.db.Connect(ctx, "seatgrid lease", map[string]string{"idle_session_timeout": LeaseSilence.String()})
+	if err != nil {
 		return nil, err
 	}
-	for won := false; ; {
-		try, cancel := context.WithTimeout(ctx, 2*LeaseSilence)
-		err = l.lock.QueryRow(try, `SELECT pg_try_advisory_lock($1)`, listenerLock).Scan(&won)
-		if err == nil && won {
-			err = l.takeOver(try, address)
+	for {
+		won, err := l.tryAcquire(ctx, address)
+		if err != nil {
+			return nil, err
 		}
-		if cancel(); err != nil || won {
-			return l, err
+		if won {
+			return l, nil
 		}
-		select {
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, leasePoll) {
 			return nil, ctx.Err()
-		case <-time.After(250 * time.Millisecond):
 		}
 	}
+}
+
+// tryAcquire takes the lease if its lock is free.
+func (l *Lease) tryAcquire(ctx context.Context, address string) (won bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*LeaseSilence)
+	defer cancel()
+	err = l.lock.QueryRow(ctx, `SELECT pg_try_advisory_lock($1)`, listenerLock).Scan(&won)
+	if err != nil || !won {
+		return false, err
+	}
+	return true, l.takeOver(ctx, address)
 }
 
 // takeOver runs on the lock's own session, so it cannot happen once the lock is lost.
@@ -86,7 +117,7 @@ func (l *Lease) takeOver(ctx context.Context, address string) error {
 	}
 	err = l.lock.QueryRow(ctx, `
 		UPDATE seatgrid.listener SET epoch = epoch + 1, address = $1
-		RETURNING epoch, lineage, `+source.CommitLocally, address).Scan(&l.Epoch, &l.Lineage, nil)
+		RETURNING epoch, lineage, seatgrid.commit_locally()`, address).Scan(&l.Epoch, &l.Lineage, nil)
 	if err != nil {
 		return err
 	}
@@ -113,6 +144,7 @@ func (l *Lease) Replication(ctx context.Context, tune func(*pgconn.Config)) (*pg
 	return l.source.OpenReplication(ctx, source.ListenerName, tune)
 }
 
+// fenced turns the result of a statement that is conditional on the epoch into ErrFenced if it matched no row.
 func fenced(tag pgconn.CommandTag, err error) error {
 	if err == nil && tag.RowsAffected() == 0 {
 		return ErrFenced
@@ -120,20 +152,21 @@ func fenced(tag pgconn.CommandTag, err error) error {
 	return err
 }
 
-// write runs a write for as long as a table lock holds it up. Each try ends in the server's
-// lock_timeout, which tells such a wait from a dead link.
-func write(ctx context.Context, try func(context.Context) error) error {
+// retryWhileLocked repeats a write for as long as a table lock holds it up. Such a try ends with the
+// server's lock_timeout, whereas one on a dead connection ends with writeTimeout and is not repeated.
+func retryWhileLocked(ctx context.Context, try func(context.Context) error) error {
 	for {
 		bounded, cancel := context.WithTimeout(ctx, writeTimeout)
 		err := try(bounded)
-		if cancel(); source.SQLState(err) != source.LockNotAvailable {
+		cancel()
+		if source.SQLState(err) != pgerrcode.LockNotAvailable {
 			return err
 		}
 	}
 }
 
 func (l *Lease) exec(ctx context.Context, sql string, arguments ...any) error {
-	return write(ctx, func(ctx context.Context) error { return fenced(l.writer.Exec(ctx, sql, arguments...)) })
+	return retryWhileLocked(ctx, func(ctx context.Context) error { return fenced(l.writer.Exec(ctx, sql, arguments...)) })
 }
 
 // SetFault tells every node why the source cannot be followed. "" lifts it.
@@ -161,7 +194,7 @@ func (l *Lease) Append(ctx context.Context, end rail.Position, data []byte) erro
 
 // Rebase starts the journal afresh at a snapshot, with first as its opening batch.
 func (l *Lease) Rebase(ctx context.Context, c Checkpoint, first []byte, lineage string) error {
-	err := write(ctx, func(ctx context.Context) error {
+	err := retryWhileLocked(ctx, func(ctx context.Context) error {
 		return pgx.BeginFunc(ctx, l.writer, func(tx pgx.Tx) error {
 			if err := fenced(tx.Exec(ctx, setLineageSQL, l.Epoch, lineage)); err != nil {
 				return err
@@ -183,15 +216,10 @@ func (l *Lease) Rebase(ctx context.Context, c Checkpoint, first []byte, lineage 
 func (j Journal) DoubtLineage(ctx context.Context, epoch int64, cause string) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	return fenced(j.db.Pool.Exec(ctx, `UPDATE seatgrid.listener SET lineage = '', fault = $2 WHERE epoch = $1 RETURNING `+source.CommitLocally, epoch, cause))
+	return fenced(j.db.Pool.Exec(ctx, `UPDATE seatgrid.listener SET lineage = '', fault = $2 WHERE epoch = $1 RETURNING seatgrid.commit_locally()`, epoch, cause))
 }
 
-// AwaitStandbys returns once a server's synchronous standbys, if it has any, have flushed every
-// commit so far. It waits even if this role's own commits would not, because those of others may.
+// AwaitStandbys calls [source.DB.AwaitStandbys] on the lease's source.
 func (l *Lease) AwaitStandbys(ctx context.Context, server source.ServerStart) error {
-	tag, err := l.source.ExecReplicated(ctx, `SELECT `+source.WaitAtCommit+`, set_config('synchronous_commit', 'on', true) WHERE `+source.ServerStartSQL+` = $1`, server)
-	if err == nil && tag.RowsAffected() == 0 {
-		return fmt.Errorf("another server now answers as %s", l.source.Name)
-	}
-	return err
+	return l.source.AwaitStandbys(ctx, server)
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/seatgrid/seatgrid/internal/source"
 )
 
-// joinWait outlasts a holder that waits for signs of life.
-const joinWait = 3 * SignOfLife
+// joinLock is held while a node joins. The wait outlasts a holder that is waiting for signs of life.
+var joinLock = source.Lock{Key: 0x73656174_00000003, Wait: 3 * SignOfLife, MaxHold: 10 * time.Minute}
 
 // Node is what a running node says about itself.
 type Node struct {
@@ -26,7 +26,7 @@ type Node struct {
 	Settings Settings
 
 	// SeenAt is when it last announced itself, and Age how long ago that is, by the database's clock.
-	// An announcement from its future was made before the clock was set back, and a live node soon makes another.
+	// Age is negative if that clock has been set back since.
 	SeenAt time.Time
 	Age    time.Duration
 }
@@ -34,24 +34,25 @@ type Node struct {
 // Announce records that a node is alive now. It also forgets nodes that died long ago. It waits for no
 // standby, so that nodes still find each other while one is down.
 func (r Registry) Announce(ctx context.Context, node Node) error {
-	_, err := r.cluster.First().Pool.Exec(ctx, `
+	_, err := r.first.Pool.Exec(ctx, `
 		WITH dead AS (DELETE FROM seatgrid.nodes WHERE seen_at < now() - interval '7 days' AND cluster_address <> $1)
 		INSERT INTO seatgrid.nodes (cluster_address, http_address, grid_id, railway_time, rehearsal_start, sealed_settings)
 		SELECT $1, $2, $3, $4, $5, $6 FROM set_config('synchronous_commit', 'off', true)
 		ON CONFLICT (cluster_address) DO UPDATE
 		SET http_address = $2, grid_id = $3, railway_time = $4, rehearsal_start = $5, sealed_settings = $6, seen_at = now()`,
 		node.Cluster, node.HTTP, node.Grid, node.RailwayTime, node.RehearsalStart, r.seal(node.Grid, node.Settings))
-	return r.cluster.First().Wrap(err)
+	return r.first.Wrap(err)
 }
 
 // Withdraw forgets a node that is leaving.
 func (r Registry) Withdraw(ctx context.Context, clusterAddr string) error {
-	_, err := r.cluster.First().Pool.Exec(ctx, `DELETE FROM seatgrid.nodes WHERE cluster_address = $1`, clusterAddr)
-	return r.cluster.First().Wrap(err)
+	_, err := r.first.Pool.Exec(ctx, `DELETE FROM seatgrid.nodes WHERE cluster_address = $1`, clusterAddr)
+	return r.first.Wrap(err)
 }
 
 // Nodes returns, in order of address, the nodes that announced themselves lately by the database's clock.
-// An announcement from its future was made before the clock was set back, and a live node soon makes another.
+// It leaves out announcements from far in the future. They were made before the clock was set back, and a
+// live node soon makes another.
 func (r Registry) Nodes(ctx context.Context, within time.Duration) ([]Node, error) {
 	return r.nodesWhere(ctx, `seen_at BETWEEN now() - $1::interval AND now() + $1::interval`, within)
 }
@@ -62,7 +63,7 @@ func (r Registry) GridNodes(ctx context.Context, grid GridID) ([]Node, error) {
 }
 
 func (r Registry) nodesWhere(ctx context.Context, condition string, args ...any) ([]Node, error) {
-	rows, _ := r.cluster.First().Pool.Query(ctx, `
+	rows, _ := r.first.Pool.Query(ctx, `
 		SELECT cluster_address, http_address, grid_id, railway_time, rehearsal_start, sealed_settings, seen_at, now()
 		FROM seatgrid.nodes WHERE `+condition+` ORDER BY 1`, args...)
 	nodes, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (node Node, err error) {
@@ -77,13 +78,13 @@ func (r Registry) nodesWhere(ctx context.Context, condition string, args ...any)
 		}
 		return node, err
 	})
-	return nodes, r.cluster.First().Wrap(err)
+	return nodes, r.first.Wrap(err)
 }
 
-// WithJoinLock runs join while no other node joins, so that two do not each found a cluster.
-// It does not wait long for a holder, which may be frozen.
+// WithJoinLock runs join while no other node joins, so that two do not each start a grid.
+// If the holder takes too long it may be frozen, so join then runs without the lock.
 func (r Registry) WithJoinLock(ctx context.Context, join func() error) error {
-	err := r.cluster.WithLock(ctx, source.JoinLock, joinWait, join)
+	err := r.first.WithLock(ctx, joinLock, join)
 	if errors.Is(err, source.ErrLockBusy) {
 		return join()
 	}

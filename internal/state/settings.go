@@ -26,23 +26,25 @@ func (r Registry) SharedSettings(ctx context.Context, grid GridID) (SharedSettin
 		owner  GridID
 		sealed []byte
 	)
-	err := r.cluster.First().Pool.QueryRow(ctx, `SELECT grid_id, revision, sealed FROM seatgrid.settings`).Scan(&owner, &shared.Revision, &sealed)
+	err := r.first.Pool.QueryRow(ctx, `SELECT grid_id, revision, sealed FROM seatgrid.settings`).Scan(&owner, &shared.Revision, &sealed)
 	if err != nil || owner != grid {
-		return SharedSettings{}, r.cluster.First().Wrap(err)
+		return SharedSettings{}, r.first.Wrap(err)
 	}
 	shared.Values, err = r.unseal(grid, sealed)
 	return shared, err
 }
 
-// ShareSettings stores a grid's settings, unless it has that revision or a later one, or has lost the source.
+// ShareSettings stores a grid's settings. It does nothing if that revision or a later one is stored, or if
+// another grid has claimed the first source.
 func (r Registry) ShareSettings(ctx context.Context, grid GridID, shared SharedSettings) error {
-	_, err := r.cluster.First().Pool.Exec(ctx, `
+	_, err := r.first.Pool.Exec(ctx, `
 		UPDATE seatgrid.settings SET grid_id = $1, revision = $2, sealed = $3
 		WHERE (grid_id <> $1 OR revision < $2) AND $1 = (SELECT grid_id FROM seatgrid.grid_claim)`,
 		grid, shared.Revision, r.seal(grid, shared.Values))
-	return r.cluster.First().Wrap(err)
+	return r.first.Wrap(err)
 }
 
+// seal encrypts settings, because they include the webhook's secret.
 func (r Registry) seal(grid GridID, settings Settings) []byte {
 	plain, _ := json.Marshal(settings) // a map of strings always encodes
 	return r.settingsCipher(grid).Seal(nil, nil, plain, nil)
@@ -51,7 +53,7 @@ func (r Registry) seal(grid GridID, settings Settings) []byte {
 func (r Registry) unseal(grid GridID, sealed []byte) (settings Settings, err error) {
 	plain, err := r.settingsCipher(grid).Open(nil, nil, sealed, nil)
 	if err != nil {
-		return nil, fmt.Errorf("%s holds damaged settings: %w", r.cluster.First().Name, err)
+		return nil, fmt.Errorf("%s holds damaged settings: %w", r.first.Name, err)
 	}
 	err = json.Unmarshal(plain, &settings)
 	return settings, err

@@ -10,7 +10,12 @@ type Journal struct{ db *source.DB }
 func JournalOf(db *source.DB) Journal { return Journal{db} }
 
 // Registry is what the cluster keeps about itself in its first source: nodes, API keys and settings.
-type Registry struct{ cluster *source.Cluster }
+type Registry struct {
+	cluster *source.Cluster
+	first   *source.DB
+}
 
 // RegistryOf returns a cluster's registry.
-func RegistryOf(cluster *source.Cluster) Registry { return Registry{cluster} }
+func RegistryOf(cluster *source.Cluster) Registry {
+	return Registry{cluster: cluster, first: cluster.First()}
+}
