@@ -12,16 +12,6 @@ import (
 // defaultMaxStaleness is what a node takes when a read names none.
 const defaultMaxStaleness = 15 * time.Second
 
-// Position is a point in the change stream. It can be handed to another client.
-type Position string
-
-// Stamp says how fresh an answer is.
-type Stamp struct {
-	// AsOf is the moment up to which the answer reflects every commit.
-	AsOf     time.Time `json:"as_of"`
-	Position Position  `json:"position"`
-}
-
 // Freshness asks more of a read than the client's own writes, which it always reflects.
 type Freshness struct {
 	// Consistent waits for everything committed before the call.
@@ -32,50 +22,64 @@ type Freshness struct {
 	MaxStaleness time.Duration
 }
 
-// writes remembers how far reads must have come to show the client's writes.
-type writes struct {
+// ownWrites remembers how far the grid must have come for a read to show the client's writes.
+type ownWrites struct {
 	mu sync.Mutex
-	// latest keeps one part for each source, which bounds the token.
-	latest map[uint64]part
-	// unplaced is when the last write was answered without a position.
-	unplaced time.Time
+	// latest has the latest write in each source, by the source's number. Keeping only that one bounds
+	// the length of a read's `after` parameter.
+	latest map[uint64]sourceWrite
+	// lastWithoutPosition is when a write was last answered with no position that the client can read.
+	lastWithoutPosition time.Time
 }
 
-// part is one source's share of a position.
-type part struct {
+// sourceWrite is the position of a write in one source. A Position joins these with dots, and spells
+// each as source-time-lsn in hexadecimal.
+type sourceWrite struct {
 	time, lsn uint64
-	text      string
-	heard     time.Time
+	token     string
+	// answered is when the client had the reply, by the client's clock.
+	answered time.Time
 }
 
-func (w *writes) note(position Position) {
+func (w sourceWrite) after(other sourceWrite) bool {
+	if w.time != other.time {
+		return w.time > other.time
+	}
+	return w.lsn > other.lsn
+}
+
+// record notes the position in a write's reply, which may be empty.
+func (w *ownWrites) record(position Position) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.latest == nil {
-		w.latest = map[uint64]part{}
+		w.latest = map[uint64]sourceWrite{}
 	}
-	for text := range strings.SplitSeq(string(position), ".") {
+	for token := range strings.SplitSeq(string(position), ".") {
 		var source uint64
-		p := part{text: text, heard: time.Now()}
-		if _, err := fmt.Sscanf(text, "%x-%x-%x", &source, &p.time, &p.lsn); err != nil {
-			w.unplaced = time.Now()
-		} else if have := w.latest[source]; cmp.Or(cmp.Compare(p.time, have.time), cmp.Compare(p.lsn, have.lsn)) > 0 {
-			w.latest[source] = p
+		write := sourceWrite{token: token, answered: time.Now()}
+		if _, err := fmt.Sscanf(token, "%x-%x-%x", &source, &write.time, &write.lsn); err != nil {
+			w.lastWithoutPosition = write.answered
+			continue
+		}
+		if write.after(w.latest[source]) {
+			w.latest[source] = write
 		}
 	}
 }
 
-// ask adds to a read's parameters what makes it fresh enough.
-func (w *writes) ask(query url.Values, f Freshness) url.Values {
+// addTo adds the parameters that make a read show the client's writes and be as fresh as f asks.
+// It returns query.
+func (w *ownWrites) addTo(query url.Values, f Freshness) url.Values {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	// A write that is older than any answer may be is in every answer. Asking for it no longer also
-	// frees the client from a position that a restored database will never reach.
-	recent := func(write time.Time) bool { return time.Since(write) < cmp.Or(f.MaxStaleness, defaultMaxStaleness) }
+	// A node refuses to answer from data older than maxStaleness, so an older write is in every answer.
+	// No longer asking for it also frees the client from a position that a restored database will never reach.
+	maxStaleness := cmp.Or(f.MaxStaleness, defaultMaxStaleness)
 	var after []string
-	for _, p := range w.latest {
-		if recent(p.heard) {
-			after = append(after, p.text)
+	for _, write := range w.latest {
+		if time.Since(write.answered) < maxStaleness {
+			after = append(after, write.token)
 		}
 	}
 	if f.After != "" {
@@ -84,8 +88,9 @@ func (w *writes) ask(query url.Values, f Freshness) url.Values {
 	if after != nil {
 		query.Set("after", strings.Join(after, "."))
 	}
-	// One consistent read would not do, as it may not touch the source that was written.
-	if f.Consistent || recent(w.unplaced) {
+	// After a write with no position, every read is consistent until that write is old enough. One such
+	// read would not do, because it may not touch the source that was written.
+	if f.Consistent || time.Since(w.lastWithoutPosition) < maxStaleness {
 		query.Set("consistent", "true")
 	}
 	if f.MaxStaleness != 0 {
@@ -93,3 +98,6 @@ func (w *writes) ask(query url.Values, f Freshness) url.Values {
 	}
 	return query
 }
+
+// parameters is addTo for a call that has no other parameters.
+func (w *ownWrites) parameters(f Freshness) url.Values { return w.addTo(url.Values{}, f) }

@@ -4,57 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+
+	"github.com/seatgrid/seatgrid/api/wire"
 )
-
-// Status is the state of the cluster, as one node sees it.
-type Status struct {
-	Healthy    bool           `json:"healthy"`
-	Verdict    string         `json:"verdict"`
-	Partitions int            `json:"partitions"`
-	Nodes      []NodeStatus   `json:"nodes"`
-	Sources    []SourceStatus `json:"sources"`
-	// Disagreements is empty if every node was given the settings that the cluster uses.
-	Disagreements []Disagreement `json:"disagreements,omitempty"`
-}
-
-// Disagreement is a flag that a node was given, and that the cluster uses another value for.
-type Disagreement struct {
-	Flag string `json:"flag"`
-	Node string `json:"node"`
-	// Given and InUse are "hidden" or "none" for the webhook's address and secret.
-	Given string `json:"given"`
-	InUse string `json:"in_use"`
-}
-
-// NodeStatus is one node.
-type NodeStatus struct {
-	Address string `json:"address"`
-	HTTP    string `json:"http"`
-	// State is serving, loading, draining or unreachable.
-	State      string `json:"state"`
-	Partitions int    `json:"partitions"`
-	Copies     int    `json:"copies"`
-}
-
-// SourceStatus is one ticket database and its stream.
-type SourceStatus struct {
-	Source            int      `json:"source"`
-	Database          string   `json:"database"`
-	Leader            string   `json:"leader"`
-	Epoch             int64    `json:"epoch"`
-	Position          Position `json:"position"`
-	LagSeconds        float64  `json:"lag_seconds"`
-	LagBytes          uint64   `json:"lag_bytes"`
-	RetainedWALBytes  uint64   `json:"retained_wal_bytes"`
-	MissingPartitions int      `json:"missing_partitions"`
-	ShortPartitions   int      `json:"short_partitions"`
-	Fault             string   `json:"fault,omitempty"`
-	// OverlappingSeats counts the seats that have two live tickets on some leg. BadRuns counts the runs
-	// that have such a seat, have a ticket that fits no seat, or are missing. BadRows names the first few.
-	OverlappingSeats int      `json:"overlapping_seats"`
-	BadRuns          int      `json:"bad_runs"`
-	BadRows          []string `json:"bad_rows,omitempty"`
-}
 
 // Status returns the cluster's state.
 func (c *Client) Status(ctx context.Context) (Status, error) {
@@ -63,68 +15,34 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 
 // Alive asks the current node, and no other, whether it is running.
 func (c *Client) Alive(ctx context.Context) error {
-	_, err := c.fetch(ctx, c.roster.node(), get("/healthz", nil))
+	_, err := c.fetchFrom(ctx, c.nodes.current(), get("/healthz", nil))
 	return err
 }
 
 // Ready asks the current node, and no other, whether it can answer for every partition.
 func (c *Client) Ready(ctx context.Context) error {
-	_, err := c.fetch(ctx, c.roster.node(), get("/readyz", nil))
+	_, err := c.fetchFrom(ctx, c.nodes.current(), get("/readyz", nil))
 	return err
 }
 
 // Metrics returns the current node's metrics as Prometheus text.
 func (c *Client) Metrics(ctx context.Context) ([]byte, error) {
-	return c.fetch(ctx, c.roster.node(), get("/metrics", nil))
-}
-
-// Audit is the outcome of a verify or a replay.
-type Audit struct {
-	Checkpoints []Checkpoint `json:"checkpoints"`
-	// Copies is how many were compared.
-	Copies int `json:"copies"`
-	// Differing counts every difference, and Differences names the first hundred.
-	Differing   int          `json:"differing"`
-	Differences []Difference `json:"differences"`
-	// Mended says that there were differences, and that all of them were put right.
-	Mended bool `json:"mended"`
-	// Unmended counts the tickets that a repair left for a person to correct.
-	Unmended int `json:"unmended"`
-}
-
-// Checkpoint is what one source's copies were rebuilt from.
-type Checkpoint struct {
-	Source int `json:"source"`
-	Stamp
-}
-
-// Difference is one run or ticket in which a copy was wrong or, with no Node, Postgres itself.
-type Difference struct {
-	Node        string   `json:"node,omitempty"`
-	Source      int      `json:"source"`
-	Partition   int      `json:"partition"`
-	TripID      string   `json:"trip_id,omitempty"`
-	ServiceDate string   `json:"service_date,omitempty"`
-	Ticket      TicketID `json:"ticket,omitempty"`
-	TicketText  string   `json:"ticket_text,omitempty"`
-	What        string   `json:"what"`
+	return c.fetchFrom(ctx, c.nodes.current(), get("/metrics", nil))
 }
 
 // Verify compares every copy with Postgres, and with repair replaces those that differ. progress may be nil.
 func (c *Client) Verify(ctx context.Context, repair bool, progress func(done, total int)) (Audit, error) {
-	return c.audit(ctx, post("/v1/verify", nil, map[string]bool{"repair": repair}), progress)
+	return c.callForReport(ctx, post("/v1/verify", nil, wire.VerifyRequest{Repair: repair}), progress)
 }
 
 // Replay rebuilds every copy from the journal, from a position or an RFC 3339 time. progress may be nil.
 func (c *Client) Replay(ctx context.Context, from string, dryRun bool, progress func(done, total int)) (Audit, error) {
-	return c.audit(ctx, post("/v1/replay", nil, struct {
-		From   string `json:"from"`
-		DryRun bool   `json:"dry_run"`
-	}{from, dryRun}), progress)
+	return c.callForReport(ctx, post("/v1/replay", nil, wire.ReplayRequest{From: from, DryRun: dryRun}), progress)
 }
 
-// audit has no timeout, and does not start again once it is under way: it may take many minutes.
-func (c *Client) audit(ctx context.Context, r request, progress func(done, total int)) (Audit, error) {
+// callForReport reads the lines of a verify or a replay up to the last. Either may take many minutes,
+// so it has no timeout, and does not start again once it is under way.
+func (c *Client) callForReport(ctx context.Context, r request, progress func(done, total int)) (Audit, error) {
 	var (
 		body io.ReadCloser
 		node string
@@ -138,15 +56,13 @@ func (c *Client) audit(ctx context.Context, r request, progress func(done, total
 		return Audit{}, err
 	}
 	defer body.Close()
-	for lines := json.NewDecoder(body); ; {
-		var line struct {
-			Done, Total int
-			Report      *Audit
-			Problem     *Problem
-		}
-		switch err := lines.Decode(&line); {
-		case err != nil:
+	lines := json.NewDecoder(body)
+	for {
+		var line wire.AuditLine
+		if err := lines.Decode(&line); err != nil {
 			return Audit{}, unreachable(ctx, node, err)
+		}
+		switch {
 		case line.Problem != nil:
 			return Audit{}, line.Problem
 		case line.Report != nil:

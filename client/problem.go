@@ -16,27 +16,17 @@ import (
 
 const maxProblemBytes = 1 << 20
 
-// Problem is a node's refusal.
-type Problem struct {
-	Status int `json:"status"`
-	// Code is stable, for programs; Detail is for people.
-	Code   string `json:"code"`
-	Detail string `json:"detail"`
-	// Candidates lists what an unknown place or class may have meant.
-	Candidates []string      `json:"candidates,omitempty"`
-	RetryAfter time.Duration `json:"-"`
-}
-
-func (p *Problem) Error() string { return p.Detail }
-
-// readProblem also speaks for a proxy, whose reply is no problem document.
+// readProblem turns a failed reply into a Problem. A proxy's reply is no problem document, and gets
+// a detail that says so.
 func readProblem(response *http.Response) *Problem {
 	var p Problem
-	if json.NewDecoder(io.LimitReader(response.Body, maxProblemBytes)).Decode(&p) != nil || p.Detail == "" {
+	err := json.NewDecoder(io.LimitReader(response.Body, maxProblemBytes)).Decode(&p)
+	if err != nil || p.Detail == "" {
 		p = Problem{Detail: fmt.Sprintf("%s answered %s, and not as a seatgrid node would", response.Request.URL.Host, response.Status)}
 	}
-	seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31)
-	p.Status, p.RetryAfter = response.StatusCode, time.Duration(seconds)*time.Second
+	seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31) // zero if the header is missing
+	p.Status = response.StatusCode
+	p.RetryAfter = time.Duration(seconds) * time.Second
 	return &p
 }
 
@@ -52,6 +42,7 @@ func (e *UnreachableError) Error() string {
 
 func (e *UnreachableError) Unwrap() error { return e.Err }
 
+// unreachable returns the error for a try that had no whole reply.
 func unreachable(ctx context.Context, node string, err error) error {
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
@@ -62,14 +53,5 @@ func unreachable(ctx context.Context, node string, err error) error {
 		return keyNotSent(err) // another try would fare no better
 	}
 	u, _ := url.Parse(node) // it was checked before it was called
-	return &UnreachableError{u.Host, err}
-}
-
-// retryAfter says whether another try may fare better, and how long the node asked to be left alone.
-func retryAfter(err error) (pause time.Duration, transient bool) {
-	if p, ok := errors.AsType[*Problem](err); ok {
-		return p.RetryAfter, p.Status == http.StatusTooManyRequests || p.Status >= http.StatusBadGateway && p.Status <= http.StatusGatewayTimeout
-	}
-	_, transient = errors.AsType[*UnreachableError](err)
-	return 0, transient
+	return &UnreachableError{Host: u.Host, Err: err}
 }

@@ -9,11 +9,12 @@ import (
 	"time"
 )
 
-// silence ends a stream. A live node sends something every ten seconds.
-const silence = 25 * time.Second
+// silenceTimeout ends a stream. A live node sends something every ten seconds.
+const silenceTimeout = 25 * time.Second
 
 var (
-	errSilent  = errors.New("the stream has gone silent")
+	errSilent = errors.New("the stream has gone silent")
+	// errStopped says that the caller has left its loop. It never reaches the caller.
 	errStopped = errors.New("the loop has ended")
 )
 
@@ -22,28 +23,32 @@ var (
 // a refusal, or the last of its attempts to find a node that can vouch for the counts.
 func (c *Client) Watch(ctx context.Context, q Query, f Freshness) iter.Seq2[Availability, error] {
 	return func(yield func(Availability, error) bool) {
-		r := get("/v1/availability/watch", c.writes.ask(q.parameters(), f))
-		for stopped := false; ; {
-			err := c.retry(ctx, func(node string) error {
-				heard := false
-				err := c.listen(ctx, node, r, func(answer Availability) bool {
-					heard = true
-					r.header.Set("Last-Event-ID", string(answer.Position))
-					return yield(answer, nil)
-				})
-				if stopped = errors.Is(err, errStopped); stopped {
-					return nil
-				}
-				if _, transient := retryAfter(err); transient && heard {
-					c.leave(ctx, node)
-					return nil // a stream that worked earns a new round of attempts
-				}
-				return err
+		r := get("/v1/availability/watch", c.writes.addTo(queryParameters(q), f))
+		stopped := false
+		// watchOn returns nil if the stream worked before it broke, which earns a new round of attempts.
+		watchOn := func(node string) error {
+			worked := false
+			err := c.readEvents(ctx, node, r, func(answer Availability) bool {
+				worked = true
+				r.header.Set("Last-Event-ID", string(answer.Position))
+				return yield(answer, nil)
 			})
-			switch {
-			case stopped:
+			if errors.Is(err, errStopped) {
+				stopped = true
+				return nil
+			}
+			if _, transient := retryAfter(err); transient && worked {
+				c.failOver(ctx, node)
+				return nil
+			}
+			return err
+		}
+		for {
+			err := c.retry(ctx, watchOn)
+			if stopped {
 				return
-			case err != nil:
+			}
+			if err != nil {
 				yield(Availability{}, err)
 				return
 			}
@@ -52,8 +57,8 @@ func (c *Client) Watch(ctx context.Context, q Query, f Freshness) iter.Seq2[Avai
 	}
 }
 
-// listen reads one stream of events, and returns why it ended.
-func (c *Client) listen(ctx context.Context, node string, r request, deliver func(Availability) bool) error {
+// readEvents delivers the answers of one stream of server-sent events, and returns why it ended.
+func (c *Client) readEvents(ctx context.Context, node string, r request, deliver func(Availability) bool) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(c.options.Timeout, func() { cancel(errSilent) })
@@ -63,17 +68,25 @@ func (c *Client) listen(ctx context.Context, node string, r request, deliver fun
 		return err
 	}
 	defer body.Close()
-	for lines, failing := bufio.NewReader(body), false; ; {
-		watchdog.Reset(silence)
+
+	lines := bufio.NewReader(body)
+	isProblem := false
+	for {
+		// The watchdog runs only while reading, so that a slow caller does not end the stream.
+		watchdog.Reset(silenceTimeout)
 		line, err := lines.ReadBytes('\n')
-		if watchdog.Stop(); err != nil {
+		watchdog.Stop()
+		if err != nil {
 			return unreachable(ctx, node, err)
 		}
+		if bytes.HasPrefix(line, []byte("event: problem")) {
+			isProblem = true
+		}
 		data, isData := bytes.CutPrefix(line, []byte("data: "))
-		if failing = failing || bytes.HasPrefix(line, []byte("event: problem")); !isData {
+		if !isData {
 			continue
 		}
-		if failing {
+		if isProblem {
 			p, err := decode[Problem](data)
 			if err != nil {
 				return err
