@@ -14,4 +14,4 @@ func (s *Server) Calls() gin.RoutesInfo {
 }
 
 // Watchers counts the open watch streams.
-func (s *Server) Watchers() int { return s.watchers.len() }
+func (s *Server) Watchers() int { return s.watchers.Len() }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"log/slog"
 	"net/http"
 	"strconv"
 	"time"
@@ -9,17 +10,18 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-	"golang.org/x/time/rate"
+
+	"github.com/seatgrid/seatgrid/internal/pace"
 )
 
 type requestMetrics struct {
 	seconds  *prometheus.HistogramVec
 	failures *prometheus.CounterVec
-	// complaints keeps an outage from filling the log.
-	complaints rate.Sometimes
+	// log takes the errors that callers are not shown. It is throttled, so that an outage cannot fill it.
+	log pace.FailureLog
 }
 
-func newRequestMetrics(registry prometheus.Registerer) *requestMetrics {
+func newRequestMetrics(registry prometheus.Registerer, log *slog.Logger) *requestMetrics {
 	return &requestMetrics{
 		seconds: promauto.With(registry).NewHistogramVec(prometheus.HistogramOpts{
 			Name: "seatgrid_http_request_seconds", Help: "Time spent on requests.", Buckets: prometheus.ExponentialBuckets(25e-6, 4, 10),
@@ -27,15 +29,17 @@ func newRequestMetrics(registry prometheus.Registerer) *requestMetrics {
 		failures: promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
 			Name: "seatgrid_http_failures_total", Help: "Replies with a 4xx or 5xx status.",
 		}, []string{"route", "status"}),
-		complaints: rate.Sometimes{Interval: 5 * time.Second},
+		log: pace.FailureLog{Log: log, Every: 5 * time.Second},
 	}
 }
 
-// observer labels by the route's pattern, so no part of a request reaches a label.
+// observer returns the function that records a route's replies. It labels them by
+// the route's pattern, so no part of a request reaches a label.
 func (m *requestMetrics) observer(route string) func(status int, took time.Duration) {
 	seconds := m.seconds.WithLabelValues(route)
 	return func(status int, took time.Duration) {
-		if seconds.Observe(took.Seconds()); status >= http.StatusBadRequest {
+		seconds.Observe(took.Seconds())
+		if status >= http.StatusBadRequest {
 			m.failures.WithLabelValues(route, strconv.Itoa(status)).Inc()
 		}
 	}
@@ -43,7 +47,7 @@ func (m *requestMetrics) observer(route string) func(status int, took time.Durat
 
 func (s *Server) registerGauges() {
 	promauto.With(s.config.Metrics).NewGaugeFunc(prometheus.GaugeOpts{Name: "seatgrid_watchers", Help: "Open watch streams."},
-		func() float64 { return float64(s.watchers.len()) })
+		func() float64 { return float64(s.watchers.Len()) })
 }
 
 func (s *Server) metrics(c *gin.Context) error {

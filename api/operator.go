@@ -104,7 +104,7 @@ func (s *Server) streamAudit(c *gin.Context, run func(progress func(done, total 
 	}
 	send := func(line auditLine) {
 		c.Header("Content-Type", "application/x-ndjson")
-		_ = flush(c, append(mustJSON(line), '\n'), slowClient) // a caller that has gone cancels the audit
+		_ = flush(c, append(mustJSON(line), '\n'), partTimeout) // a caller that has gone cancels the audit
 	}
 	report, err := run(func(done, total int) { send(auditLine{Done: done, Total: total}) })
 	if err == nil {

@@ -57,7 +57,7 @@ func (s *Server) problemOf(err error) *Problem {
 		return problem(http.StatusUnprocessableEntity, "too_many_tickets", err.Error())
 	}
 	if !errors.Is(err, context.Canceled) {
-		s.requests.complaints.Do(func() { s.config.Log.Warn("a request failed", "error", err) })
+		s.requests.log.Note(context.Background(), "a request failed", err)
 	}
 	return unavailable("a ticket database or another node did not answer; this node's log has the cause")
 }

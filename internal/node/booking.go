@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/api/limit"
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
@@ -31,7 +31,7 @@ const (
 // notice is what a node tells all the others.
 type notice struct {
 	booking.Notice
-	Spent api.Spent `json:"spent,omitempty"`
+	Spent limit.Spent `json:"spent,omitempty"`
 }
 
 func (n *Node) openOffice() (err error) {
