@@ -22,15 +22,24 @@ const (
 // ErrTooMany refuses a document that is surely a placeholder.
 var ErrTooMany = fmt.Errorf("more than %d live tickets carry this document", MaxTickets)
 
-// Answer is the grid's answerer for passengers.
+// addPassenger adds an item to a read. The document's 12 bytes travel in the item's two arguments.
+func addPassenger(r *grid.Read, source rail.Source, hash grid.Hash, d rail.DocumentHash) {
+	r.Add(source, hash, le.Uint64(d[:]), uint64(le.Uint32(d[8:])))
+}
+
+// Answer runs on a node that holds passengers. For each of the read's items that which lists, it
+// writes that passenger's tickets. It stops one past MaxTickets, so that the asker can tell.
 func Answer(r *grid.Read, copies *grid.Copies, which []int32) {
 	for _, i := range which {
-		it, start := &r.Items[i], len(r.Out)
+		item := &r.Items[i]
+		start := len(r.Out)
 		var d rail.DocumentHash
-		le.PutUint64(d[:], it.Arg[0])
-		le.PutUint32(d[8:], uint32(it.Arg[1]))
-		for e := range copies[it.Partition()].Entries[Kind].(*Table).of(d) {
-			if r.Out = appendEntry(r.Out, &e); len(r.Out)-start > MaxTickets*entryBytes {
+		le.PutUint64(d[:], item.Arg[0])
+		le.PutUint32(d[8:], uint32(item.Arg[1]))
+		table := copies[item.Partition()].Entries[Kind].(*Table)
+		for e := range table.entriesOf(d) {
+			r.Out = appendEntry(r.Out, &e)
+			if len(r.Out)-start > MaxTickets*entryBytes {
 				break
 			}
 		}
@@ -38,7 +47,7 @@ func Answer(r *grid.Read, copies *grid.Copies, which []int32) {
 	}
 }
 
-// Lookup finds one passenger's tickets in every source. It is meant to be reused.
+// Lookup finds one passenger's tickets in every source. Reusing one reuses its buffers.
 type Lookup struct {
 	grid.Read
 	// Tickets is in order of departure. After a *grid.UnavailableError it holds those of the
@@ -46,12 +55,13 @@ type Lookup struct {
 	Tickets []Ticket
 }
 
-// Find asks the node that holds the passenger. fresh names the edition of tt.
+// Find fills l.Tickets with the tickets of a document whose rides ended no more than Linger before
+// now. fresh must name the edition of tt.
 func (l *Lookup) Find(ctx context.Context, g *grid.Grid, tt *timetable.Timetable, d rail.DocumentHash, now rail.Instant, fresh grid.Freshness) error {
 	l.Reset(Kind, fresh)
 	hash := Hash(d)
 	for source := range rail.Source(g.Sources()) {
-		l.Add(source, hash, le.Uint64(d[:]), uint64(le.Uint32(d[8:])))
+		addPassenger(&l.Read, source, hash, d)
 	}
 	err := g.Ask(ctx, &l.Read)
 	l.Tickets = l.Tickets[:0]

@@ -13,7 +13,7 @@ func FindMany(ctx context.Context, g *grid.Grid, source rail.Source, documents [
 	var r grid.Read
 	r.Reset(Kind, fresh)
 	for _, d := range documents {
-		r.Add(source, Hash(d), le.Uint64(d[:]), uint64(le.Uint32(d[8:])))
+		addPassenger(&r, source, Hash(d), d)
 	}
 	err := g.Ask(ctx, &r)
 	for i, d := range documents {

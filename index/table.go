@@ -1,4 +1,3 @@
-// Package index finds a passenger's live tickets by document, and holds the gates' rules.
 package index
 
 import (
@@ -18,7 +17,7 @@ var le = binary.LittleEndian
 // Hash places a passenger in the grid. The document's hash is the key in Olric.
 func Hash(d rail.DocumentHash) grid.Hash { return grid.HashKey(d[:]) }
 
-// entry is a ticket in 32 bytes. It is unused while status is zero.
+// entry is a ticket in 32 bytes. A run's id has 40 bits, and is split in two to avoid padding.
 type entry struct {
 	id       rail.TicketID
 	document rail.DocumentHash
@@ -30,15 +29,22 @@ type entry struct {
 }
 
 func pack(t *rail.Ticket) entry {
-	return entry{t.ID, t.Document, uint32(t.Run), t.Seat, uint8(t.Run >> 32), t.From, t.To, t.Status}
+	return entry{
+		id: t.ID, document: t.Document, runLow: uint32(t.Run), runHigh: uint8(t.Run >> 32),
+		seat: t.Seat, from: t.From, to: t.To, status: t.Status,
+	}
 }
+
+// used reports whether a slot holds a ticket. No ticket has the zero status.
+func (e *entry) used() bool { return e.status != 0 }
 
 func (e *entry) ticket() rail.Ticket {
 	run := rail.RunID(e.runHigh)<<32 | rail.RunID(e.runLow)
 	return rail.Ticket{ID: e.id, Run: run, Document: e.document, Seat: e.seat, From: e.from, To: e.to, Status: e.status}
 }
 
-// rank orders the table. A document's hash is already uniform.
+// rank is the number by which entries are sorted. A document's hash is already uniform, so its first
+// four bytes will do. Two passengers may share a rank.
 func rank(d *rail.DocumentHash) uint32 { return le.Uint32(d[:]) }
 
 // maxInline is how many tickets of one passenger stay in the table. A program that sells a million
@@ -47,26 +53,39 @@ const maxInline = 48
 
 // Table is one copy's live tickets. The zero value is empty.
 //
-// It is an ordered hash table: entries stand in order of rank, each at or after its home slot with
-// no gap between. A search stops at the first higher rank, so the table can be 70 to 87% full.
+// It is a hash table with linear probing, kept sorted. Two things always hold:
+//
+//   - Entries stand in order of rank, so a passenger's tickets are close together.
+//   - Each entry is at or after its home slot, with no free slot between the two.
+//
+// A search starts at the home slot and stops at a free slot or a higher rank. That stays short even
+// when the table is 70 to 87% full. Any number of goroutines may read a table while none changes it.
 type Table struct {
-	entries []entry // no pointers, so the collector never scans it
-	homes   int     // entries beyond this only take overflow
-	inline  int
-	crowds  map[rail.DocumentHash]map[rail.TicketID]entry
+	// entries has no pointers, so the garbage collector never scans it.
+	entries []entry
+	// homes is how many slots can be a home slot. Those after them take what is pushed off the end.
+	homes int
+	// inline counts the used slots of entries.
+	inline int
+	// spilled has the passengers who went past maxInline. Such a passenger has nothing in entries.
+	spilled map[rail.DocumentHash]map[rail.TicketID]entry
 }
 
+// home scales a document's rank to a slot, so that a higher rank never has an earlier home.
 func (t *Table) home(d *rail.DocumentHash) int {
 	return int(uint64(rank(d)) * uint64(t.homes) >> 32)
 }
 
-// span returns the slots that hold the document's rank, or where it would go.
+// span returns the slots from first up to end that hold the document's rank. If there are none, both
+// are the slot where it would go.
 func (t *Table) span(d *rail.DocumentHash) (first, end int) {
 	r := rank(d)
-	for first = t.home(d); first < len(t.entries) && t.entries[first].status != 0 && rank(&t.entries[first].document) < r; {
+	first = t.home(d)
+	for first < len(t.entries) && t.entries[first].used() && rank(&t.entries[first].document) < r {
 		first++
 	}
-	for end = first; end < len(t.entries) && t.entries[end].status != 0 && rank(&t.entries[end].document) == r; {
+	end = first
+	for end < len(t.entries) && t.entries[end].used() && rank(&t.entries[end].document) == r {
 		end++
 	}
 	return first, end
@@ -75,19 +94,19 @@ func (t *Table) span(d *rail.DocumentHash) (first, end int) {
 // Len counts the tickets.
 func (t *Table) Len() int {
 	n := t.inline
-	for _, crowd := range t.crowds {
-		n += len(crowd)
+	for _, tickets := range t.spilled {
+		n += len(tickets)
 	}
 	return n
 }
 
 // Put adds or replaces a live ticket.
 func (t *Table) Put(ticket *rail.Ticket) {
-	if crowd := t.crowds[ticket.Document]; crowd != nil {
-		crowd[ticket.ID] = pack(ticket)
+	if tickets := t.spilled[ticket.Document]; tickets != nil {
+		tickets[ticket.ID] = pack(ticket)
 		return
 	}
-	if 8*(t.inline+1) > 7*t.homes {
+	if 8*(t.inline+1) > 7*t.homes { // more than 7/8 full
 		t.resize(t.homes + t.homes/4 + 8)
 	}
 	first, end := t.span(&ticket.Document)
@@ -97,8 +116,9 @@ func (t *Table) Put(ticket *rail.Ticket) {
 			return
 		}
 	}
+	// Make room at end, by shifting the entries between there and the next free slot.
 	free := end
-	for free < len(t.entries) && t.entries[free].status != 0 {
+	for free < len(t.entries) && t.entries[free].used() {
 		free++
 	}
 	if free == len(t.entries) {
@@ -106,8 +126,9 @@ func (t *Table) Put(ticket *rail.Ticket) {
 	}
 	copy(t.entries[end+1:free+1], t.entries[end:free])
 	t.entries[end] = pack(ticket)
-	if t.inline++; end-first >= maxInline {
-		t.crowdOut(ticket.Document)
+	t.inline++
+	if end-first >= maxInline {
+		t.spill(ticket.Document)
 	}
 }
 
@@ -118,31 +139,35 @@ func (t *Table) extend() {
 	t.entries = longer
 }
 
-func (t *Table) crowdOut(d rail.DocumentHash) {
-	crowd := map[rail.TicketID]entry{}
-	for _, e := range slices.Collect(t.of(d)) {
+// spill moves a passenger's tickets from the slots to a map of their own.
+func (t *Table) spill(d rail.DocumentHash) {
+	tickets := map[rail.TicketID]entry{}
+	for _, e := range slices.Collect(t.entriesOf(d)) {
 		t.Remove(d, e.id)
-		crowd[e.id] = e
+		tickets[e.id] = e
 	}
-	if t.crowds == nil {
-		t.crowds = map[rail.DocumentHash]map[rail.TicketID]entry{}
+	if t.spilled == nil {
+		t.spilled = map[rail.DocumentHash]map[rail.TicketID]entry{}
 	}
-	t.crowds[d] = crowd
+	t.spilled[d] = tickets
 }
 
 // Remove forgets a ticket, if it is there.
 func (t *Table) Remove(d rail.DocumentHash, id rail.TicketID) {
-	if crowd := t.crowds[d]; crowd != nil {
-		if delete(crowd, id); len(crowd) == 0 {
-			delete(t.crowds, d)
+	if tickets := t.spilled[d]; tickets != nil {
+		delete(tickets, id)
+		if len(tickets) == 0 {
+			delete(t.spilled, d)
 		}
 		return
 	}
-	for i, end := t.span(&d); i < end; i++ {
+	first, end := t.span(&d)
+	for i := first; i < end; i++ {
 		if t.entries[i].id != id || t.entries[i].document != d {
 			continue
 		}
-		for ; i+1 < len(t.entries) && t.entries[i+1].status != 0 && t.home(&t.entries[i+1].document) <= i; i++ {
+		// Close the gap: each later entry that is not in its home slot moves back by one.
+		for ; i+1 < len(t.entries) && t.entries[i+1].used() && t.home(&t.entries[i+1].document) <= i; i++ {
 			t.entries[i] = t.entries[i+1]
 		}
 		t.entries[i] = entry{}
@@ -153,11 +178,14 @@ func (t *Table) Remove(d rail.DocumentHash, id rail.TicketID) {
 
 // resize spreads the entries over a number of homes in one pass.
 func (t *Table) resize(homes int) {
-	old, next := t.entries, 0
-	t.entries, t.homes = make([]entry, homes+min(homes/8, 256)), homes
+	old := t.entries
+	t.entries = make([]entry, homes+min(homes/8, 256))
+	t.homes = homes
+	next := 0 // the slot after the last one filled
 	for i := range old {
-		if e := &old[i]; e.status != 0 {
-			if next = max(next, t.home(&e.document)); next == len(t.entries) {
+		if e := &old[i]; e.used() {
+			next = max(next, t.home(&e.document))
+			if next == len(t.entries) {
 				t.extend()
 			}
 			t.entries[next] = *e
@@ -166,15 +194,16 @@ func (t *Table) resize(homes int) {
 	}
 }
 
-// of yields a passenger's entries.
-func (t *Table) of(d rail.DocumentHash) iter.Seq[entry] {
+// entriesOf yields a passenger's entries.
+func (t *Table) entriesOf(d rail.DocumentHash) iter.Seq[entry] {
 	return func(yield func(entry) bool) {
-		for i, end := t.span(&d); i < end; i++ {
+		first, end := t.span(&d)
+		for i := first; i < end; i++ {
 			if t.entries[i].document == d && !yield(t.entries[i]) {
 				return
 			}
 		}
-		for _, e := range t.crowds[d] {
+		for _, e := range t.spilled[d] {
 			if !yield(e) {
 				return
 			}
@@ -182,15 +211,16 @@ func (t *Table) of(d rail.DocumentHash) iter.Seq[entry] {
 	}
 }
 
+// all yields every entry.
 func (t *Table) all() iter.Seq[entry] {
 	return func(yield func(entry) bool) {
 		for i := range t.entries {
-			if t.entries[i].status != 0 && !yield(t.entries[i]) {
+			if t.entries[i].used() && !yield(t.entries[i]) {
 				return
 			}
 		}
-		for _, crowd := range t.crowds {
-			for _, e := range crowd {
+		for _, tickets := range t.spilled {
+			for _, e := range tickets {
 				if !yield(e) {
 					return
 				}
@@ -199,63 +229,9 @@ func (t *Table) all() iter.Seq[entry] {
 	}
 }
 
-// Over says whether a ride ended long enough ago to be forgotten.
-type Over func(run rail.RunID, to rail.Stop) bool
-
-// Expired returns the tickets whose rides are over. It only reads, so queries can go on beside it.
-func (t *Table) Expired(over Over) (expired []rail.Ticket) {
-	for e := range t.all() {
-		if ticket := e.ticket(); over(ticket.Run, ticket.To) {
-			expired = append(expired, ticket)
-		}
-	}
-	return expired
-}
-
-// Shrink gives back the memory of removed tickets.
+// Shrink gives back the memory of removed tickets, if the table is less than about two thirds full.
 func (t *Table) Shrink() {
 	if 3*t.inline < 2*t.homes-64 {
 		t.resize(t.inline + t.inline/4 + 8)
-	}
-}
-
-func (t *Table) find(d rail.DocumentHash, id rail.TicketID) (entry, bool) {
-	if crowd := t.crowds[d]; crowd != nil {
-		e, ok := crowd[id]
-		return e, ok
-	}
-	for e := range t.of(d) {
-		if e.id == id {
-			return e, true
-		}
-	}
-	return entry{}, false
-}
-
-// Diff reports each ticket in which t differs from want, apart from those that are over.
-func (t *Table) Diff(want *Table, over Over, report func(ticket rail.Ticket, what string)) {
-	differs := func(e entry, what string) {
-		if ticket := e.ticket(); !over(ticket.Run, ticket.To) {
-			report(ticket, what)
-		}
-	}
-	found := 0
-	for w := range want.all() {
-		e, ok := t.find(w.document, w.id)
-		if !ok {
-			differs(w, "the ticket is missing from the index")
-			continue
-		}
-		if found++; e != w {
-			differs(w, "the ticket differs in the index")
-		}
-	}
-	if found == t.Len() {
-		return
-	}
-	for e := range t.all() {
-		if _, ok := want.find(e.document, e.id); !ok {
-			differs(e, "the ticket should not be in the index")
-		}
 	}
 }

@@ -28,7 +28,8 @@ func TestTableEqualsAMap(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	documents := make([]rail.DocumentHash, 400)
 	for i := range documents {
-		if documents[i] = randomDocument(random); i%20 == 0 { // some share the highest rank, and overflow the table
+		documents[i] = randomDocument(random)
+		if i%20 == 0 { // some share the highest rank, and overflow the table
 			le.PutUint32(documents[i][:], 1<<32-1)
 		}
 	}
@@ -53,7 +54,7 @@ func TestTableEqualsAMap(t *testing.T) {
 		table.Shrink()
 		found := map[rail.TicketID]rail.Ticket{}
 		for _, d := range documents {
-			for e := range table.of(d) {
+			for e := range table.entriesOf(d) {
 				found[e.id] = e.ticket()
 			}
 		}

@@ -5,23 +5,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
-func (t *Ticket) StationAt(stop rail.Stop) timetable.StationIndex {
-	return t.Trip.Calls[stop-1].Station
-}
-
-func (t *Ticket) BoardsAt(stop rail.Stop) bool {
-	return stop == t.From || t.Trip.Calls[stop-1].Board
-}
-
-func (t *Ticket) DepartsFrom(stop rail.Stop) rail.Instant {
-	return t.Ride.Departs + rail.Instant(t.Trip.Calls[stop-1].Departs-t.Trip.Calls[t.From-1].Departs)
-}
-
-func (t *Ticket) ArrivesAt(stop rail.Stop) rail.Instant {
-	return t.Ride.Arrives - rail.Instant(t.Trip.Calls[t.To-1].Arrives-t.Trip.Calls[stop-1].Arrives)
-}
-
-// Ticket is a live ticket with its place in the timetable.
+// Ticket is a live ticket with its place in the timetable. Its methods take any stop of its trip.
 type Ticket struct {
 	rail.Ticket
 	Trip *timetable.Trip
@@ -34,5 +18,25 @@ func Resolve(tt *timetable.Timetable, t rail.Ticket) (Ticket, bool) {
 	if !ok {
 		return Ticket{}, false
 	}
-	return Ticket{t, &tt.Trips[ride.Trip], ride}, true
+	return Ticket{Ticket: t, Trip: &tt.Trips[ride.Trip], Ride: ride}, true
+}
+
+// callAt returns the trip's call at a stop. Stops are numbered from 1.
+func (t *Ticket) callAt(stop rail.Stop) *timetable.Call { return &t.Trip.Calls[stop-1] }
+
+// StationAt returns the station of a stop.
+func (t *Ticket) StationAt(stop rail.Stop) timetable.StationIndex { return t.callAt(stop).Station }
+
+// BoardsAt reports whether the holder may board at a stop. The stop for which the ticket was sold
+// always counts, even if the timetable no longer takes passengers there.
+func (t *Ticket) BoardsAt(stop rail.Stop) bool { return stop == t.From || t.callAt(stop).Board }
+
+// DepartsFrom returns when the ticket's train leaves a stop.
+func (t *Ticket) DepartsFrom(stop rail.Stop) rail.Instant {
+	return t.Ride.Departs + rail.Instant(t.callAt(stop).Departs-t.callAt(t.From).Departs)
+}
+
+// ArrivesAt returns when the ticket's train reaches a stop.
+func (t *Ticket) ArrivesAt(stop rail.Stop) rail.Instant {
+	return t.Ride.Arrives - rail.Instant(t.callAt(t.To).Arrives-t.callAt(stop).Arrives)
 }
