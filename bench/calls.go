@@ -30,7 +30,8 @@ func (b *bench) calls() {
 func (c *cluster) besideCeiling(name string, requests []request, status int) {
 	c.scoped(func() {
 		size := c.meanSize(c.bases()[0], requests, status)
-		l, constant := c.load(requests), c.peer(peerSpec{Kind: ceiling, Size: size})
+		l := c.load(requests)
+		constant := c.peer(peerSpec{Kind: ceiling, Size: size})
 		alternate(fmt.Sprintf("%s, %d bytes: requests/s", name, size), min(c.Rounds, 3),
 			contender{"seatgrid", func() float64 {
 				l.refusals = status >= http.StatusBadRequest

@@ -119,7 +119,8 @@ func (c *cluster) catchUp(name string, changes, perTransaction int) series {
 
 func (b *bench) cdc() {
 	r := b.railway(1, b.Tickets)
-	c, large := r.serve(1).settled(), min(b.Tickets/2, 200_000)
+	c := r.serve(1).settled()
+	large := min(b.Tickets/2, 200_000)
 	from := r.mark()
 	for _, nodes := range []int{1, 3} {
 		for len(c.members) < nodes {
@@ -135,13 +136,13 @@ func (b *bench) cdc() {
 	r.checkAnswers(c.settled().bases()[0], checked)
 }
 
-// scratch loads one source into a shelf as it stood at a position.
-func (r *railway) scratch(source rail.Source, shelf *grid.SourceCopies, at rail.Position) {
+// scratch loads one source into memory as it stood at a position.
+func (r *railway) scratch(source rail.Source, loaded *grid.SourceCopies, at rail.Position) {
 	checkpoint := must(cdc.CheckpointsAt(r.ctx, r.store.Sources[source:source+1], []rail.Position{at}))[0]
-	must(replica.LoadScratch(r.ctx, r.store, source, shelf, checkpoint, at))
+	must(replica.LoadScratch(r.ctx, r.store, source, loaded, checkpoint, at))
 }
 
-// replay times a scratch grid at the end of the journal, less one at its start.
+// replay times reading the journal: the load of a scratch grid at its end, minus that of one at its start.
 func (c *cluster) replay(from rail.Position, changes int, plain float64) {
 	to := c.mark()
 	load := func(at rail.Position) float64 {

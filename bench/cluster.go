@@ -45,6 +45,7 @@ func (c *cluster) kill() {
 	c.members = nil
 }
 
+// bases returns the nodes' base URLs.
 func (c *cluster) bases() (urls []string) {
 	for _, n := range c.members {
 		urls = append(urls, n.URL)
@@ -56,7 +57,8 @@ func (c *cluster) bases() (urls []string) {
 func (b *bench) await(every time.Duration, condition func() error) {
 	began := time.Now()
 	for err := condition(); err != nil; err = condition() {
-		if check(b.ctx.Err()); time.Since(began) > 5*time.Minute {
+		check(b.ctx.Err())
+		if time.Since(began) > 5*time.Minute {
 			check(err)
 		}
 		time.Sleep(every)
@@ -73,8 +75,8 @@ func (c *cluster) status(base string) (status wire.Status, err error) {
 	return status, err
 }
 
-// healthy says whether the nodes are one cluster that is current and holds each partition as often
-// as it should, and no more.
+// healthy returns nil if the nodes form one cluster that is up to date and has exactly the right
+// number of copies.
 func (c *cluster) healthy() error {
 	for _, base := range c.bases() {
 		status, err := c.status(base)
@@ -93,6 +95,7 @@ func (c *cluster) healthy() error {
 	return nil
 }
 
+// settled waits until the cluster is healthy, and returns it.
 func (c *cluster) settled() *cluster {
 	c.await(100*time.Millisecond, c.healthy)
 	return c
@@ -115,7 +118,8 @@ func (c *cluster) paused(f func()) {
 func (c *cluster) usage() (cpuSeconds, megabytes float64) {
 	for _, n := range c.members {
 		stat := must(must(procfs.NewProc(n.PID())).Stat())
-		cpuSeconds, megabytes = cpuSeconds+stat.CPUTime(), megabytes+float64(stat.ResidentMemory())/1e6
+		cpuSeconds += stat.CPUTime()
+		megabytes += float64(stat.ResidentMemory()) / 1e6
 	}
 	return cpuSeconds, megabytes
 }

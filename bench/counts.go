@@ -31,7 +31,7 @@ import (
 // The peers keep a ready-made count for every ride. They get seatgrid's own gin server, ride index
 // and JSON, and only fetch their counts elsewhere. They are spared keeping the counts up to date.
 
-// rideKey is short, for Redis's sake.
+// rideKey is a ride's key in Redis. It is kept short, so that key size does not slow Redis down.
 func rideKey(run rail.RunID, from, to rail.Stop) string {
 	return string(binary.LittleEndian.AppendUint64(nil, uint64(run)<<16|uint64(from)<<8|uint64(to))[:7])
 }
@@ -91,7 +91,9 @@ func (r *railway) readyCounts() iter.Seq[readyCount] {
 // countPeers loads Redis and Postgres with the railway's counts, and starts a server on each.
 func (r *railway) countPeers() map[peerKind]string {
 	fmt.Fprintln(os.Stderr, "loading the peers' counts…")
-	counts, cache, table := r.readyCounts(), r.startRedis(), r.database("bench_counts")
+	counts := r.readyCounts()
+	cache := r.startRedis()
+	table := r.database("bench_counts")
 	together(2, func(i int) {
 		if i == 0 {
 			r.loadRedis(cache, counts)

@@ -44,12 +44,14 @@ func (c *cluster) reading(bases []string, f func(*readers)) *readers {
 			rs.offering.RLock()
 			_, err := requests[i%len(requests)].send(c.ctx, rs.offered[i/count%len(rs.offered)], http.StatusOK)
 			rs.offering.RUnlock()
-			if rs.asked.Add(1); err != nil {
+			rs.asked.Add(1)
+			if err != nil {
 				rs.failed.Add(1)
 				continue
 			}
 			rs.mu.Lock()
-			rs.longest, last = max(rs.longest, time.Since(last)), time.Now()
+			rs.longest = max(rs.longest, time.Since(last))
+			last = time.Now()
 			rs.mu.Unlock()
 			time.Sleep(2 * time.Millisecond)
 		}
@@ -80,6 +82,7 @@ func (b *bench) failover() {
 	fmt.Println("  1000 random answers from each of three nodes equal SQL, under writes and again afterwards")
 }
 
+// killings kills a node in each round, and times the cluster's recovery.
 func (c *cluster) killings() {
 	var pauses, flows, mended, failed series
 	for round := range 2 * min(c.Rounds, 3) {
@@ -89,13 +92,15 @@ func (c *cluster) killings() {
 		rs := c.reading(c.bases(), func(*readers) {
 			killed := time.Now()
 			victim.Kill()
-			if c.reach(c.mark(), wide); round%2 == 0 {
+			c.reach(c.mark(), wide)
+			if round%2 == 0 { // the victim was the listener
 				flows = append(flows, time.Since(killed).Seconds())
 			}
 			c.settled()
 			mended = append(mended, time.Since(killed).Seconds())
 		})
-		pauses, failed = append(pauses, rs.longest.Seconds()), append(failed, float64(rs.failed.Load()))
+		pauses = append(pauses, rs.longest.Seconds())
+		failed = append(failed, float64(rs.failed.Load()))
 		c.add()
 		c.settled()
 	}
@@ -106,6 +111,7 @@ func (c *cluster) killings() {
 	report("two copies are back, s", mended...)
 }
 
+// reshapings counts the requests that fail while nodes are restarted, added and removed.
 func (c *cluster) reshapings() {
 	retire := func(rs *readers) *process.Node {
 		n := c.remove(0)
@@ -118,7 +124,8 @@ func (c *cluster) reshapings() {
 		rs.offer(c.bases())
 	}
 	tell := func(name string, f func(*readers)) {
-		began, rs := time.Now(), c.reading(c.settled().bases(), f)
+		began := time.Now()
+		rs := c.reading(c.settled().bases(), f)
 		fmt.Printf("  %s: %d of %d requests failed, in %.0f s\n", name, rs.failed.Load(), rs.asked.Load(), time.Since(began).Seconds())
 	}
 	tell("rolling restart", func(rs *readers) {

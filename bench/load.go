@@ -50,6 +50,7 @@ func (r request) build(ctx context.Context, base string) *http.Request {
 	return built
 }
 
+// wire returns the request as HTTP/1.1 bytes.
 func (r request) wire() []byte {
 	var text bytes.Buffer
 	check(r.build(context.Background(), "http://bench").Write(&text))
@@ -73,7 +74,8 @@ func (r request) send(ctx context.Context, base string, status int) ([]byte, err
 
 // meanSize sends some of the requests, and returns the mean size of their answers.
 func (b *bench) meanSize(base string, requests []request, status int) int {
-	total, some := 0, requests[:min(len(requests), 5000)]
+	total := 0
+	some := requests[:min(len(requests), 5000)]
 	for _, r := range some {
 		total += len(must(r.send(b.ctx, base, status)))
 	}
@@ -123,7 +125,8 @@ func (b *bench) load(requests []request) *load {
 // rate saturates the servers for one round, sharing the connections out, and returns requests a
 // second. Any wrong status or lost request fails the benchmark.
 func (l *load) rate(bases ...string) (total float64) {
-	rates, start := make([]float64, len(bases)), l.random.IntN(1<<30)
+	rates := make([]float64, len(bases))
+	start := l.random.IntN(1 << 30)
 	together(len(bases), func(i int) {
 		output, err := exec.CommandContext(l.ctx, "wrk", "-t1", fmt.Sprint("-c", max(l.connections/len(bases), 1)),
 			fmt.Sprintf("-d%.0fs", max(l.Round.Seconds(), 1)), "--timeout", "20s", "-s", l.script, bases[i], "--", l.file, fmt.Sprint(start+i*7919*31)).CombinedOutput()
@@ -155,7 +158,8 @@ func (b *bench) openLoop(base string, wires [][]byte, rate float64) series {
 		n   int
 		due time.Time
 	}
-	jobs, first := make(chan job, len(latencies)), b.random.IntN(len(wires))
+	jobs := make(chan job, len(latencies))
+	first := b.random.IntN(len(wires))
 	var connecting sync.WaitGroup
 	connecting.Add(connections)
 	together(connections+1, func(worker int) {

@@ -54,7 +54,8 @@ func (r *railway) lookups(n int) (requests []request) {
 func (b *bench) lookup() {
 	r := b.railway(sources, 2*b.Tickets)
 	r.exec(`CREATE INDEX IF NOT EXISTS bench_documents ON seatgrid.tickets (id_number)`)
-	c, requests := r.serve(1).settled(), r.lookups(drawn)
+	c := r.serve(1).settled()
+	requests := r.lookups(drawn)
 	q := &race{cluster: c, peers: map[peerKind]string{
 		ceiling:        b.peer(peerSpec{Kind: ceiling, Size: b.meanSize(c.bases()[0], requests, http.StatusOK)}),
 		postgresLookup: b.peer(peerSpec{Kind: postgresLookup, Sources: r.urls}),

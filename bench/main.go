@@ -1,5 +1,3 @@
-// Command bench measures seatgrid beside the machine's ceiling and beside its peers, in
-// alternating rounds. docs/performance.md has the method and the figures.
 package main
 
 import (
@@ -100,7 +98,7 @@ func main() {
 	b.scoped(b.run)
 }
 
-// scoped runs f, and then whatever it asked to have cleaned up.
+// scoped runs f, and then the clean-ups that f registered, the latest first.
 func (b *bench) scoped(f func()) {
 	defer func(outer int) {
 		for len(b.cleanups) > outer {
@@ -133,7 +131,8 @@ func (b *bench) run() {
 		}
 	}
 	b.Seed = cmp.Or(b.Seed, rand.Uint64N(1e9))
-	b.random, b.dir = rand.New(rand.NewPCG(b.Seed, 0)), must(os.MkdirTemp("", "seatgrid-bench"))
+	b.random = rand.New(rand.NewPCG(b.Seed, 0))
+	b.dir = must(os.MkdirTemp("", "seatgrid-bench"))
 	b.cleanup(func() { os.RemoveAll(b.dir) })
 	if b.Feed == "" {
 		b.Feed, b.Plan = b.sample()

@@ -47,11 +47,13 @@ type peerSpec struct {
 // peer starts a peer and returns its URL.
 func (b *bench) peer(spec peerSpec) string {
 	command := exec.Command(must(os.Executable()))
-	command.Env, command.Stderr = append(os.Environ(), peerVariable+"="+string(must(json.Marshal(spec)))), os.Stderr
-	life, out := must(command.StdinPipe()), must(command.StdoutPipe())
+	command.Env = append(os.Environ(), peerVariable+"="+string(must(json.Marshal(spec))))
+	command.Stderr = os.Stderr
+	stdin := must(command.StdinPipe()) // the peer exits when this closes
+	out := must(command.StdoutPipe())
 	check(command.Start())
 	b.cleanup(func() {
-		life.Close()
+		stdin.Close()
 		_ = command.Wait()
 	})
 	return strings.TrimSpace(must(bufio.NewReader(out).ReadString('\n')))
@@ -66,7 +68,8 @@ func servePeer(ctx context.Context, text string) {
 	defer runtime.KeepAlive(ballast)
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	fmt.Printf("http://%s\n", listener.Addr())
-	engine, body := gin.New(), bytes.Repeat([]byte("x"), spec.Size)
+	engine := gin.New()
+	body := bytes.Repeat([]byte("x"), spec.Size)
 	server := api.HTTPServer(engine, slog.Default())
 	switch spec.Kind {
 	case ceiling:

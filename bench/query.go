@@ -11,10 +11,11 @@ import (
 )
 
 const (
-	// drawn is enough queries that their runs do not fit the processor's caches.
+	// drawn is how many random queries a load has. Their runs do not fit the processor's caches.
 	drawn     = 200_000
 	batchSize = 200
-	checked   = 300
+	// checked is how many of a server's answers are compared with SQL.
+	checked = 300
 )
 
 // race is the servers and requests of the query suite.
@@ -22,7 +23,7 @@ type race struct {
 	*cluster
 	peers         map[peerKind]string
 	single, batch *load
-	wires         [][]byte
+	wires         [][]byte // the single requests as HTTP/1.1 bytes, for the open loop
 }
 
 func (b *bench) query() {
@@ -103,7 +104,9 @@ func (q *race) compare(setting string) {
 func (b *bench) nodes() {
 	r := b.railway(1, b.Tickets)
 	queries := r.queries(drawn)
-	c, single, batch := r.serve(0), b.load(availability(queries)), b.load(batches(queries))
+	c := r.serve(0)
+	single := b.load(availability(queries))
+	batch := b.load(batches(queries))
 	batch.connections = 9
 	fmt.Println("\nCPU microseconds a query, summed over the nodes")
 	for _, nodes := range []int{1, 3, 6, 9} {

@@ -132,7 +132,8 @@ func (r *railway) withWrites(f func()) {
 		totals  simulate.Totals
 		err     error
 	)
-	seed, began := r.random.Uint64(), time.Now()
+	seed := r.random.Uint64()
+	began := time.Now()
 	writing.Go(func() {
 		totals, err = simulate.Run(ctx, r.store, simulate.Options{Rate: changesPerSecond, Seed: seed, Workers: 8, Now: func() time.Time { return clockStart }})
 	})
@@ -154,9 +155,10 @@ func together(n int, f func(i int)) {
 			defer func() {
 				if cause := recover(); cause != nil {
 					failed, ok := cause.(failure)
-					if failures[i] = failed.error; !ok {
+					if !ok {
 						panic(cause)
 					}
+					failures[i] = failed.error
 				}
 			}()
 			f(i)

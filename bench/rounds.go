@@ -14,6 +14,7 @@ func (s series) quantile(q float64) float64 {
 	return slices.Sorted(slices.Values(s))[min(int(q*float64(len(s))), len(s)-1)]
 }
 
+// figure prints a number with at least three significant digits, if it is 1 or more.
 func figure(x float64) string {
 	switch {
 	case x >= 100:
@@ -55,7 +56,8 @@ func alternate(title string, rounds int, contenders ...contender) []series {
 	}
 	fmt.Printf("\n%s\n", title)
 	for i, c := range contenders {
-		if fmt.Printf("  %-34s %-28s", c.name, results[i]); i > 0 {
+		fmt.Printf("  %-34s %-28s", c.name, results[i])
+		if i > 0 {
 			fmt.Printf(" %s ÷ this: %s", contenders[0].name, results[0].over(results[i]))
 		}
 		fmt.Println()

@@ -44,7 +44,8 @@ func (s *sale) draw(demand float64) (orders []order) {
 				s.buyers++
 				document, name := simulate.Passenger(s.buyers)
 				hash := key.Hash(document)
-				o.Documents, o.Passengers = append(o.Documents, hash[:]...), append(o.Passengers, document.Type, document.Number, name)
+				o.Documents = append(o.Documents, hash[:]...)
+				o.Passengers = append(o.Passengers, document.Type, document.Number, name)
 				left -= int(ride.To - ride.From)
 			}
 			o.ID = booking.IDFor(state.KeyHash{}, string(binary.AppendUvarint(nil, uint64(s.buyers))))
@@ -107,8 +108,10 @@ func (s *seatingTrial) add(orders []order, choose func(seating.Layout, *compute.
 			continue
 		}
 		s.parties++
-		if a, z := consist.Locate(seats[0]), consist.Locate(seats[party.Size-1]); a.Coach == z.Coach {
-			if s.sameCoach++; a.Row == z.Row {
+		first, last := consist.Locate(seats[0]), consist.Locate(seats[party.Size-1])
+		if first.Coach == last.Coach {
+			s.sameCoach++
+			if first.Row == last.Row {
 				s.sameRow++
 			}
 		}

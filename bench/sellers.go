@@ -27,12 +27,12 @@ func share(workers int, orders []order, work func(next func() *order)) {
 	})
 }
 
-// queue places every order, also those that the grid would have refused at the door.
-func (s *sale) queue(office *booking.Service) func([]order) {
+// queue places every order, including those that a node would have refused as sold out.
+func (s *sale) queue(service *booking.Service) func([]order) {
 	return func(orders []order) {
 		share(ordersAtOnce, orders, func(next func() *order) {
 			for o := next(); o != nil; o = next() {
-				must(office.Place(s.ctx, &o.Entry))
+				must(service.Place(s.ctx, &o.Entry))
 			}
 		})
 		s.drained()

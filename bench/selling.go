@@ -37,7 +37,8 @@ func (b *bench) selling() {
 	b.cleanup(func() { _ = server.Stop() })
 	defer func(was inputs) { b.inputs = was }(b.inputs)
 	b.Feed, b.Plan = b.sample()
-	b.Server, b.Days = server.URL("postgres"), 4+2*len(demands)*b.Rounds+spareDays
+	b.Server = server.URL("postgres")
+	b.Days = 4 + 2*len(demands)*b.Rounds + spareDays
 	s := &sale{railway: b.railway(1, 0), day: firstDay - 1}
 	for i := range s.tt.Trips {
 		if _, ok := s.tt.Trips[i].Consist.Class(hotClass); ok {
@@ -54,7 +55,9 @@ func (b *bench) selling() {
 // allocation compares the allocator with a transaction for each order. Neither goes through HTTP.
 func (s *sale) allocation() {
 	config := node.Defaults()
-	config.HTTP, config.Cluster, config.Now = "127.0.0.1:0", must(node.FreeClusterAddress()), clockStart
+	config.HTTP = "127.0.0.1:0"
+	config.Cluster = must(node.FreeClusterAddress())
+	config.Now = clockStart
 	config.Log = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
 	n := must(node.Start(s.ctx, s.urls, config))
 	s.cleanup(n.Close)

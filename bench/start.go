@@ -86,21 +86,24 @@ func heapBytes() float64 {
 
 // memory loads one copy of everything into this process, and weighs it with and without its index.
 func (c *cluster) memory() {
-	shelves, empty := make([]grid.SourceCopies, sources), heapBytes()
+	bySource := make([]grid.SourceCopies, sources)
+	empty := heapBytes()
 	for i, source := range c.store.Sources {
-		c.scratch(rail.Source(i), &shelves[i], must(state.JournalOf(source).JournalHead(c.ctx)))
+		c.scratch(rail.Source(i), &bySource[i], must(state.JournalOf(source).JournalHead(c.ctx)))
 	}
-	whole, runs, tickets := heapBytes(), 0, 0
-	for i := range shelves {
-		shelves[i].Update(func(copies *grid.Copies) {
+	whole := heapBytes()
+	runs, tickets := 0, 0
+	for i := range bySource {
+		bySource[i].Update(func(copies *grid.Copies) {
 			for p := range copies {
-				runs, tickets = runs+replica.Runs(&copies[p]).Len(), tickets+replica.Index(&copies[p]).Len()
+				runs += replica.Runs(&copies[p]).Len()
+				tickets += replica.Index(&copies[p]).Len()
 				*replica.Index(&copies[p]) = index.Table{}
 			}
 		})
 	}
 	seats := heapBytes()
-	runtime.KeepAlive(shelves)
+	runtime.KeepAlive(bySource)
 	report(fmt.Sprintf("heap MB for the seats of %d runs, one copy", runs), (seats-empty)/1e6)
 	report(fmt.Sprintf("heap bytes for each of %d indexed tickets, one copy", tickets), (whole-seats)/float64(tickets))
 }

@@ -66,7 +66,8 @@ func (c *cluster) visible() {
 			}},
 			contender{"a reader that discards pgoutput", func() float64 {
 				var delays series
-				d, began := c.discarder(), time.Now()
+				d := c.discarder()
+				began := time.Now()
 				d.read(func(_ uint64, committed time.Time) bool {
 					if committed.Sub(began) > c.Round/10 { // past its own start-up
 						delays = append(delays, milliseconds(time.Since(committed)))

@@ -53,7 +53,8 @@ func (b *bench) watch() {
 	r.withWrites(func() {
 		var delays series
 		cpu, _ := c.usage()
-		sent, began := events.Load(), time.Now()
+		sent := events.Load()
+		began := time.Now()
 		for ; time.Since(began) < time.Duration(b.Rounds)*b.Round; time.Sleep(20 * time.Millisecond) {
 			delays = append(delays, milliseconds(p.delay(base)))
 		}
