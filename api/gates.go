@@ -6,20 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/internal/gate"
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
-
-type gateCheckBody struct {
-	passenger
-	Station   string `json:"station"`
-	Direction string `json:"direction"`
-}
 
 func (s *Server) gateCheck(c *gin.Context) error {
 	key, err := idempotencyKey(c)
@@ -30,12 +24,12 @@ func (s *Server) gateCheck(c *gin.Context) error {
 	if err := s.parse(c, &p); err != nil {
 		return err
 	}
-	var body gateCheckBody
+	var body wire.GateCheck
 	if err := readJSON(c, MaxBodyBytes, &body); err != nil {
 		return err
 	}
-	direction := strings.ToLower(strings.TrimSpace(body.Direction))
-	if direction != "entry" && direction != "exit" {
+	direction := wire.Direction(strings.ToLower(strings.TrimSpace(string(body.Direction))))
+	if direction != wire.Entry && direction != wire.Exit {
 		return badRequest(`direction takes "entry" or "exit"`)
 	}
 	ctx := c.Request.Context()
@@ -44,39 +38,38 @@ func (s *Server) gateCheck(c *gin.Context) error {
 		if err != nil {
 			return unknownStation(err)
 		}
-		request, err := s.gateRequest(&r, body.passenger, s.requestID(c, key, station.ID))
+		request, err := s.gateRequest(&r, body.Document, s.requestID(c, key, station.ID))
 		if err != nil {
 			return err
 		}
 		decision, err := s.gates.Check(ctx, request, gate.Gate{
 			Stations:    station.Stations,
-			Exit:        direction == "exit",
+			Exit:        direction == wire.Exit,
 			EntryWindow: s.settings.Load().EntryWindow,
 		})
 		if err != nil {
-			return gateProblem(err, body.passenger)
+			return gateProblem(err, body.Document)
 		}
-		s.sendDecision(c, r, decision, body.passenger)
-		return nil
+		return s.sendDecision(c, r, decision, body.Document)
 	})
 }
 
-func (s *Server) sendDecision(c *gin.Context, r reading, decision gate.Decision, who passenger) {
-	admit := decision.Reason == gate.Admitted
-	b := strconv.AppendBool([]byte(`{"admit":`), admit)
-	b = fmt.Appendf(b, `,"reason":%q,"message":%q,"ticket":`, decision.Reason, decision.Reason.Message())
-	switch {
-	case decision.Ticket != nil:
-		b = append(r.appendTicket(b, decision.Ticket), '}')
-	case who.document().Mistyped():
-		b = append(b, `null,"hint":"`+mistypedHint+`"`...)
-	default:
-		b = append(b, `null`...)
+func (s *Server) sendDecision(c *gin.Context, r reading, decision gate.Decision, who wire.Document) error {
+	verdict := wire.Verdict{
+		Admit:   decision.Reason == gate.Admitted,
+		Reason:  string(decision.Reason),
+		Message: decision.Reason.Message(),
 	}
-	if admit {
-		b = s.appendPosition(c.Request.Context(), b, r, nil, false, decision.Written...)
+	if decision.Ticket != nil {
+		ticket := wireTicket(r.Timetable, decision.Ticket)
+		verdict.Ticket = &ticket
+	} else if documentIn(who).Mistyped() {
+		verdict.Hint = mistypedHint
 	}
-	Send(c, http.StatusOK, append(b, '}'))
+	if verdict.Admit {
+		verdict.Position = s.writtenPosition(c.Request.Context(), decision.Written...)
+	}
+	return sendReply(c, http.StatusOK, &verdict)
 }
 
 func (s *Server) collect(c *gin.Context) error {
@@ -92,7 +85,7 @@ func (s *Server) collect(c *gin.Context) error {
 	if err := s.parse(c, &p); err != nil {
 		return err
 	}
-	var who passenger
+	var who wire.Document
 	if err := readJSON(c, MaxBodyBytes, &who); err != nil {
 		return err
 	}
@@ -106,19 +99,21 @@ func (s *Server) collect(c *gin.Context) error {
 		if err != nil {
 			return gateProblem(err, who)
 		}
-		s.sendCollected(c, r, &collected)
-		return nil
+		return s.sendCollected(c, r, &collected)
 	})
 }
 
-func (s *Server) sendCollected(c *gin.Context, r reading, collected *gate.Collected) {
-	b := appendFarePaid(r.appendTicket(nil, &collected.Ticket), collected.Hundredths)
-	b = append(append(b, `,"name":`...), mustJSON(collected.Name)...)
-	b = s.appendPosition(c.Request.Context(), b, r, nil, false, collected.Ticket.Ride.Source)
-	Send(c, http.StatusOK, append(b, '}'))
+func (s *Server) sendCollected(c *gin.Context, r reading, collected *gate.Collected) error {
+	reply := wire.CollectedTicket{
+		Ticket:   wireTicket(r.Timetable, &collected.Ticket),
+		Name:     collected.Name,
+		Position: s.writtenPosition(c.Request.Context(), collected.Ticket.Ride.Source),
+	}
+	reply.Fare = farePaid(collected.Hundredths)
+	return sendReply(c, http.StatusOK, &reply)
 }
 
-func (s *Server) gateRequest(r *reading, who passenger, requestID string) (gate.Request, error) {
+func (s *Server) gateRequest(r *reading, who wire.Document, requestID string) (gate.Request, error) {
 	document, err := s.documentHash(who)
 	return gate.Request{Railway: r.Railway, Fresh: r.fresh, Now: r.now, Document: document, ID: requestID}, err
 }
@@ -146,7 +141,7 @@ func unknownStation(err error) *Problem {
 }
 
 // gateProblem gives the errors of package gate their status. It returns others as they are.
-func gateProblem(err error, who passenger) error {
+func gateProblem(err error, who wire.Document) error {
 	if errors.Is(err, gate.ErrTicketChanging) {
 		return unavailable(err.Error())
 	}
@@ -158,7 +153,7 @@ func gateProblem(err error, who passenger) error {
 		return problem(http.StatusConflict, string(refused.Reason), refused.Message)
 	}
 	notFound := problem(http.StatusNotFound, string(refused.Reason), refused.Message)
-	if who.document().Mistyped() {
+	if documentIn(who).Mistyped() {
 		notFound.Detail += "; " + mistypedHint
 	}
 	return notFound

@@ -70,7 +70,7 @@ func (s *Server) verify(c *gin.Context) error {
 	if err := readJSON(c, MaxBodyBytes, &request); err != nil {
 		return err
 	}
-	return s.streamAudit(c, func(progress func(done, total int)) (wire.Audit, error) {
+	return s.streamReport(c, func(progress func(done, total int)) (wire.Audit, error) {
 		return s.config.Operator.Verify(c.Request.Context(), request.Repair, progress)
 	})
 }
@@ -84,40 +84,33 @@ func (s *Server) replay(c *gin.Context) error {
 	if err != nil {
 		return badRequest("from: " + err.Error())
 	}
-	return s.streamAudit(c, func(progress func(done, total int)) (wire.Audit, error) {
+	return s.streamReport(c, func(progress func(done, total int)) (wire.Audit, error) {
 		return s.config.Operator.Replay(c.Request.Context(), from, request.DryRun, progress)
 	})
 }
 
-// auditLine is one line of an audit's reply: progress, and at last its report or its problem.
-type auditLine struct {
-	Done    int         `json:"done,omitempty"`
-	Total   int         `json:"total,omitempty"`
-	Report  *wire.Audit `json:"report,omitempty"`
-	Problem *Problem    `json:"problem,omitempty"`
-}
-
-func (s *Server) streamAudit(c *gin.Context, run func(progress func(done, total int)) (wire.Audit, error)) error {
+// streamReport runs a verify or a replay, and answers in JSON Lines: progress, and at last the report or the problem.
+func (s *Server) streamReport(c *gin.Context, run func(progress func(done, total int)) (wire.Audit, error)) error {
 	// The first step alone may outlast the server's write timeout.
 	if err := http.NewResponseController(c.Writer).SetWriteDeadline(time.Time{}); err != nil {
 		return err
 	}
-	send := func(line auditLine) {
+	send := func(line wire.AuditLine) {
 		c.Header("Content-Type", "application/x-ndjson")
-		_ = flush(c, append(mustJSON(line), '\n'), partTimeout) // a caller that has gone cancels the audit
+		_ = flush(c, append(mustJSON(line), '\n'), partTimeout) // a caller that has gone cancels the request's context
 	}
-	report, err := run(func(done, total int) { send(auditLine{Done: done, Total: total}) })
+	report, err := run(func(done, total int) { send(wire.AuditLine{Done: done, Total: total}) })
 	if err == nil {
-		send(auditLine{Report: &report})
+		send(wire.AuditLine{Report: &report})
 		return nil
 	}
-	p := unavailable(err.Error()) // an operator may know the cause
+	p := unavailable(err.Error()) // unlike other callers, an operator is told the cause
 	if _, ok := errors.AsType[cdc.RangeError](err); ok {
 		p = problem(http.StatusBadRequest, "out_of_range", err.Error())
 	}
 	if !c.Writer.Written() {
 		return p
 	}
-	send(auditLine{Problem: p})
+	send(wire.AuditLine{Problem: p})
 	return nil
 }

@@ -2,104 +2,114 @@ package api
 
 import (
 	"context"
-	"encoding/hex"
 	"net/http"
 	"slices"
 	"time"
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
 	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
-// positionPatience bounds what a reply adds to a write that is already durable.
-const positionPatience = 2 * time.Second
+// positionTimeout bounds the time that finding a position adds to a write that is already durable.
+const positionTimeout = 2 * time.Second
 
+// orderReply is an order with how to answer for it.
 type orderReply struct {
 	*orderdb.Order
+	// status is the HTTP status.
 	status int
 	hint   string
-	// wrote says that the caller has just changed the tickets.
+	// wrote says that the caller has just changed the tickets, so the reply waits for the grid to show that.
 	wrote bool
 }
 
 func (s *Server) sendOrder(c *gin.Context, o orderReply) error {
-	w, ctx := getWork(), c.Request.Context()
-	defer w.release()
-	b := hex.AppendEncode(append(w.body[:0], `{"id":"`...), o.ID[:])
-	b = append(append(b, `","status":"`...), o.Status...)
-	b = appendMoment(append(b, `","created_at":`...), o.CreatedAt)
+	reply := wire.Order{
+		ID:        wire.OrderID(o.ID.String()),
+		Status:    string(o.Status),
+		CreatedAt: o.CreatedAt.UTC(),
+		Reason:    string(o.Reason),
+		Hint:      o.hint,
+	}
 	if o.Status == orderdb.OrderQueued {
-		b = appendInt(append(b, `,"place":`...), o.Place)
+		reply.Place = o.Place
 	}
 	if o.ExpiresAt != nil {
-		b = appendMoment(append(b, `,"expires_at":`...), *o.ExpiresAt)
+		reply.ExpiresAt = o.ExpiresAt.UTC()
 	}
-	if o.Reason != "" {
-		b = append(append(append(b, `,"reason":"`...), o.Reason...), '"')
+	if o.Replaces != nil {
+		reply.Replaces = wire.TicketID(*o.Replaces)
+		reply.ReplacesText = reply.Replaces.Text()
 	}
-	if o.hint != "" {
-		b = append(append(b, `,"hint":`...), mustJSON(o.hint)...)
+	if len(o.Tickets) == 0 {
+		return sendReply(c, o.status, &reply)
 	}
-	if b = append(appendReplaces(b, o.Order), `,"tickets":[`...); len(o.Tickets) == 0 {
-		b = append(b, ']')
-	} else {
-		r, err := s.readingFor(ctx, o.Tickets)
-		if err != nil {
-			return err
-		}
-		total, priced := rail.Money(0), true
-		for i := range o.Tickets {
-			t := &o.Tickets[i]
-			b = append(appendInt(append(r.appendSold(appendComma(b), t), `,"passenger":`...), t.Passenger), '}')
-			if priced = priced && t.Hundredths != nil; priced {
-				total += rail.Money(*t.Hundredths)
-			}
-		}
-		if b = append(b, ']'); priced {
-			b = total.Append(append(b, `,"total":`...))
-			b = append(append(b, `,"currency":`...), mustJSON(r.Currency)...)
-		}
-		b = s.appendPosition(ctx, b, r, o.Tickets, o.wrote)
+
+	ctx := c.Request.Context()
+	r, err := s.readingFor(ctx, o.Tickets)
+	if err != nil {
+		return err
 	}
-	w.body = append(b, '}')
-	Send(c, o.status, w.body)
-	return nil
+	for i := range o.Tickets {
+		t := &o.Tickets[i]
+		reply.Tickets = append(reply.Tickets, wire.OrderTicket{Ticket: soldTicket(r.Timetable, t), Passenger: t.Passenger})
+	}
+	if total, known := totalFare(o.Tickets); known {
+		reply.Total = wireFare(total)
+		reply.Currency = r.Currency
+	}
+	reply.Position = s.ticketsPosition(ctx, r, o.Tickets, o.wrote)
+	return sendReply(c, o.status, &reply)
 }
 
-// sendTicket answers a refund, or with its order a change.
+// totalFare reports false if some ticket has no fare.
+func totalFare(tickets []orderdb.SoldTicket) (total rail.Money, known bool) {
+	for i := range tickets {
+		if tickets[i].Hundredths == nil {
+			return 0, false
+		}
+		total += rail.Money(*tickets[i].Hundredths)
+	}
+	return total, true
+}
+
+// sendTicket answers a refund or, if it is given the change's order, a change.
 func (s *Server) sendTicket(c *gin.Context, t *orderdb.SoldTicket, change *orderdb.Order) error {
-	ctx, tickets := c.Request.Context(), []orderdb.SoldTicket{*t}
+	ctx := c.Request.Context()
+	tickets := []orderdb.SoldTicket{*t}
 	r, err := s.readingFor(ctx, tickets)
 	if err != nil {
 		return err
 	}
-	b := r.appendSold(nil, t)
-	var others []rail.Source
-	if change != nil {
-		b, others = appendReplaces(append(b, `,"order_id":"`+change.ID.String()+`"`...), change), append(others, change.ID.Source())
+	if change == nil {
+		return sendReply(c, http.StatusOK, &wire.RefundedTicket{
+			Ticket:   soldTicket(r.Timetable, t),
+			Position: s.ticketsPosition(ctx, r, tickets, true),
+		})
 	}
-	Send(c, http.StatusOK, append(s.appendPosition(ctx, b, r, tickets, true, others...), '}'))
-	return nil
-}
-
-func appendMoment(b []byte, t time.Time) []byte {
-	return t.UTC().AppendFormat(b, `"2006-01-02T15:04:05.000Z"`)
-}
-
-func appendReplaces(b []byte, o *orderdb.Order) []byte {
-	if o.Replaces == nil {
-		return b
+	reply := wire.ChangedTicket{
+		Ticket:   soldTicket(r.Timetable, t),
+		OrderID:  wire.OrderID(change.ID.String()),
+		Position: s.ticketsPosition(ctx, r, tickets, true, change.ID.Source()),
 	}
-	return appendTicketID(b, "replaces", *o.Replaces)
+	if change.Replaces != nil {
+		reply.Replaces = wire.TicketID(*change.Replaces)
+		reply.ReplacesText = reply.Replaces.Text()
+	}
+	return sendReply(c, http.StatusOK, &reply)
 }
 
 // readingFor returns a timetable that is no older than the tickets.
 func (s *Server) readingFor(ctx context.Context, tickets []orderdb.SoldTicket) (reading, error) {
-	if e := s.edition.Load(); e == nil || slices.ContainsFunc(tickets, func(t orderdb.SoldTicket) bool { return t.Version > e.Edition.Version }) {
+	e := s.edition.Load()
+	isNewer := func(t orderdb.SoldTicket) bool { return t.Version > e.Edition.Version }
+	if e == nil || slices.ContainsFunc(tickets, isNewer) {
 		ctx, cancel := context.WithTimeout(ctx, editionPatience)
 		defer cancel()
 		if err := s.config.Refresh(ctx); err != nil {
@@ -109,49 +119,74 @@ func (s *Server) readingFor(ctx context.Context, tickets []orderdb.SoldTicket) (
 	return s.reading(&parameters{maxStaleness: defaultMaxStaleness})
 }
 
-// appendSold leaves the ticket open for more fields. Of a run that the timetable has dropped, it
-// gives what the row says.
-func (e *edition) appendSold(b []byte, t *orderdb.SoldTicket) []byte {
-	if resolved, ok := index.Resolve(e.Timetable, t.Ticket()); ok {
-		b = e.appendTicket(b, &resolved)
-	} else {
-		row := mustJSON(struct {
-			Status string `json:"status"`
-			orderLeg
-			Coach int `json:"coach"`
-			Seat  int `json:"seat"`
-		}{t.Status, orderLeg{t.TripID, t.Run.Date().String(), t.From, t.To, t.Class}, t.Coach, t.Seat})
-		b = appendTicketID(append(b, row[:len(row)-1]...), "id", t.ID)
+// soldTicket describes a ticket with its fare. If the timetable has dropped the ticket's run, it gives
+// only what the ticket's row says.
+func soldTicket(tt *timetable.Timetable, t *orderdb.SoldTicket) wire.Ticket {
+	if resolved, ok := index.Resolve(tt, t.Ticket()); ok {
+		ticket := wireTicket(tt, &resolved)
+		ticket.Fare = farePaid(t.Hundredths)
+		return ticket
 	}
-	return appendFarePaid(b, t.Hundredths)
+	id := wire.TicketID(t.ID)
+	return wire.Ticket{
+		Ride:   wire.Ride{TripID: t.TripID, ServiceDate: t.Run.Date().String(), FromStop: int(t.From), ToStop: int(t.To)},
+		ID:     id,
+		IDText: id.Text(),
+		Status: t.Status,
+		Class:  t.Class,
+		Coach:  t.Coach,
+		Seat:   t.Seat,
+		Fare:   farePaid(t.Hundredths),
+	}
 }
 
-// appendPosition adds the position from which reads show the tickets, and other sources' latest. With
-// await it also gives the grid time to get there, so that a freed seat is not refused to the next order.
-func (s *Server) appendPosition(ctx context.Context, b []byte, r reading, tickets []orderdb.SoldTicket, await bool, sources ...rail.Source) []byte {
-	ctx, cancel := context.WithTimeout(ctx, positionPatience)
+// ticketsPosition returns the position from which reads show the tickets, and whatever has been committed
+// in some other sources. It returns "" if a source does not answer in time. With await it also gives the
+// grid time to get there, so that a seat that has just been freed is not refused to the next order.
+func (s *Server) ticketsPosition(ctx context.Context, r reading, tickets []orderdb.SoldTicket, await bool, sources ...rail.Source) wire.Position {
+	ctx, cancel := context.WithTimeout(ctx, positionTimeout)
 	defer cancel()
 	w := getWork()
 	defer w.release()
 	w.rides = w.rides[:0]
 	for i := range tickets {
 		if ride, ok := r.Ticketed(tickets[i].Ticket()); ok {
-			w.rides, sources = append(w.rides, ride), append(sources, ride.Source)
+			w.rides = append(w.rides, ride)
+			sources = append(sources, ride.Source)
 		}
 	}
-	var positions grid.Positions
+	positions, ok := s.latestPositions(ctx, sources)
+	if !ok {
+		return ""
+	}
+	if await {
+		r.fresh.After = positions[:len(s.barriers)]
+		_ = s.count(ctx, &r, w, w.rides) // the position is good even if the grid has not reached it yet
+	}
+	return wirePosition(&positions)
+}
+
+// writtenPosition returns the position from which reads show what has been committed in some sources,
+// or "" if one of them does not answer in time.
+func (s *Server) writtenPosition(ctx context.Context, sources ...rail.Source) wire.Position {
+	ctx, cancel := context.WithTimeout(ctx, positionTimeout)
+	defer cancel()
+	positions, ok := s.latestPositions(ctx, sources)
+	if !ok {
+		return ""
+	}
+	return wirePosition(&positions)
+}
+
+// latestPositions asks each source once, and reports false if there are none or one fails. It sorts sources.
+func (s *Server) latestPositions(ctx context.Context, sources []rail.Source) (positions grid.Positions, ok bool) {
 	slices.Sort(sources)
 	for _, source := range slices.Compact(sources) {
-		var err error
-		if positions[source], err = s.latest(ctx, source); err != nil {
-			return b
+		position, err := s.latest(ctx, source)
+		if err != nil {
+			return positions, false
 		}
+		positions[source] = position
 	}
-	if len(sources) == 0 {
-		return b
-	}
-	if r.fresh.After = positions[:len(s.barriers)]; await {
-		_ = s.count(ctx, &r, w, w.rides) // the position is good all the same
-	}
-	return append(appendToken(append(b, `,"position":"`...), &positions), '"')
+	return positions, len(sources) > 0
 }

@@ -4,29 +4,21 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"net/http"
 	"strconv"
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
-// Problem is an RFC 9457 problem document. It never repeats a document number or a name.
-type Problem struct {
-	Title  string `json:"title"`
-	Status int    `json:"status"`
-	// Code is stable, for programs; Detail is for people.
-	Code       string   `json:"code"`
-	Detail     string   `json:"detail"`
-	Candidates []string `json:"candidates,omitempty"`
-	// retryAfter is in seconds.
-	retryAfter int
-}
-
-func (p *Problem) Error() string { return p.Detail }
+// Problem is the error that a handler returns to refuse a request. It never repeats a document number
+// or a name.
+type Problem = wire.Problem
 
 func problem(status int, code, detail string) *Problem {
 	return &Problem{Title: http.StatusText(status), Status: status, Code: code, Detail: detail}
@@ -45,7 +37,8 @@ func (s *Server) problemOf(err error) *Problem {
 	}
 	if place, ok := errors.AsType[*timetable.PlaceError](err); ok {
 		p := problem(http.StatusBadRequest, "unknown_place", err.Error())
-		if p.Candidates = place.Candidates; place.Ambiguous {
+		p.Candidates = place.Candidates
+		if place.Ambiguous {
 			p.Code = "ambiguous_place"
 		}
 		return p
@@ -62,10 +55,12 @@ func (s *Server) problemOf(err error) *Problem {
 	return unavailable("a ticket database or another node did not answer; this node's log has the cause")
 }
 
+// fail answers with the problem document for an error.
 func (s *Server) fail(c *gin.Context, err error) {
 	p := s.problemOf(err)
-	if p.retryAfter > 0 || p.Status == http.StatusServiceUnavailable || p.Status == http.StatusTooManyRequests {
-		c.Header("Retry-After", strconv.Itoa(max(p.retryAfter, 1)))
+	if p.RetryAfter > 0 || p.Status == http.StatusServiceUnavailable || p.Status == http.StatusTooManyRequests {
+		seconds := int(math.Ceil(p.RetryAfter.Seconds()))
+		c.Header("Retry-After", strconv.Itoa(max(seconds, 1)))
 	}
 	forbidCaching(c)
 	c.Header("X-Content-Type-Options", "nosniff")

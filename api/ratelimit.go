@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"net/netip"
-	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -21,7 +20,7 @@ func rateLimited(err error) error {
 		return err
 	}
 	p := problem(http.StatusTooManyRequests, "rate_limited", exceeded.Error()+"; wait as Retry-After says")
-	p.retryAfter = int((exceeded.Wait + time.Second - 1) / time.Second)
+	p.RetryAfter = exceeded.Wait
 	return p
 }
 

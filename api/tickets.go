@@ -10,6 +10,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/index"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
@@ -20,85 +21,70 @@ const (
 	MaxIdempotencyKey = 200
 )
 
-// passenger is how a request names a document.
-type passenger struct {
-	Type   string `json:"id_type"`
-	Number string `json:"id_number"`
-}
-
-// document takes a resident ID unless the request says otherwise.
-func (p passenger) document() rail.Document {
-	return rail.Document{Type: cmp.Or(strings.TrimSpace(p.Type), rail.Resident), Number: p.Number}
+// documentIn returns the document that a request names. It is a resident ID unless the request says otherwise.
+func documentIn(d wire.Document) rail.Document {
+	return rail.Document{Type: cmp.Or(strings.TrimSpace(d.Type), rail.Resident), Number: d.Number}
 }
 
 // documentHash returns the hash under which the index keeps a passenger's tickets.
-func (s *Server) documentHash(p passenger) (rail.DocumentHash, error) {
-	hash := s.documentKey.Hash(p.document())
+func (s *Server) documentHash(d wire.Document) (rail.DocumentHash, error) {
+	hash := s.documentKey.Hash(documentIn(d))
 	if hash == (rail.DocumentHash{}) {
 		return hash, badRequest("give id_number, and id_type unless it is resident")
 	}
 	return hash, nil
 }
 
-// appendTicket leaves the ticket open for more fields.
+// appendTickets adds a lookup's "tickets" field.
+func (e *edition) appendTickets(b []byte, tickets []index.Ticket) []byte {
+	b = append(b, `,"tickets":[`...)
+	for i := range tickets {
+		b = e.appendTicket(appendComma(b), &tickets[i])
+	}
+	return append(b, ']')
+}
+
+// appendTicket writes what wireTicket describes.
 func (e *edition) appendTicket(b []byte, t *index.Ticket) []byte {
 	consist := &e.consists[e.trips[t.Ride.Trip].consist]
 	place := consist.Locate(t.Seat)
-	b = appendTicketID(e.appendRide(b, &t.Ride), "id", t.ID)
-	b = append(append(b, `,"status":"`...), t.Status.String()...)
+	b = e.appendRide(b, &t.Ride)
+	b = strconv.AppendInt(append(b, `,"id":`...), int64(t.ID), 10)
+	b = strconv.AppendInt(append(b, `,"id_text":"`...), int64(t.ID), 10)
+	b = append(append(b, `","status":"`...), t.Status.String()...)
 	b = append(append(b, `","from_name":"`...), e.stations[t.Ride.FromStation].name...)
 	b = append(append(b, `","to_name":"`...), e.stations[t.Ride.ToStation].name...)
 	b = append(append(b, `","class":"`...), consist.names[place.Class]...)
 	b = appendInt(append(b, `","coach":`...), place.Coach)
 	b = appendInt(append(b, `,"seat":`...), place.Number)
-	return append(append(append(b, `,"label":"`...), consist.labels()[t.Seat]...), '"')
-}
-
-// appendTicketID adds a field with the id as a number, and one ending in _text with the id as text,
-// because JavaScript rounds numbers above 2^53.
-func appendTicketID(b []byte, field string, id rail.TicketID) []byte {
-	b = append(append(append(b, `,"`...), field...), `":`...)
-	start := len(b)
-	b = strconv.AppendInt(b, int64(id), 10)
-	digits := b[start:]
-	b = append(append(append(b, `,"`...), field...), `_text":"`...)
-	return append(append(b, digits...), '"')
-}
-
-// appendFarePaid adds the fare that a ticket's row records, if any. The plan's fare is no substitute,
-// because it may have changed since the sale.
-func appendFarePaid(b []byte, hundredths *int64) []byte {
-	if hundredths == nil {
-		return b
-	}
-	return rail.Money(*hundredths).Append(append(b, `,"fare":`...))
+	b = append(append(b, `,"label":"`...), consist.labels()[t.Seat]...)
+	return append(b, `"}`...)
 }
 
 func (s *Server) lookup(c *gin.Context) error {
-	var (
-		p parameters
-		// A sales channel may send the passenger as it did in the order.
-		body orderPassenger
-	)
-	if err := cmp.Or(s.parse(c, &p), readJSON(c, MaxBodyBytes, &body)); err != nil {
+	var p parameters
+	if err := s.parse(c, &p); err != nil {
 		return err
 	}
-	who := passenger{body.Type, body.Number}
-	w, ctx := getWork(), c.Request.Context()
+	// A sales channel may send the whole passenger, as it did in the order.
+	var body wire.Passenger
+	if err := readJSON(c, MaxBodyBytes, &body); err != nil {
+		return err
+	}
+	ctx := c.Request.Context()
+	w := getWork()
 	defer w.release()
 	return s.read(ctx, &p, func(r reading) error {
-		document, err := s.documentHash(who)
+		document, err := s.documentHash(body.Document)
 		if err != nil {
 			return err
 		}
 		if err := w.lookup.Find(ctx, s.config.Grid, r.Timetable, document, r.now, r.fresh); err != nil {
 			return err
 		}
-		b := append(s.appendStamp(w.body[:0], &w.lookup.Stamp), `,"tickets":[`...)
-		for i := range w.lookup.Tickets {
-			b = append(r.appendTicket(appendComma(b), &w.lookup.Tickets[i]), '}')
-		}
-		if b = append(b, ']'); len(w.lookup.Tickets) == 0 && who.document().Mistyped() {
+		b := s.appendStamp(w.body[:0], &w.lookup.Stamp)
+		b = r.appendTickets(b, w.lookup.Tickets)
+		if len(w.lookup.Tickets) == 0 && documentIn(body.Document).Mistyped() {
 			b = append(b, `,"hint":"`+mistypedHint+`"`...)
 		}
 		w.body = append(b, '}')
@@ -122,3 +108,8 @@ func idempotencyKey(c *gin.Context) (string, error) {
 	}
 	return key, nil
 }
+
+// passenger is how an order names a document.
+type passenger wire.Document
+
+func (p passenger) document() rail.Document { return documentIn(wire.Document(p)) }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
@@ -35,10 +36,13 @@ func (s *Server) stations(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	Send(c, http.StatusOK, mustJSON(struct {
-		Stations []timetable.Match `json:"stations"`
-	}{append([]timetable.Match{}, r.Search(c.Query("q"), limit)...)}))
-	return nil
+	var reply wire.Places
+	for _, match := range r.Search(c.Query("q"), limit) {
+		reply.Stations = append(reply.Stations, wire.Place{
+			ID: match.ID, Code: match.Code, Name: match.Name, Kind: match.Kind, City: match.City, Pinyin: match.Pinyin,
+		})
+	}
+	return sendReply(c, http.StatusOK, &reply)
 }
 
 func (s *Server) timetable(c *gin.Context) error {
@@ -47,19 +51,15 @@ func (s *Server) timetable(c *gin.Context) error {
 		return err
 	}
 	now := r.now.Time().In(r.Zone)
-	Send(c, http.StatusOK, mustJSON(struct {
-		Version  rail.Version `json:"version"`
-		Now      string       `json:"now"`
-		Zone     string       `json:"zone"`
-		FirstDay string       `json:"first_day"`
-		LastDay  string       `json:"last_day"`
-		Classes  []string     `json:"classes"`
-		Currency string       `json:"currency"`
-	}{
-		r.Edition.Version, localTime(now), r.Zone.String(), max(r.window.First, rail.DateOf(now)).String(), r.window.Last.String(),
-		r.classNames, r.Currency,
-	}))
-	return nil
+	return sendReply(c, http.StatusOK, &wire.Timetable{
+		Version:  int(r.Edition.Version),
+		Now:      wireLocalTime(now),
+		Zone:     r.Zone.String(),
+		FirstDay: max(r.window.First, rail.DateOf(now)).String(),
+		LastDay:  r.window.Last.String(),
+		Classes:  r.classNames,
+		Currency: r.Currency,
+	})
 }
 
 // findRun returns a run of the timetable that is on sale or under way.
@@ -79,16 +79,6 @@ func (r *reading) findRun(tripID, serviceDate string) (rail.RunID, *timetable.Tr
 		return 0, nil, problem(http.StatusGone, "finished", fmt.Sprintf("train %s of %s has arrived", trip.Train, day))
 	}
 	return run, trip, nil
-}
-
-type runStop struct {
-	Stop    rail.Stop `json:"stop"`
-	Station string    `json:"station"`
-	Name    string    `json:"name"`
-	Arrives string    `json:"arrives"`
-	Departs string    `json:"departs"`
-	Board   bool      `json:"board"`
-	Alight  bool      `json:"alight"`
 }
 
 // run takes the rest of the path whole, because a trip_id may hold a slash.
@@ -114,58 +104,63 @@ func (s *Server) run(c *gin.Context) error {
 		if err := w.count.Ask(ctx, s.config.Grid); err != nil {
 			return err
 		}
-		w.body = r.appendRun(s.appendStamp(w.body[:0], &w.count.Stamp), trip, run.Date(), w.count.Remaining(0))
-		Send(c, http.StatusOK, w.body)
-		return nil
+		reply := wireRun(r.Timetable, trip, run.Date(), w.count.Remaining(0))
+		reply.Stamp = s.wireStamp(&w.count.Stamp)
+		return sendReply(c, http.StatusOK, &reply)
 	})
 }
 
-func (e *edition) appendRun(b []byte, trip *timetable.Trip, day rail.Date, counts compute.Remaining) []byte {
-	head := struct {
-		TripID      string         `json:"trip_id"`
-		Train       string         `json:"train"`
-		ServiceDate string         `json:"service_date"`
-		Status      string         `json:"status"`
-		Currency    string         `json:"currency"`
-		Seats       map[string]int `json:"seats"`
-		Stops       []runStop      `json:"stops"`
-	}{trip.ID, trip.Train, day.String(), "open", e.Currency, map[string]int{}, nil}
-	if counts.Cancelled() {
-		head.Status = "cancelled"
-	} else if trip.Withdrawn {
-		head.Status = "withdrawn"
+// wireRun describes a run, given its counts for every pair of stops. One that is not on sale has no rides.
+func wireRun(tt *timetable.Timetable, trip *timetable.Trip, day rail.Date, counts compute.Remaining) wire.Run {
+	run := wire.Run{
+		TripID:      trip.ID,
+		Train:       trip.Train,
+		ServiceDate: day.String(),
+		Currency:    tt.Currency,
+		Seats:       wire.Counts{},
 	}
-	var keys []string
 	for _, class := range trip.Consist.Classes {
-		head.Seats[class.Name], keys = class.Seats, append(keys, `"`+escaped(class.Name)+`":`)
+		run.Seats[class.Name] = class.Seats
 	}
 	for i, call := range trip.Calls {
-		stop, station := rail.Stop(i+1), &e.Stations[call.Station]
-		head.Stops = append(head.Stops, runStop{
-			stop, station.ID, station.Name, localTime(e.Local(call.Station, e.Arrives(trip, day, stop))),
-			localTime(e.Local(call.Station, e.Departs(trip, day, stop))), call.Board, call.Alight,
+		stop := rail.Stop(i + 1)
+		station := &tt.Stations[call.Station]
+		run.Stops = append(run.Stops, wire.RunStop{
+			Stop:    int(stop),
+			Station: station.ID,
+			Name:    station.Name,
+			Arrives: wireLocalTime(tt.Local(call.Station, tt.Arrives(trip, day, stop))),
+			Departs: wireLocalTime(tt.Local(call.Station, tt.Departs(trip, day, stop))),
+			Board:   call.Board,
+			Alight:  call.Alight,
 		})
 	}
-	fields := mustJSON(head)
-	b = append(append(append(b, ','), fields[1:len(fields)-1]...), `,"rides":[`...)
-	for i, board := range head.Stops {
-		for _, alight := range head.Stops[i+1:] {
-			if counts.Cancelled() || trip.Withdrawn || !board.Board || !alight.Alight {
-				continue
-			}
-			b = appendInt(append(appendComma(b), `{"from_stop":`...), int(board.Stop))
-			b = append(appendInt(append(b, `,"to_stop":`...), int(alight.Stop)), `,"remaining":{`...)
-			for class, key := range keys {
-				b = appendInt(append(appendComma(b), key...), counts.Pair(trip, board.Stop, alight.Stop).Of(rail.Class(class)))
-			}
-			b = append(b, `},"fares":{`...)
-			for class, key := range keys {
-				if fare, ok := e.Fare(trip, rail.Class(class), board.Stop, alight.Stop); ok {
-					b = fare.Append(append(appendComma(b), key...))
+	switch {
+	case counts.Cancelled():
+		run.Status = "cancelled"
+	case trip.Withdrawn:
+		run.Status = "withdrawn"
+	default:
+		run.Status = "open"
+		for i, from := range run.Stops {
+			for _, to := range run.Stops[i+1:] {
+				if from.Board && to.Alight {
+					run.Rides = append(run.Rides, wireRunRide(tt, trip, rail.Stop(from.Stop), rail.Stop(to.Stop), counts))
 				}
 			}
-			b = append(b, '}', '}')
 		}
 	}
-	return append(b, ']', '}')
+	return run
+}
+
+func wireRunRide(tt *timetable.Timetable, trip *timetable.Trip, from, to rail.Stop, counts compute.Remaining) wire.RunRide {
+	ride := wire.RunRide{FromStop: int(from), ToStop: int(to), Remaining: wire.Counts{}, Fares: map[string]wire.Fare{}}
+	remaining := counts.Pair(trip, from, to)
+	for i, class := range trip.Consist.Classes {
+		ride.Remaining[class.Name] = remaining.Of(rail.Class(i))
+		if fare, ok := tt.Fare(trip, rail.Class(i), from, to); ok {
+			ride.Fares[class.Name] = wireFare(fare)
+		}
+	}
+	return ride
 }
