@@ -16,7 +16,7 @@ import (
 
 // BadRun is a way in which the tables that imports write differ from the stored timetable.
 type BadRun struct {
-	// Run and TripID are zero if the fault is not one run's.
+	// Run and TripID are zero if the fault is not one run'db.
 	Run    rail.RunID
 	TripID string
 	Cause  string
@@ -25,57 +25,57 @@ type BadRun struct {
 // CheckRuns compares a source's runs from a day on, with their stations and coaches, against the
 // timetable that they were opened from. With repair it writes them again. Tickets are left alone,
 // and count again once their run is back.
-func (im Importer) CheckRuns(ctx context.Context, s *source.DB, since rail.Date, repair bool) ([]BadRun, error) {
+func (im Importer) CheckRuns(ctx context.Context, db *source.DB, since rail.Date, repair bool) ([]BadRun, error) {
 	var damage *runDamage
-	// A snapshot is enough to look, and holds up no import.
-	err := pgx.BeginTxFunc(ctx, s.Pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead}, func(tx pgx.Tx) (err error) {
-		damage, err = im.findRunDamage(ctx, s, tx, since)
+	// Looking needs only a consistent snapshot. It takes no lock, so it holds up no import.
+	err := pgx.BeginTxFunc(ctx, db.Pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead}, func(tx pgx.Tx) (err error) {
+		damage, err = im.findRunDamage(ctx, db, tx, since)
 		return err
 	})
 	if errors.Is(err, errNoEdition) {
 		bad := []BadRun{{Cause: errNoEdition.Error()}}
 		if repair {
-			return bad, s.Mend(ctx)
+			return bad, db.Mend(ctx)
 		}
 		return bad, nil
 	}
 	if err != nil {
-		return nil, s.Wrap(err)
+		return nil, db.Wrap(err)
 	}
 	if !repair || len(damage.found) == 0 {
 		return damage.found, nil
 	}
-	return im.repairRuns(ctx, s, since)
+	return im.repairRuns(ctx, db, since)
 }
 
 var errNoEdition = errors.New("the row of seatgrid.edition is missing")
 
 // runDamage is what a repair has to write.
 type runDamage struct {
-	tt               shaper
+	tt               shapedTimetable
 	found            []BadRun
 	missing, altered []rail.RunID
 	shapes, consists []int64 // missing or altered
 }
 
-func (im Importer) repairRuns(ctx context.Context, s *source.DB, since rail.Date) ([]BadRun, error) {
-	w, err := runsIn(s).writeRuns(ctx)
+func (im Importer) repairRuns(ctx context.Context, db *source.DB, since rail.Date) ([]BadRun, error) {
+	w, err := beginRunWriter(ctx, db)
 	if err != nil {
 		return nil, err
 	}
 	defer w.close(ctx)
-	damage, err := im.findRunDamage(ctx, s, w.tx, since)
+	damage, err := im.findRunDamage(ctx, db, w.tx, since)
 	if err != nil || len(damage.found) == 0 {
-		return nil, s.Wrap(err)
+		return nil, db.Wrap(err)
 	}
-	cancelled, err := readCancellations(ctx, im.cluster.First().Pool)
+	cancelled, err := readCancellations(ctx, im.first.Pool)
 	if err != nil {
-		return nil, im.cluster.First().Wrap(err)
+		return nil, im.first.Wrap(err)
 	}
 	if err := w.repair(ctx, damage, cancelled); err != nil {
-		return nil, s.Wrap(err)
+		return nil, db.Wrap(err)
 	}
-	return damage.found, s.Wrap(w.tx.Commit(ctx))
+	return damage.found, db.Wrap(w.tx.Commit(ctx))
 }
 
 func (w *runWriter) repair(ctx context.Context, damage *runDamage, cancelled runSet) error {
@@ -93,7 +93,7 @@ func (w *runWriter) repair(ctx context.Context, damage *runDamage, cancelled run
 	return w.openRuns(ctx, damage.tt, damage.missing, cancelled, nil)
 }
 
-func (im Importer) findRunDamage(ctx context.Context, s *source.DB, tx pgx.Tx, since rail.Date) (*runDamage, error) {
+func (im Importer) findRunDamage(ctx context.Context, db *source.DB, tx pgx.Tx, since rail.Date) (*runDamage, error) {
 	var edition rail.Edition
 	err := tx.QueryRow(ctx, `SELECT version, last_day - 'epoch'::date FROM seatgrid.edition`).Scan(&edition.Version, &edition.LastDay)
 	if errors.Is(err, pgx.ErrNoRows) {
@@ -106,10 +106,10 @@ func (im Importer) findRunDamage(ctx context.Context, s *source.DB, tx pgx.Tx, s
 	if err != nil {
 		return nil, err
 	}
-	damage := &runDamage{tt: newShaper(catalog.Timetable)}
+	damage := &runDamage{tt: withShapes(catalog.Timetable)}
 	wanted := map[rail.RunID]*timetable.Trip{}
 	for id, trip := range catalog.Timetable.Runs(max(since, catalog.Window.First), edition.LastDay) {
-		if trip.Source == s.Number {
+		if trip.Source == db.Number {
 			wanted[id] = trip
 		}
 	}

@@ -16,47 +16,48 @@ import (
 
 // identifyRuns numbers the new timetable so that each run keeps its id, whatever the feed now calls
 // it. It returns the runs that it could not recognise for certain.
-func (p *publication) identifyRuns(ctx context.Context, current *Catalog, horizon rail.Date) ([]timetable.Doubt, error) {
-	history, err := p.readHistory(ctx, current, horizon)
+func (a *attempt) identifyRuns(ctx context.Context, current *Catalog, horizon rail.Date) ([]timetable.Doubt, error) {
+	history, err := a.readHistory(ctx, current, horizon)
 	if err != nil {
 		return nil, err
 	}
-	succession, err := p.tt.Succeed(history)
+	succession, err := a.tt.Succeed(history)
 	if err != nil {
 		return nil, err
 	}
-	p.tt = newShaper(succession.Timetable)
+	a.tt = withShapes(succession.Timetable)
 	var added [][]any
 	for no, tripID := range succession.NewNumbers {
 		added = append(added, []any{int32(no), tripID})
 	}
-	_, err = p.first.CopyFrom(ctx, table("trips"), []string{"number", "trip_id"}, pgx.CopyFromRows(added))
-	return succession.Doubts, p.cluster.First().Wrap(err)
+	_, err = a.firstTx.CopyFrom(ctx, table("trips"), []string{"number", "trip_id"}, pgx.CopyFromRows(added))
+	return succession.Doubts, a.importer.first.Wrap(err)
 }
 
-func (p *publication) readHistory(ctx context.Context, current *Catalog, horizon rail.Date) (timetable.History, error) {
+func (a *attempt) readHistory(ctx context.Context, current *Catalog, horizon rail.Date) (timetable.History, error) {
 	history := timetable.History{
-		Older: map[rail.RunID]*timetable.Timetable{}, FirstIDs: map[rail.TripNo]string{}, Sources: len(p.sources),
-		Unused: func(id rail.RunID) (bool, error) { return p.isUnused(ctx, id) },
+		Older: map[rail.RunID]*timetable.Timetable{}, FirstIDs: map[rail.TripNo]string{}, Sources: len(a.sources),
+		Unused: func(id rail.RunID) (bool, error) { return a.isUnused(ctx, id) },
 	}
 	var no rail.TripNo
 	var tripID string
-	rows, _ := p.first.Query(ctx, `SELECT number, trip_id FROM seatgrid.trips`)
+	rows, _ := a.firstTx.Query(ctx, `SELECT number, trip_id FROM seatgrid.trips`)
 	_, err := pgx.ForEachRow(rows, []any{&no, &tripID}, func() error {
 		history.FirstIDs[no] = tripID
 		return nil
 	})
 	if err != nil || current == nil {
-		return history, p.cluster.First().Wrap(err)
+		return history, a.importer.first.Wrap(err)
 	}
 	history.Current = current.Timetable
 
 	// A cancellation outlives its run's row, and has to follow the run too.
-	cancelled, err := readCancellations(ctx, p.first)
+	cancelled, err := readCancellations(ctx, a.firstTx)
 	if err != nil {
-		return history, p.cluster.First().Wrap(err)
+		return history, a.importer.first.Wrap(err)
 	}
-	days, undescribed := map[rail.Date]bool{}, runSet{}
+	days := map[rail.Date]bool{}
+	undescribed := runSet{} // runs that the current timetable lacks
 	add := func(id rail.RunID) {
 		if id.Date() < horizon {
 			return
@@ -69,51 +70,58 @@ func (p *publication) readHistory(ctx context.Context, current *Catalog, horizon
 	for id := range cancelled {
 		add(id)
 	}
-	for _, r := range p.sources {
-		for _, row := range r.rows {
+	for _, c := range a.sources {
+		for _, row := range c.rows {
 			add(row.id)
 		}
 	}
 	history.Days = slices.Sorted(maps.Keys(days))
+	return history, a.findOlderRuns(ctx, current, undescribed, history.Older)
+}
 
-	for older := current; len(undescribed) > 0; {
-		older, err = New(p.cluster).readCatalog(ctx, p.first, older.Version-1, nil)
+// findOlderRuns goes back through the stored versions, and notes in found the last one that had each run.
+func (a *attempt) findOlderRuns(ctx context.Context, current *Catalog, undescribed runSet, found map[rail.RunID]*timetable.Timetable) error {
+	older := current
+	for len(undescribed) > 0 {
+		var err error
+		older, err = a.importer.readCatalog(ctx, a.firstTx, older.Version-1, nil)
 		if errors.Is(err, ErrNoTimetable) {
 			break // keepSoldRuns reports those that have tickets
-		} else if err != nil {
-			return history, err
+		}
+		if err != nil {
+			return err
 		}
 		for id := range undescribed {
 			if _, described := older.Timetable.Run(id); described {
-				history.Older[id] = older.Timetable
+				found[id] = older.Timetable
 				delete(undescribed, id)
 			}
 		}
 	}
-	return history, nil
+	return nil
 }
 
 // isUnused reports whether a run has no tickets and is not cancelled.
-func (p *publication) isUnused(ctx context.Context, id rail.RunID) (bool, error) {
-	for _, r := range p.sources {
+func (a *attempt) isUnused(ctx context.Context, id rail.RunID) (bool, error) {
+	for _, c := range a.sources {
 		var used bool
-		err := r.tx.QueryRow(ctx, `
+		err := c.writer.tx.QueryRow(ctx, `
 			SELECT EXISTS (SELECT FROM seatgrid.tickets WHERE run_id = $1)
 			    OR EXISTS (SELECT FROM seatgrid.runs WHERE id = $1 AND status = 'cancelled')`, id).Scan(&used)
 		if err != nil || used {
-			return false, r.Wrap(err)
+			return false, c.db.Wrap(err)
 		}
 	}
 	return true, nil
 }
 
 // refuseDoubts fails if passengers depend on a run that was not recognised for certain, because a wrong
-// guess would sell their seats again. It needs the surveys.
-func (p *publication) refuseDoubts(doubts []timetable.Doubt) error {
+// guess would sell their seats again. It must follow lockChangingRuns.
+func (a *attempt) refuseDoubts(doubts []timetable.Doubt) error {
 	const shown = 10
 	var lines []string
 	for _, doubt := range doubts {
-		if slices.ContainsFunc(p.sources, func(r *revision) bool { return r.sold[doubt.Run] && !r.cancelled[doubt.Run] }) {
+		if slices.ContainsFunc(a.sources, func(c *sourceChange) bool { return c.sold[doubt.Run] && !c.cancelled[doubt.Run] }) {
 			lines = append(lines, fmt.Sprintf("  trip %q (train %q) on %s could now be %q",
 				doubt.TripID, doubt.Train, doubt.Run.Date(), doubt.Candidates[:min(len(doubt.Candidates), shown)]))
 		}

@@ -10,10 +10,13 @@ import (
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
+// MaxDays is the longest sale window.
+const MaxDays = 400
+
 // DefaultDays is how many days a first import opens, unless it is told otherwise.
 const DefaultDays = 15
 
-// ImportOptions says what an import changes besides the feed. Whatever is nil stays as it is stored.
+// Options says what an import changes besides the feed. Whatever is nil stays as it is stored.
 type ImportOptions struct {
 	// Plan is the built-in plan on a first import.
 	Plan *timetable.Plan
@@ -25,10 +28,11 @@ type ImportOptions struct {
 	Progress func(done, total int64)
 }
 
-// Import publishes a feed. It also returns the feed under its plan, for the notes that it has.
-func (im Importer) Import(ctx context.Context, feed *timetable.Feed, options ImportOptions) (published *Published, tt *timetable.Timetable, err error) {
-	// The lock keeps the stored plan from changing between reading and publishing it.
-	err = im.cluster.First().WithLock(ctx, importLock, func() error {
+// Import stores a feed as the next version, and opens its runs. It also returns the timetable that it
+// built, whose notes the caller may show.
+func (im Importer) Import(ctx context.Context, feed *timetable.Feed, options ImportOptions) (summary *Published, tt *timetable.Timetable, err error) {
+	// The lock keeps the stored plan from changing between reading it and storing the next version.
+	err = im.first.WithLock(ctx, importLock, func() error {
 		plan, stored := timetable.DefaultPlan(), Window{Days: DefaultDays}
 		current, err := im.Catalog(ctx, nil)
 		if err == nil {
@@ -39,17 +43,18 @@ func (im Importer) Import(ctx context.Context, feed *timetable.Feed, options Imp
 		tt, err = timetable.Build(feed, cmp.Or(options.Plan, plan), len(im.cluster.Sources))
 		if err != nil && options.Plan == nil {
 			return fmt.Errorf("%w\nthe stored plan does not fit this feed, so nothing was changed; give --plan", err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("%w\nnothing was changed", err)
 		}
 		window, err := im.importWindow(ctx, options, tt, stored)
 		if err != nil {
 			return err
 		}
-		published, err = im.publish(ctx, tt, window, options.Progress)
+		summary, err = im.writeVersion(ctx, tt, window, options.Progress)
 		return err
 	})
-	return published, tt, err
+	return summary, tt, err
 }
 
 func (im Importer) importWindow(ctx context.Context, o ImportOptions, tt *timetable.Timetable, stored Window) (Window, error) {
@@ -71,9 +76,9 @@ func (im Importer) importWindow(ctx context.Context, o ImportOptions, tt *timeta
 	}
 	window := windowFrom(first, days)
 	for range tt.Runs(window.First, window.Last) {
-		return window, nil
+		return window, nil // one run is enough
 	}
-	// Publishing it would take every run off sale.
+	// Importing it would take every run off sale.
 	return Window{}, fmt.Errorf("no train of this feed runs in the %d days from %s; check its calendar, and for an old feed give --from", days, first)
 }
 
@@ -82,4 +87,38 @@ func checkDays(days int) error {
 		return fmt.Errorf("cannot open %d days; give --days from 1 to %d", days, MaxDays)
 	}
 	return nil
+}
+
+// ImportTimetable makes tt the next version and opens its runs for a number of days. progress, if not nil,
+// counts runs written. Nothing changes unless every source is ready to commit.
+func (im Importer) Publish(ctx context.Context, tt *timetable.Timetable, first rail.Date, days int, progress func(done, total int64)) (summary *Published, err error) {
+	if err := checkDays(days); err != nil {
+		return nil, err
+	}
+	err = im.first.WithLock(ctx, importLock, func() (err error) {
+		summary, err = im.writeVersion(ctx, tt, windowFrom(first, days), progress)
+		return err
+	})
+	return summary, err
+}
+
+// Replan imports the current feed and window under another plan.
+func (im Importer) Replan(ctx context.Context, plan *timetable.Plan) (summary *Published, err error) {
+	err = im.first.WithLock(ctx, importLock, func() error {
+		current, err := im.Catalog(ctx, nil)
+		if err != nil {
+			return err
+		}
+		tt, err := current.Timetable.Replan(plan, len(im.cluster.Sources))
+		if err != nil {
+			return err
+		}
+		summary, err = im.writeVersion(ctx, tt, current.Window, nil)
+		return err
+	})
+	return summary, err
+}
+
+func windowFrom(first rail.Date, days int) Window {
+	return Window{First: first, Last: first + rail.Date(days) - 1, Days: days}
 }

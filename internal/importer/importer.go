@@ -13,11 +13,11 @@ const frozenAfter = 10 * time.Minute
 var importLock = source.Lock{Key: 0x73656174_00000002, MaxHold: frozenAfter}
 
 // Importer reads and writes the versions of a cluster's timetable.
-type Importer struct{ cluster *source.Cluster }
+type Importer struct {
+	cluster *source.Cluster
+	// first is the source that stores the versions.
+	first *source.DB
+}
 
 // New returns the importer of a cluster.
-func New(cluster *source.Cluster) Importer { return Importer{cluster} }
-
-type sourceRuns struct{ db *source.DB }
-
-func runsIn(db *source.DB) sourceRuns { return sourceRuns{db} }
+func New(cluster *source.Cluster) Importer { return Importer{cluster: cluster, first: cluster.First()} }

@@ -8,41 +8,38 @@ import (
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
-// RenamedTrip says that some runs go on under another trip_id.
-type RenamedTrip struct {
-	From, To string
-	Train    string
-	Runs     int
-}
-
 // listRenamedTrips compares the rows as they were with the final timetable.
-func (p *publication) listRenamedTrips() {
+func (a *attempt) listRenamedTrips() {
 	counts := map[RenamedTrip]int{}
-	for _, r := range p.sources {
-		for id, row := range r.doubtful {
-			trip, runs := p.tt.Run(id)
-			if runs && trip.ID != row.tripID && (r.sold[id] || p.tt.Opens(trip, id.Date(), p.Window.First, p.Window.Last)) {
+	for _, c := range a.sources {
+		for id, row := range c.locked {
+			trip, runs := a.tt.Run(id)
+			if runs && trip.ID != row.tripID && (c.sold[id] || a.tt.Opens(trip, id.Date(), a.summary.Window.First, a.summary.Window.Last)) {
 				counts[RenamedTrip{From: row.tripID, To: trip.ID, Train: trip.Train}]++
 			}
 		}
 	}
 	for renamed, runs := range counts {
 		renamed.Runs = runs
-		p.Renamed = append(p.Renamed, renamed)
+		a.summary.Renamed = append(a.summary.Renamed, renamed)
 	}
-	slices.SortFunc(p.Renamed, func(a, b RenamedTrip) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
+	slices.SortFunc(a.summary.Renamed, func(a, b RenamedTrip) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
 }
 
 // relabelRuns gives locked runs the timetable's trip_id, and marks those that it has withdrawn. Their
 // tickets take the new trip_id too: other programs find them by it, and may partition the table by it.
-func (w *runWriter) relabelRuns(ctx context.Context, tt shaper, ids []rail.RunID) error {
+func (w *runWriter) relabelRuns(ctx context.Context, tt shapedTimetable, ids []rail.RunID) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	tripIDs, days, withdrawn := make([]string, len(ids)), make([]int32, len(ids)), make([]bool, len(ids))
+	tripIDs := make([]string, len(ids))
+	days := make([]int32, len(ids))
+	withdrawn := make([]bool, len(ids))
 	for i, id := range ids {
 		trip, _ := tt.Run(id)
-		tripIDs[i], days[i], withdrawn[i] = trip.ID, int32(id.Date()), trip.Withdrawn
+		tripIDs[i] = trip.ID
+		days[i] = int32(id.Date())
+		withdrawn[i] = trip.Withdrawn
 	}
 	// Postgres checks that a trip_id is unique row by row, so a run first gives up one that another is to take.
 	if _, err := w.tx.Exec(ctx, `

@@ -19,9 +19,10 @@ func (im Importer) Roll(ctx context.Context, have *Catalog, now time.Time) error
 	}
 	lockIfFree := importLock
 	lockIfFree.Wait = time.Millisecond
-	err = im.cluster.First().WithLock(ctx, lockIfFree, func() error {
-		// What looked undone may have been another process at work.
-		if _, work, err = im.rollWork(ctx, have, now); work == nil {
+	err = im.first.WithLock(ctx, lockIfFree, func() error {
+		// Another process may have done the work while we did not hold the lock.
+		_, work, err := im.rollWork(ctx, have, now)
+		if work == nil {
 			return err
 		}
 		return work()
@@ -37,33 +38,35 @@ func (im Importer) rollWork(ctx context.Context, have *Catalog, now time.Time) (
 	current, err := im.Catalog(ctx, have)
 	if errors.Is(err, ErrNoTimetable) {
 		return nil, nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, nil, err
 	}
 	window := current.Window
 	ahead := windowFrom(rail.DateOf(now.In(current.Timetable.Zone)), window.Days)
-	// A restart is a new version, so that no version's window has days without runs.
-	republish := ahead.First > window.Last+1
-	if republish {
+	// If the whole window has passed, a new one starts as a new version. Extending the old one would put
+	// the days in between, which never had runs, inside it.
+	reimport := ahead.First > window.Last+1
+	if reimport {
 		window = ahead
 	}
 	window.Last = max(window.Last, ahead.Last)
 	extend := window != current.Window
-	for _, source := range im.cluster.Sources {
+	for _, db := range im.cluster.Sources {
 		var edition rail.Edition
 		var moving bool
-		if err := source.Pool.QueryRow(ctx, `
+		if err := db.Pool.QueryRow(ctx, `
 			SELECT version, last_day - 'epoch'::date, EXISTS (SELECT FROM seatgrid.runs WHERE moving) FROM seatgrid.edition`).
 			Scan(&edition.Version, &edition.LastDay, &moving); err != nil {
-			return nil, nil, source.Wrap(err)
+			return nil, nil, db.Wrap(err)
 		}
-		republish = republish || moving || edition.Version != current.Version
+		reimport = reimport || moving || edition.Version != current.Version
 		extend = extend || edition.LastDay < window.Last
 	}
 	switch {
-	case republish:
+	case reimport:
 		return current, func() error {
-			_, err := im.publish(ctx, current.Timetable, window, nil)
+			_, err := im.writeVersion(ctx, current.Timetable, window, nil)
 			return err
 		}, nil
 	case extend:
@@ -72,25 +75,26 @@ func (im Importer) rollWork(ctx context.Context, have *Catalog, now time.Time) (
 	return current, nil, nil
 }
 
-// extend opens days in every source before the window shows them.
+// extend opens the days up to last. It writes every source's runs first and the window afterwards, so
+// that no node offers a day which a source cannot sell yet.
 func (im Importer) extend(ctx context.Context, current *Catalog, last rail.Date) error {
-	cancelled, err := readCancellations(ctx, im.cluster.First().Pool)
+	cancelled, err := readCancellations(ctx, im.first.Pool)
 	if err != nil {
-		return im.cluster.First().Wrap(err)
+		return im.first.Wrap(err)
 	}
-	for _, source := range im.cluster.Sources {
-		w, err := runsIn(source).writeRuns(ctx)
+	for _, db := range im.cluster.Sources {
+		w, err := beginRunWriter(ctx, db)
 		if err != nil {
 			return err
 		}
 		err = w.extend(ctx, current, last, cancelled)
 		w.close(ctx)
 		if err != nil {
-			return source.Wrap(err)
+			return db.Wrap(err)
 		}
 	}
-	_, err = im.cluster.First().Pool.Exec(ctx, `UPDATE seatgrid.timetables SET last_day = $2 WHERE version = $1 AND last_day < $2`, current.Version, last.UTC())
-	return im.cluster.First().Wrap(err)
+	_, err = im.first.Pool.Exec(ctx, `UPDATE seatgrid.timetables SET last_day = $2 WHERE version = $1 AND last_day < $2`, current.Version, last.UTC())
+	return im.first.Wrap(err)
 }
 
 func (w *runWriter) extend(ctx context.Context, current *Catalog, last rail.Date, cancelled runSet) error {
@@ -102,17 +106,18 @@ func (w *runWriter) extend(ctx context.Context, current *Catalog, last rail.Date
 	}
 	var ids []rail.RunID
 	for id, trip := range current.Timetable.Runs(w.edition.LastDay+1, last) {
-		if trip.Source == w.Number {
+		if trip.Source == w.db.Number {
 			ids = append(ids, id)
 		}
 	}
-	// Night trains, and runs that a longer window sold tickets for, are there already.
+	// Some rows exist already: those of night trains that run into these days, and those that were sold
+	// under an earlier, longer window.
 	present, err := queryRunSet(ctx, w.tx, `SELECT id FROM seatgrid.runs WHERE id = ANY ($1)`, ids)
 	if err != nil {
 		return err
 	}
 	ids = slices.DeleteFunc(ids, func(id rail.RunID) bool { return present[id] })
-	if err := w.openRuns(ctx, newShaper(current.Timetable), ids, cancelled, nil); err != nil {
+	if err := w.openRuns(ctx, withShapes(current.Timetable), ids, cancelled, nil); err != nil {
 		return err
 	}
 	if err := w.setEdition(ctx, rail.Edition{Version: current.Version, LastDay: last}); err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -19,25 +18,27 @@ const saleWait = 30 * time.Second
 
 // runWriter is a transaction that may change one source's runs.
 type runWriter struct {
-	*source.DB
-	tx      pgx.Tx
+	db *source.DB
+	tx pgx.Tx
+	// edition is the source's as the transaction found it.
 	edition rail.Edition
 }
 
-// writeRuns begins a transaction and locks the edition, which keeps out other imports and rolls.
-func (s sourceRuns) writeRuns(ctx context.Context) (*runWriter, error) {
-	tx, err := s.db.Pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: fmt.Sprintf(`BEGIN;
+// beginRunWriter begins a transaction and locks the edition, which keeps out other imports and rolls.
+// The setting seatgrid.importing lets it past the triggers that refuse changes by hand.
+func beginRunWriter(ctx context.Context, db *source.DB) (*runWriter, error) {
+	tx, err := db.Pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: fmt.Sprintf(`BEGIN;
 		SET LOCAL seatgrid.importing = 'on'; SET LOCAL statement_timeout = 0;
 		SET LOCAL lock_timeout = %d; SET LOCAL idle_in_transaction_session_timeout = %d`,
 		saleWait.Milliseconds(), frozenAfter.Milliseconds())})
 	if err != nil {
-		return nil, s.db.Wrap(err)
+		return nil, db.Wrap(err)
 	}
-	w := &runWriter{DB: s.db, tx: tx}
+	w := &runWriter{db: db, tx: tx}
 	if err := tx.QueryRow(ctx, `SELECT version, last_day - 'epoch'::date FROM seatgrid.edition FOR UPDATE`).
 		Scan(&w.edition.Version, &w.edition.LastDay); err != nil {
 		w.close(ctx)
-		return nil, s.db.Wrap(err)
+		return nil, db.Wrap(err)
 	}
 	return w, nil
 }
@@ -68,48 +69,8 @@ func readCancellations(ctx context.Context, first source.Querier) (runSet, error
 	return queryRunSet(ctx, first, `SELECT run_id FROM seatgrid.cancellations`)
 }
 
-// shape is what a row of runs says about its trip.
-type shape struct {
-	id, consist int64
-	classSeats  []int16
-}
-
-// shaper gives the shapes of one timetable's trips.
-type shaper struct {
-	*timetable.Timetable
-	shapes map[*timetable.Trip]shape
-}
-
-func newShaper(tt *timetable.Timetable) shaper {
-	return shaper{tt, map[*timetable.Trip]shape{}}
-}
-
-func (s shaper) shape(trip *timetable.Trip) shape {
-	known, ok := s.shapes[trip]
-	if !ok {
-		known = shape{id: shorten(s.Shape(trip)), consist: shorten(trip.Consist.Key())}
-		for _, seats := range trip.Consist.ClassSeats() {
-			known.classSeats = append(known.classSeats, int16(seats))
-		}
-		s.shapes[trip] = known
-	}
-	return known
-}
-
-// agrees reports whether the timetable has a run in this source and with this shape.
-func (s shaper) agrees(id rail.RunID, source rail.Source, shapeID int64) bool {
-	trip, ok := s.Run(id)
-	return ok && trip.Source == source && s.shape(trip).id == shapeID
-}
-
-// shorten fits a hexadecimal digest into a bigint.
-func shorten(digest string) int64 {
-	n, _ := strconv.ParseUint(digest[:16], 16, 64)
-	return int64(n)
-}
-
 // addShapes stores the stations and coaches of all the source's trips, also of those that Roll opens later.
-func (w *runWriter) addShapes(ctx context.Context, tt shaper) error {
+func (w *runWriter) addShapes(ctx context.Context, tt shapedTimetable) error {
 	var shapeIDs, consistIDs []int64
 	if err := w.tx.QueryRow(ctx, `SELECT ARRAY(SELECT id FROM seatgrid.shapes), ARRAY(SELECT DISTINCT consist_id FROM seatgrid.coaches)`).
 		Scan(&shapeIDs, &consistIDs); err != nil {
@@ -122,7 +83,7 @@ func (w *runWriter) addShapes(ctx context.Context, tt shaper) error {
 	var shapes, coaches [][]any
 	for i := range tt.Trips {
 		trip := &tt.Trips[i]
-		if trip.Source != w.Number {
+		if trip.Source != w.db.Number {
 			continue
 		}
 		s := tt.shape(trip)
@@ -150,7 +111,7 @@ func (w *runWriter) addShapes(ctx context.Context, tt shaper) error {
 func table(name string) pgx.Identifier { return pgx.Identifier{"seatgrid", name} }
 
 // openRuns inserts runs of the timetable.
-func (w *runWriter) openRuns(ctx context.Context, tt shaper, ids []rail.RunID, cancelled, moving runSet) error {
+func (w *runWriter) openRuns(ctx context.Context, tt shapedTimetable, ids []rail.RunID, cancelled, moving runSet) error {
 	columns := []string{"id", "trip_id", "service_date", "status", "moving", "shape_id", "consist_id", "stops", "class_seats"}
 	_, err := w.tx.CopyFrom(ctx, table("runs"), columns, pgx.CopyFromSlice(len(ids), func(i int) ([]any, error) {
 		id, status := ids[i], "open"
@@ -165,7 +126,7 @@ func (w *runWriter) openRuns(ctx context.Context, tt shaper, ids []rail.RunID, c
 }
 
 // reshapeRuns updates locked runs in place, so that a cancellation or sale waiting for one still finds it.
-func (w *runWriter) reshapeRuns(ctx context.Context, tt shaper, ids []rail.RunID) error {
+func (w *runWriter) reshapeRuns(ctx context.Context, tt shapedTimetable, ids []rail.RunID) error {
 	byTrip := map[*timetable.Trip][]rail.RunID{}
 	for _, id := range ids {
 		trip, _ := tt.Run(id)

@@ -16,13 +16,13 @@ const ClockTolerance = time.Minute
 // agree, so that neither alone decides which days an import opens.
 func (im Importer) today(ctx context.Context, zone *time.Location) (rail.Date, error) {
 	var theirs time.Time
-	if err := im.cluster.First().Pool.QueryRow(ctx, `SELECT clock_timestamp()`).Scan(&theirs); err != nil {
-		return 0, im.cluster.First().Wrap(err)
+	if err := im.first.Pool.QueryRow(ctx, `SELECT clock_timestamp()`).Scan(&theirs); err != nil {
+		return 0, im.first.Wrap(err)
 	}
 	ours := time.Now()
 	if apart := ours.Sub(theirs).Abs(); apart > ClockTolerance {
 		return 0, fmt.Errorf("the clocks of this machine and %s are %s apart; set them right, or give the first day with --from",
-			im.cluster.First().Name, apart.Round(time.Minute))
+			im.first.Name, apart.Round(time.Minute))
 	}
 	return rail.DateOf(ours.In(zone)), nil
 }

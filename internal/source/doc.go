@@ -24,5 +24,5 @@
 //   - mark.go, barrier.go, clocks.go: finding the position in the change stream that means "now".
 //   - replicated.go: waiting for synchronous standbys.
 //   - lock.go: advisory locks.
-//   - bad_tickets.go, misplaced.go: finding and repairing rows that got past the constraints.
+//   - bad_tickets.go, misplaced.go, seat_rule.go: finding and repairing rows that got past the constraints.
 package source

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
 	"github.com/seatgrid/seatgrid/internal/testkit/pgtest"
@@ -113,4 +114,42 @@ func TestATicketThatCannotBePlacedHoldsUpNoOther(t *testing.T) {
 	require.Len(t, unplaced.First, 2)
 	assert.Contains(t, unplaced.First[0].String(), "ticket 2 has a run_id or seat_index")
 	assert.Contains(t, unplaced.First[1].String(), "ticket 3 names a seat or stop that its run lacks")
+}
+
+func TestTicketsThatOverlapUnderTheRuleCanStillBeUsed(t *testing.T) {
+	const enter = `UPDATE seatgrid.tickets SET status = 'entered'`
+	for name, use := range map[string]func(r testdb.Railway){
+		"at a gate": func(r testdb.Railway) {
+			tag, err := r.First().ExecReplicated(t.Context(), enter)
+			require.NoError(t, err)
+			assert.EqualValues(t, 2, tag.RowsAffected())
+		},
+		"by an import that renames their trip": func(r testdb.Railway) {
+			tt := testdb.Network(t, "G1 ABCD 0")
+			tt.Trips[0].ID = "renamed"
+			_, err := importer.New(r.Cluster).Publish(t.Context(), tt, testdb.Day0, 3, nil)
+			require.NoError(t, err)
+			assert.Equal(t, []string{"renamed"}, r.Texts(0, `SELECT DISTINCT trip_id FROM seatgrid.tickets`))
+		},
+	} {
+		r := testdb.NewRailway(t, 1, "G1 ABCD 0")
+		// With an index on trip_id, a rename too makes Postgres check the rule again.
+		r.Exec(0, `CREATE INDEX ON seatgrid.tickets (trip_id); ALTER TABLE seatgrid.tickets DISABLE TRIGGER refuse_overlap`)
+		r.Exec(0, testdb.Sale("G1", testdb.Day0, 1, 1, 3))
+		r.Exec(0, asReplica+testdb.Sale("G1", testdb.Day0, 1, 2, 4))
+		require.Equal(t, exclusionViolation, testdb.StateOf(r.Try(0, enter)), name)
+
+		use(r)
+		trip := r.Texts(0, `SELECT DISTINCT trip_id FROM seatgrid.tickets`)[0]
+		assert.Equal(t, exclusionViolation, testdb.StateOf(r.Try(0, testdb.Sale(trip, testdb.Day0, 1, 1, 2))), name)
+	}
+}
+
+func TestAnotherExclusionConstraintIsLeftAlone(t *testing.T) {
+	r := testdb.NewRailway(t, 1, "G1 ABCD 0")
+	r.Exec(0, `ALTER TABLE seatgrid.tickets ADD EXCLUDE (id_number WITH =) WHERE (status = 'entered')`)
+	r.Exec(0, testdb.Sale("G1", testdb.Day0, 1, 1, 3))
+	r.Exec(0, testdb.Sale("G1", testdb.Day0, 2, 1, 3))
+	_, err := r.First().ExecReplicated(t.Context(), `UPDATE seatgrid.tickets SET status = 'entered'`)
+	assert.Equal(t, exclusionViolation, testdb.StateOf(err))
 }

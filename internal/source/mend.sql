@@ -1,5 +1,6 @@
--- Sets up whatever a copy of seatgrid.tickets, or a slip of the hand, can lose. What is right is not
--- touched: listeners take any change to the publication as a reason to reload.
+-- Restores the triggers, constraints, id range and publication, which are lost if somebody replaces seatgrid.tickets
+-- with a copy or drops them by mistake. It changes only what is wrong, because any change to the publication
+-- makes the listener take a new snapshot.
 DO $$
 DECLARE
     tickets   constant regclass := to_regclass('seatgrid.tickets');

@@ -45,7 +45,17 @@ func noteCancelledWait(conn *pgconn.PgConn, notice *pgconn.Notice) {
 // replicated runs one statement, and succeeds only once all that it wrote or saw is on as many
 // standbys as the server's settings demand. read takes the statement's result; what it has read
 // must not be used if there is an error. It all takes one round trip and one transaction.
+//
+// These statements change the status of tickets and never sell a seat, which SuspendSeatRule relies on.
 func (s *DB) replicated(ctx context.Context, sql string, arguments []any, read func(pgx.BatchResults) error) error {
+	err := s.tryReplicated(ctx, sql, arguments, read)
+	if err != nil && s.SuspendSeatRule(ctx, err) {
+		return s.tryReplicated(ctx, sql, arguments, read)
+	}
+	return err
+}
+
+func (s *DB) tryReplicated(ctx context.Context, sql string, arguments []any, read func(pgx.BatchResults) error) error {
 	conn, err := s.Pool.Acquire(ctx)
 	if err != nil {
 		return err
@@ -69,7 +79,7 @@ func (s *DB) replicated(ctx context.Context, sql string, arguments []any, read f
 }
 
 // ExecReplicated is like Pool.Exec, but succeeds only once everything that the statement wrote or saw is on
-// the synchronous standbys. Otherwise it may return ErrNotReplicated.
+// the synchronous standbys. Otherwise it may return ErrNotReplicated. The statement must not sell a seat.
 func (s *DB) ExecReplicated(ctx context.Context, sql string, arguments ...any) (tag pgconn.CommandTag, err error) {
 	err = s.replicated(ctx, sql, arguments, func(results pgx.BatchResults) (err error) {
 		tag, err = results.Exec()

@@ -2,11 +2,12 @@
 
 COMMENT ON COLUMN seatgrid.source.number IS 'An index from 0. Plans, flags and messages give this number plus one.';
 
--- Names this database on this run of its server. Rows are copied by a dump, a backup or a standby; this value is not.
+-- instance identifies this database since its server last started. A dump, a backup or a standby copies rows, but
+-- gives another value here, so a row that stores the value shows whether it was written in this very database.
 CREATE FUNCTION seatgrid.instance() RETURNS text LANGUAGE sql STABLE
 RETURN (SELECT oid || '/' || extract(epoch FROM pg_postmaster_start_time()) FROM pg_database WHERE datname = current_database());
 
--- The grid of nodes that uses this source. The claim holds only while its instance is seatgrid.instance().
+-- The grid of nodes that uses this source. The claim is valid only while its instance equals seatgrid.instance().
 CREATE TABLE seatgrid.grid_claim (
     only_row   boolean PRIMARY KEY DEFAULT true CHECK (only_row),
     grid_id    text NOT NULL DEFAULT '',

@@ -2,9 +2,9 @@
 
 -- The triggers that call these functions are in mend.sql, which also restores them.
 
--- refuse_overlap stands in for the rule seat_is_sold_once where Postgres does not enforce that.
--- Before a write it locks the run, which waits for every open sale on it. After the write it looks
--- for another ticket on the seat.
+-- refuse_overlap refuses a double sale where the exclusion constraint seat_is_sold_once is missing or not enforced.
+-- Two triggers call it. The one before a write locks the run, and so waits for every open sale on that run.
+-- The one after the write looks for another live ticket on the same seat and leg.
 -- +goose StatementBegin
 CREATE FUNCTION seatgrid.refuse_overlap() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -46,6 +46,7 @@ BEGIN
 END $$;
 -- +goose StatementEnd
 
+-- guard_import refuses a change by hand to a table that only an import may write.
 -- +goose StatementBegin
 CREATE FUNCTION seatgrid.guard_import() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -55,7 +56,8 @@ BEGIN
 END $$;
 -- +goose StatementEnd
 
--- guard_run leaves generated columns out of its comparison, because a new row does not have them yet.
+-- guard_run lets a statement outside an import change only the status of a run. Its comparison leaves out
+-- generated columns, because Postgres computes those after a BEFORE trigger has run.
 -- +goose StatementBegin
 CREATE OR REPLACE FUNCTION seatgrid.guard_run() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

@@ -1,12 +1,13 @@
 -- +goose Up
 
--- A feed may give a trip_id to another train, which then needs a number of its own. trip_id is now only
--- the id for which a number was first given out.
+-- A feed may reuse a trip_id for another train, which then needs a trip number of its own. So trip_id is not
+-- unique here: it is the id that the trip had when its number was given out.
 ALTER TABLE seatgrid.trips DROP CONSTRAINT trips_trip_id_key;
 
--- A withdrawn run has tickets, and the feed no longer runs it.
+-- A run is withdrawn if the feed has dropped it but it has tickets. It keeps its row, and takes no new sales.
 ALTER TABLE seatgrid.runs ADD withdrawn boolean NOT NULL DEFAULT false;
 
+-- place_ticket checks the run, stops and seat of a ticket, and fills in its run_id and seat_index.
 -- +goose StatementBegin
 CREATE OR REPLACE FUNCTION seatgrid.place_ticket() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

@@ -1,15 +1,16 @@
 -- +goose Up
 
 -- clock_correction is what to add to this database's clock, given the time of day on the calling node. It is zero
--- while the two are within five seconds. Beyond that the node is right, because a step of one clock does not move its time.
+-- while the two are within five seconds. Beyond that the node is trusted, because its time of day ignores a jump
+-- of any one clock.
 CREATE FUNCTION seatgrid.clock_correction(node_time timestamptz) RETURNS interval LANGUAGE sql STABLE
 RETURN CASE WHEN abs(extract(epoch FROM node_time - now())) > 5
     THEN make_interval(secs => extract(epoch FROM node_time - now())) ELSE interval '0' END;
 
 DROP FUNCTION seatgrid.expire_orders, seatgrid.move_order;
 
--- move_order takes an order to a status, if its own allows that. The lock and this database's clock, once
--- corrected, settle every race between payment, cancellation and expiry.
+-- move_order changes an order's status, if its present status allows that, and returns the new one, or ''. The row lock
+-- and this database's corrected clock decide every race between payment, cancellation and expiry.
 -- +goose StatementBegin
 CREATE FUNCTION seatgrid.move_order(order_id uuid, target text, why text, hold interval, notify boolean, correction interval) RETURNS text
 LANGUAGE plpgsql SET jit = off SET enable_seqscan = off AS $$
@@ -55,7 +56,8 @@ BEGIN
 END $$;
 -- +goose StatementEnd
 
--- expire_orders ends up to most holds whose time is up. It passes over one whose ticket another program has locked.
+-- expire_orders expires the holds whose time is up, no more than "most" of them. It skips a hold if another
+-- transaction has locked one of its tickets.
 -- +goose StatementBegin
 CREATE FUNCTION seatgrid.expire_orders(most integer, notify boolean, correction interval) RETURNS SETOF uuid
 LANGUAGE plpgsql SET jit = off SET enable_seqscan = off AS $$

@@ -1,0 +1,31 @@
+package importer
+
+import "github.com/seatgrid/seatgrid/internal/rail"
+
+// Summary says what an import did.
+type Published struct {
+	Version rail.Version
+	Window  Window
+	Runs    int // on sale in the window
+
+	// A run is reshaped if its stops or seats change. One that moves between sources is removed and opened.
+	Opened, Reshaped, Removed int
+	Kept                      []KeptRun
+	Renamed                   []RenamedTrip
+}
+
+// KeptRun is a run that the new feed or plan would have changed. It has tickets, so it stays as it was.
+type KeptRun struct {
+	TripID string
+	Date   rail.Date
+	Reason string
+	// Withdrawn says that the feed has dropped the run, so it is no longer on sale.
+	Withdrawn bool
+}
+
+// RenamedTrip says that some runs go on under another trip_id.
+type RenamedTrip struct {
+	From, To string
+	Train    string
+	Runs     int
+}
