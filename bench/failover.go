@@ -86,8 +86,8 @@ func (b *bench) failover() {
 func (c *cluster) killings() {
 	var pauses, flows, mended, failed series
 	for round := range 2 * min(c.Rounds, 3) {
-		leader := must(c.status(c.members[0].URL)).Sources[0].Leader
-		victim := c.remove(slices.IndexFunc(c.members, func(n *process.Node) bool { return (n.Spec.Cluster == leader) == (round%2 == 0) }))
+		listener := must(c.status(c.members[0].URL)).Sources[0].Leader
+		victim := c.remove(slices.IndexFunc(c.members, func(n *process.Node) bool { return (n.Spec.Cluster == listener) == (round%2 == 0) }))
 		wide := batches(c.queries(10))[0].body
 		rs := c.reading(c.bases(), func(*readers) {
 			killed := time.Now()

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 )
 
+// link is the state of the simulated network between the clients and Postgres.
 type link int
 
 const (
@@ -167,7 +168,8 @@ func (g gated) Write(b []byte) (int, error) {
 	return g.to.Write(b)
 }
 
-// relay passes the server's messages on, until either end fails. A failed write sticks to out.
+// relay passes the server's messages on, until either end fails. It ignores errors from Write,
+// because a bufio.Writer remembers them and the next Flush reports them.
 func (p *Proxy) relay(out *bufio.Writer, in *bufio.Reader) {
 	const (
 		copyBoth, copyData, xLogData = 'W', 'd', 'w'
@@ -179,11 +181,17 @@ func (p *Proxy) relay(out *bufio.Writer, in *bufio.Reader) {
 		_, _ = out.Write(body)
 	}
 	var header [5]byte
-	for replicating := false; in.Buffered() > 0 || out.Flush() == nil; {
+	replicating := false
+	for {
+		// Flush before a read that may block, since the server may be waiting for the client's reply.
+		if in.Buffered() == 0 && out.Flush() != nil {
+			return
+		}
 		if _, err := io.ReadFull(in, header[:]); err != nil {
 			return
 		}
-		kind, body := header[0], make([]byte, binary.BigEndian.Uint32(header[1:])-4)
+		kind := header[0]
+		body := make([]byte, binary.BigEndian.Uint32(header[1:])-4)
 		if _, err := io.ReadFull(in, body); err != nil {
 			return
 		}

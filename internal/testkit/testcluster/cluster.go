@@ -1,4 +1,3 @@
-// Package testcluster runs real nodes on a real Postgres inside a test. Its users call pgtest.Main.
 package testcluster
 
 import (
@@ -44,7 +43,7 @@ type Options struct {
 	Configure func(*node.Config)
 }
 
-// Cluster is a test's railway. Its clock stands still.
+// Cluster is a test's databases and nodes. The railway's clock moves only through SetNow.
 type Cluster struct {
 	Store     *source.Cluster
 	URLs      []string
@@ -94,7 +93,7 @@ func Start(t testing.TB, o Options) *Cluster {
 	return c
 }
 
-// Import publishes a timetable for the cluster's window.
+// Import imports a timetable for the cluster's window.
 func (c *Cluster) Import(tt *timetable.Timetable) *importer.Published {
 	c.t.Helper()
 	published, err := importer.New(c.Store).Publish(c.t.Context(), tt, c.First, c.Days, nil)
@@ -127,7 +126,8 @@ func (c *Cluster) Config() node.Config {
 	var err error
 	config.Cluster, err = node.FreeClusterAddress()
 	require.NoError(c.t, err)
-	config.HTTP, config.Clock = "127.0.0.1:0", c.Now
+	config.HTTP = "127.0.0.1:0"
+	config.Clock = c.Now
 	config.Log = slog.New(slog.NewTextHandler(c.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})).With("node", config.Cluster)
 	if c.configure != nil {
 		c.configure(&config)

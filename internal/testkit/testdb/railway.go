@@ -1,3 +1,4 @@
+// Package testdb sets up migrated databases with a tiny timetable, for tests of SQL that need no node.
 package testdb
 
 import (
@@ -25,8 +26,10 @@ import (
 // Day0 is in the past, so that the real clock plays no part.
 var Day0 = rail.DateOf(time.Date(2024, 3, 1, 0, 0, 0, 0, time.UTC))
 
+// Noon returns 12:00 UTC on a day.
 func Noon(day rail.Date) time.Time { return day.UTC().Add(12 * time.Hour) }
 
+// PlanOf returns a plan in which every train has two first class seats and two second class coaches.
 func PlanOf(t *testing.T, seatsPerCoach int) *timetable.Plan {
 	t.Helper()
 	plan, err := timetable.ParsePlan("plan.yaml", fmt.Appendf(nil, `
@@ -89,6 +92,7 @@ func NewRailway(t *testing.T, sources int, trips ...string) Railway {
 	return r
 }
 
+// Publish imports trips that are written as for Network, and checks the runs.
 func (r Railway) Publish(first rail.Date, days int, trips ...string) *importer.Published {
 	r.t.Helper()
 	published, err := importer.New(r.Cluster).Publish(r.t.Context(), Network(r.t, trips...), first, days, nil)
@@ -97,6 +101,7 @@ func (r Railway) Publish(first rail.Date, days int, trips ...string) *importer.P
 	return published
 }
 
+// Catalog reads the stored timetable and window.
 func (r Railway) Catalog() *importer.Catalog {
 	r.t.Helper()
 	catalog, err := importer.New(r.Cluster).Catalog(r.t.Context(), nil)
@@ -104,6 +109,7 @@ func (r Railway) Catalog() *importer.Catalog {
 	return catalog
 }
 
+// Roll moves the sale window on, as a node does when a new day begins, and checks the runs.
 func (r Railway) Roll(today rail.Date) {
 	r.t.Helper()
 	require.NoError(r.t, importer.New(r.Cluster).Roll(r.t.Context(), nil, Noon(today)))
@@ -137,6 +143,7 @@ func (r Railway) CheckRuns() {
 	}
 }
 
+// Texts returns the rows of a query that selects one text column.
 func (r Railway) Texts(source int, sql string, args ...any) []string {
 	r.t.Helper()
 	rows, _ := r.Sources[source].Pool.Query(r.t.Context(), sql, args...)
@@ -145,16 +152,19 @@ func (r Railway) Texts(source int, sql string, args ...any) []string {
 	return texts
 }
 
+// Try runs SQL in a source and returns its error.
 func (r Railway) Try(source int, sql string, args ...any) error {
 	_, err := r.Sources[source].Pool.Exec(r.t.Context(), sql, args...)
 	return err
 }
 
+// Exec is Try for SQL that must succeed.
 func (r Railway) Exec(source int, sql string, args ...any) {
 	r.t.Helper()
 	require.NoError(r.t, r.Try(source, sql, args...))
 }
 
+// Begin opens a transaction in the first source, which is rolled back when the test ends.
 func (r Railway) Begin(level pgx.TxIsoLevel) pgx.Tx {
 	r.t.Helper()
 	tx, err := r.First().Pool.BeginTx(r.t.Context(), pgx.TxOptions{IsoLevel: level})
@@ -177,6 +187,7 @@ func Sale(trip string, day rail.Date, seat, from, to int) string {
 		VALUES ('%s', '%s', 'second', 3, %d, %d, %d, '99010119800101001X', '王伟')`, trip, day, seat, from, to)
 }
 
+// StateOf returns the SQLSTATE of an error from Postgres, or else the error's text.
 func StateOf(err error) string {
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return refusal.Code
@@ -198,6 +209,7 @@ func (r Railway) ImportTrips(trips ...string) *importer.Published {
 	return published
 }
 
+// TryImport is ImportTrips for an import that may be refused. It checks nothing.
 func (r Railway) TryImport(trips ...string) (*importer.Published, error) {
 	return importer.New(r.Cluster).Publish(r.t.Context(), testfeed.Timetable(r.t, Day0, PlanOf(r.t, 4), len(r.Sources), trips...), Day0, 3, nil)
 }
@@ -213,11 +225,13 @@ func (r Railway) OnTrip(tripID string, day rail.Date, sql string) string {
 	return ""
 }
 
+// Sell sells a seat for the first leg of a run, and returns what OnTrip does.
 func (r Railway) Sell(tripID string, day rail.Date, seat int) string {
 	r.t.Helper()
 	return r.OnTrip(tripID, day, Sale(tripID, day, seat, 1, 2))
 }
 
+// Everywhere is Texts over all the sources.
 func (r Railway) Everywhere(sql string) (texts []string) {
 	for source := range r.Sources {
 		texts = append(texts, r.Texts(source, sql)...)

@@ -81,7 +81,8 @@ func Check(ctx context.Context, cluster *source.Cluster, tt *timetable.Timetable
 	}
 }
 
-// rowVersions moves with every write to the rides' tickets, even one that a later write undoes.
+// rowVersions returns a number that changes with every write to the rides' tickets, even one that
+// a later write undoes. It is the sum of the ids of the transactions that last wrote them.
 func rowVersions(ctx context.Context, cluster *source.Cluster, rides []timetable.Ride) (total int64, err error) {
 	runs := make([]int64, len(rides))
 	for i, ride := range rides {
