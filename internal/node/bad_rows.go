@@ -27,7 +27,7 @@ func (n *Node) addBadRows(ctx context.Context, status *wire.SourceStatus, r *rep
 	}
 	asking, cancel := context.WithTimeout(ctx, surveyTimeout)
 	defer cancel()
-	// The copies of a node that does not answer are on another node too.
+	// An error means that a node did not answer. Another node has the same copies, so the rest will do.
 	survey, _ := r.Survey(asking, slices.Collect(maps.Keys(holdings)), &catalog.Window, namedBadRows)
 	status.OverlappingSeats, status.BadRuns = survey.OverlappingSeats, survey.BadRuns
 	name := func(tripID string, run rail.RunID, what string) {
@@ -52,8 +52,8 @@ func (n *Node) addBadRows(ctx context.Context, status *wire.SourceStatus, r *rep
 	}
 }
 
-// badRowsTrouble names the first bad row of any source, or returns "".
-func badRowsTrouble(sources []wire.SourceStatus) string {
+// badRowsProblem names the first bad row of any source, or returns "".
+func badRowsProblem(sources []wire.SourceStatus) string {
 	for _, s := range sources {
 		if len(s.BadRows) > 0 {
 			return fmt.Sprintf("source %d: %s", s.Source, s.BadRows[0])

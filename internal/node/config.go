@@ -1,4 +1,3 @@
-// Package node wires one running seatgrid: grid, replicas, listeners, chores and HTTP.
 package node
 
 import (
@@ -9,7 +8,6 @@ import (
 
 	"github.com/seatgrid/seatgrid/api"
 	"github.com/seatgrid/seatgrid/internal/booking"
-	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // HTTPConfig is what a node of a cluster and a scratch grid both need. The tags make the fields flags.
@@ -55,8 +53,4 @@ func ClockFrom(start time.Time) func() time.Time {
 	}
 	began := time.Now()
 	return func() time.Time { return start.Add(time.Since(began)) }
-}
-
-func instants(clock func() time.Time) func() rail.Instant {
-	return func() rail.Instant { return rail.InstantOf(clock()) }
 }

@@ -22,7 +22,7 @@ const (
 // join makes the node a member of the grid that uses its databases. It changes nothing that running
 // nodes depend on until it knows that its clock agrees with theirs.
 func (n *Node) join(ctx context.Context, address grid.Address) (err error) {
-	if n.gridID, err = state.RegistryOf(n.Cluster).FindGrid(ctx); err != nil {
+	if n.gridID, err = n.registry.FindGrid(ctx); err != nil {
 		return err
 	}
 	n.self.Grid = n.gridID
@@ -35,7 +35,7 @@ func (n *Node) join(ctx context.Context, address grid.Address) (err error) {
 			"set the machine's clock right, and give the same --now as the running nodes have, or stop them all first",
 			n.clock.Now().UTC().Format(time.RFC3339), running[i].Cluster, running[i].RailwayTime.UTC().Format(time.RFC3339))
 	}
-	seeds, err := n.list(ctx)
+	seeds, err := n.refreshNodeList(ctx)
 	if err != nil {
 		return err
 	}
@@ -60,10 +60,13 @@ func (n *Node) runningNodes(ctx context.Context) ([]state.Node, error) {
 		return n.clockDiffers(other) || !maps.Equal(other.Settings, n.self.Settings)
 	}
 	nodes := before
-	for began := time.Now(); ; {
+	began := time.Now()
+	for {
 		var alive, awaited []state.Node
 		for _, node := range nodes {
-			silent := slices.ContainsFunc(before, func(old state.Node) bool { return old.Cluster == node.Cluster && old.SeenAt.Equal(node.SeenAt) })
+			silent := slices.ContainsFunc(before, func(old state.Node) bool {
+				return old.Cluster == node.Cluster && old.SeenAt.Equal(node.SeenAt)
+			})
 			if silent && differs(node) {
 				awaited = append(awaited, node)
 			} else {
@@ -83,7 +86,7 @@ func (n *Node) runningNodes(ctx context.Context) ([]state.Node, error) {
 // announcedNodes returns the grid's other nodes that announced themselves lately. If none did, it
 // returns the older ones: a step of Postgres's clock makes running nodes look old for a moment.
 func (n *Node) announcedNodes(ctx context.Context) ([]state.Node, error) {
-	all, err := state.RegistryOf(n.Cluster).GridNodes(ctx, n.gridID)
+	all, err := n.registry.GridNodes(ctx, n.gridID)
 	all = slices.DeleteFunc(all, func(node state.Node) bool { return node.Cluster == n.self.Cluster })
 	if recent := recentNodes(all); len(recent) > 0 {
 		return recent, err
@@ -95,7 +98,8 @@ func recentNodes(nodes []state.Node) []state.Node {
 	return slices.DeleteFunc(slices.Clone(nodes), func(node state.Node) bool { return node.Age.Abs() > announcedFor })
 }
 
-// joinRehearsal sets the clock to where that of nodes with the same --now has got to since they started.
+// joinRehearsal lets a node join a rehearsal that is under way. If a running node was given the same
+// --now, this node takes the time that it has reached, in place of starting again from --now.
 func (n *Node) joinRehearsal(nodes []state.Node) {
 	if n.config.Now.IsZero() || n.config.Clock != nil {
 		return
@@ -112,44 +116,46 @@ func (n *Node) clockDiffers(other state.Node) bool {
 	return !clocksAgree(n.clock.Now(), other.RailwayTime.Add(other.Age))
 }
 
-func (n *Node) list(ctx context.Context) (addresses []grid.Address, err error) {
-	nodes, err := state.RegistryOf(n.Cluster).GridNodes(ctx, n.gridID)
+// refreshNodeList reads the grid's recent nodes into nodeList, and returns their addresses.
+func (n *Node) refreshNodeList(ctx context.Context) (addresses []grid.Address, err error) {
+	nodes, err := n.registry.GridNodes(ctx, n.gridID)
 	if err != nil {
 		return nil, err
 	}
 	nodes = recentNodes(nodes)
-	n.listed.Store(&nodes)
+	n.nodeList.Store(&nodes)
 	for _, node := range nodes {
 		addresses = append(addresses, grid.Address(node.Cluster))
 	}
 	return addresses, nil
 }
 
+// announce records that this node is alive, and tells the grid of the others that are.
 func (n *Node) announce(ctx context.Context) error {
 	self := n.self
 	self.RailwayTime = n.clock.Now()
-	if err := state.RegistryOf(n.Cluster).Announce(ctx, self); err != nil {
+	if err := n.registry.Announce(ctx, self); err != nil {
 		return err
 	}
-	addresses, err := n.list(ctx)
+	addresses, err := n.refreshNodeList(ctx)
 	if err == nil {
 		n.Grid.Know(addresses)
 	}
 	return err
 }
 
-// keepAgreeing starts the chores that keep the node a member, with the cluster's clock and settings.
-func (n *Node) keepAgreeing() {
+// startMembershipChores starts the chores that keep the node a member, with the cluster's clock and settings.
+func (n *Node) startMembershipChores() {
 	everySecond := func(name string, do func(context.Context) error) {
 		n.repeat(pace.Chore{Name: name, Every: announceEvery, Timeout: queryTimeout, Do: do})
 	}
 	everySecond("announce this node", n.announce)
 	everySecond("agree on the time", n.CheckClock)
 	everySecond("read the cluster's settings", n.refreshSettings)
-	for _, source := range n.Cluster.Sources {
-		everySecond(fmt.Sprintf("claim source %d", source.Number.Ordinal()), func(ctx context.Context) error {
-			err := state.RegistryOf(n.Cluster).RenewClaim(ctx, source.Number, n.gridID)
-			if errors.Is(err, state.ErrOtherGrid) && source == n.Cluster.First() {
+	for _, db := range n.Cluster.Sources {
+		everySecond(fmt.Sprintf("claim source %d", db.Number.Ordinal()), func(ctx context.Context) error {
+			err := n.registry.RenewClaim(ctx, db.Number, n.gridID)
+			if errors.Is(err, state.ErrOtherGrid) && db == n.Cluster.First() {
 				n.displace()
 			}
 			return err

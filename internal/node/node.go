@@ -19,7 +19,6 @@ import (
 	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/booking"
 	"github.com/seatgrid/seatgrid/internal/importer"
-	"github.com/seatgrid/seatgrid/internal/pace"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/replica"
 	"github.com/seatgrid/seatgrid/internal/source"
@@ -30,28 +29,34 @@ const queryTimeout = 5 * time.Second
 
 // Node is one running member of a cluster.
 type Node struct {
-	base
+	server
 	Replicas replica.Set
 	Booking  *booking.Service
 
-	config  Config
-	self    state.Node
-	audits  *auditMetrics
-	listed  atomic.Pointer[[]state.Node]
+	// config is as the flags gave it. For the flags that all nodes share, use settings.
+	config Config
+	// self is what the node announces about itself. It does not change after Start.
+	self          state.Node
+	verifyMetrics *verifyMetrics
+	// nodeList is the grid's nodes that announced themselves lately. It is set from the join on.
+	nodeList atomic.Pointer[[]state.Node]
+	// catalog is nil until there is a timetable.
 	catalog atomic.Pointer[importer.Catalog]
-	// refreshing is a lock that a caller can give up waiting for.
+	// refreshing is held while the catalog is loaded. It is a channel so that a caller can stop waiting.
 	refreshing chan struct{}
-	// duties is the work that one node does for all, and that a draining node hands on first.
-	duties taskGroup
+	// clusterTasks is the work that one node does on behalf of all.
+	clusterTasks taskGroup
 
-	clock         *railwayClock
+	clock *railwayClock
+	// clockVerdict is the outcome of the last vote, and is never nil. checkingClock is held during a vote.
 	clockVerdict  atomic.Pointer[clockVerdict]
 	checkingClock sync.Mutex
 
+	// settings is never nil. It is replaced only under changingSettings.
 	settings         atomic.Pointer[settingsInUse]
 	changingSettings sync.Mutex
 
-	// displace closes displaced, and may be called again.
+	// displace closes displaced, and may be called again. See Displaced.
 	displaced chan struct{}
 	displace  func()
 }
@@ -84,18 +89,18 @@ func Start(ctx context.Context, urls []string, config Config) (_ *Node, err erro
 		Cluster: string(address), HTTP: cmp.Or(config.Advertise, n.publicURL(address)),
 		RehearsalStart: config.Now.Truncate(time.Microsecond), Settings: givenSettings(config),
 	}
-	if err := n.openOffice(); err != nil {
+	if err := n.openBooking(); err != nil {
 		return nil, err
 	}
-	n.wire(address)
-	if err := n.check(ctx); err != nil {
+	n.buildParts(address)
+	if err := n.checkSources(ctx); err != nil {
 		return nil, err
 	}
-	if err := state.RegistryOf(n.Cluster).WithJoinLock(ctx, func() error { return n.join(ctx, address) }); err != nil {
+	if err := n.registry.WithJoinLock(ctx, func() error { return n.join(ctx, address) }); err != nil {
 		return nil, err
 	}
 	if err := n.CheckClock(ctx); err != nil {
-		_ = state.RegistryOf(n.Cluster).Withdraw(ctx, n.self.Cluster) // else the entry ages out
+		_ = n.registry.Withdraw(ctx, n.self.Cluster) // else the entry ages out
 		return nil, err
 	}
 	n.startChores()
@@ -115,24 +120,26 @@ func (n *Node) publicURL(address grid.Address) string {
 	return scheme + "://" + net.JoinHostPort(host, fmt.Sprint(at.Port))
 }
 
-func (n *Node) wire(address grid.Address) {
-	now := n.Now
-	config := n.apiConfig(now, n.refresh)
-	config.Operator, config.Booking = n, n.Booking
+// buildParts creates the API and the replicas, and registers the node's handlers and metrics. It starts nothing.
+func (n *Node) buildParts(address grid.Address) {
+	config := n.apiConfig(n.Now, n.refreshCatalog)
+	config.Operator = n
+	config.Booking = n.Booking
 	n.API = api.New(config)
 	n.Replicas = replica.NewSet(replica.Config{
-		Grid: n.Grid, Cluster: n.Cluster, Railway: n.railway.Load, Now: now, Applied: n.applied, Log: n.config.Log,
+		Grid: n.Grid, Cluster: n.Cluster, Railway: n.railway.Load, Now: n.Now, Applied: n.applied, Log: n.config.Log,
 	}, address)
-	n.Grid.Handle(rpc.MethodClock, n.serveClock)
+	n.Grid.Handle(rpc.MethodClock, rpc.JSONHandler(n.serveClock))
 	n.Grid.Handle(rpc.MethodSettings, n.serveSettings)
-	n.audits = newAuditMetrics(n.metrics, len(n.Replicas))
+	n.verifyMetrics = newVerifyMetrics(n.metrics, len(n.Replicas))
 	n.metrics.MustRegister(collector{n})
 }
 
-// check refuses to start on a source that can never be followed. One that is down may come back.
-func (n *Node) check(ctx context.Context) error {
+// checkSources loads the timetable, and refuses to start if a source is set up so that it can never be
+// followed. A source that is only down is accepted, because it may come back.
+func (n *Node) checkSources(ctx context.Context) error {
 	var checks errgroup.Group
-	checks.Go(func() error { return n.refresh(ctx) })
+	checks.Go(func() error { return n.refreshCatalog(ctx) })
 	for _, db := range n.Cluster.Sources {
 		checks.Go(func() error {
 			ctx, cancel := context.WithTimeout(ctx, queryTimeout)
@@ -146,8 +153,8 @@ func (n *Node) check(ctx context.Context) error {
 	return checks.Wait()
 }
 
-// refresh loads the newest timetable and window.
-func (n *Node) refresh(ctx context.Context) error {
+// refreshCatalog loads the newest timetable and window.
+func (n *Node) refreshCatalog(ctx context.Context) error {
 	select {
 	case n.refreshing <- struct{}{}:
 		defer func() { <-n.refreshing }()
@@ -155,62 +162,41 @@ func (n *Node) refresh(ctx context.Context) error {
 		return ctx.Err()
 	}
 	have := n.catalog.Load()
-	next, err := importer.New(n.Cluster).Catalog(ctx, have)
+	next, err := n.importer.Catalog(ctx, have)
 	if errors.Is(err, importer.ErrNoTimetable) {
 		return nil
 	}
 	if err == nil && next != have {
-		n.use(next)
+		n.useCatalog(next)
 		n.catalog.Store(next)
 		n.config.Log.Info("timetable loaded", "version", next.Version, "first_day", next.Window.First.String(), "last_day", next.Window.Last.String())
 	}
 	return err
 }
 
-// Now is the railway's clock.
+// Now returns the time on the railway clock.
 func (n *Node) Now() rail.Instant { return rail.InstantOf(n.clock.Now()) }
 
-func (n *Node) startChores() {
-	n.keepAgreeing()
-	n.repeat(pace.Chore{Name: "compare the clocks", Every: time.Second, Timeout: queryTimeout, Do: n.correctTimeOfDay})
-	n.repeat(pace.Chore{Name: "load the timetable", Every: 500 * time.Millisecond, Timeout: 30 * time.Second, Do: n.refresh})
-	n.duty(pace.Chore{Name: "open new days", Every: 2 * time.Second, Timeout: 10 * time.Minute, Do: func(ctx context.Context) error {
-		if catalog := n.catalog.Load(); catalog != nil && n.clockConfirmed() {
-			return importer.New(n.Cluster).Roll(ctx, catalog, n.clock.Now())
-		}
-		return nil
-	}})
-	for _, r := range n.Replicas {
-		n.work.start(r.Keep)
-		n.duties.start(r.Listener.Run)
-		n.duty(pace.Chore{Name: "check the source in the background", Every: min(time.Minute, n.config.VerifyEvery/4), Timeout: time.Hour, Do: n.caretaker(r)})
-	}
-}
-
-func (n *Node) duty(chore pace.Chore) {
-	n.duties.start(func(ctx context.Context) { chore.Run(ctx, n.config.Log) })
-}
-
-// Drain hands the node's duties and partitions to the others, finishes its requests, and closes.
+// Drain hands the node's cluster tasks and partitions to the others, finishes its requests, and closes.
 func (n *Node) Drain() {
 	defer n.Close()
 	ctx, cancel := context.WithTimeout(context.Background(), n.config.DrainTimeout)
 	defer cancel()
-	n.duties.stop()
+	n.clusterTasks.stop()
 	n.Booking.Resign(ctx)
 	if err := n.Grid.Drain(ctx); err != nil {
 		n.config.Log.Warn("stopping all the same", "error", err)
 	}
 	ctx, cancel = context.WithTimeout(context.Background(), queryTimeout)
 	defer cancel()
-	n.streams.stop()
+	n.watchTasks.stop()
 	_ = n.http.Shutdown(ctx) // Close ends what is left
-	n.work.stop()
-	_ = state.RegistryOf(n.Cluster).Withdraw(ctx, n.self.Cluster) // else the entry ages out
+	n.localTasks.stop()
+	_ = n.registry.Withdraw(ctx, n.self.Cluster) // else the entry ages out
 }
 
 // Close stops at once, and hands nothing over. It may be called again.
 func (n *Node) Close() {
-	n.duties.stop()
-	n.base.Close()
+	n.clusterTasks.stop()
+	n.server.Close()
 }

@@ -19,23 +19,24 @@ const playEvery = 20 * time.Millisecond
 
 // Scratch is a grid as it stood at some moment. It joins no cluster and writes nothing.
 type Scratch struct {
-	base
+	server
 	sources []*replica.Scratch
 	catalog *importer.Catalog
-	// micros is the moment that the grid stands at; offset turns it into railway time.
+	// micros is the real time, in Unix microseconds, that the grid stands at.
 	micros atomic.Int64
+	// offset is what to add to that to get the railway's time, which differs in a rehearsal.
 	offset time.Duration
 }
 
 // StartScratch rebuilds the grid as it stood at a position or time, and serves it.
-func StartScratch(ctx context.Context, urls []string, address, moment string, front HTTPConfig) (_ *Scratch, err error) {
+func StartScratch(ctx context.Context, urls []string, address, moment string, httpConfig HTTPConfig) (_ *Scratch, err error) {
 	s := &Scratch{}
 	defer func() {
 		if err != nil {
 			s.Close()
 		}
 	}()
-	if err := s.open(ctx, urls, address, front); err != nil {
+	if err := s.open(ctx, urls, address, httpConfig); err != nil {
 		return nil, err
 	}
 	at, err := cdc.ParseMoment(moment, len(s.Cluster.Sources))
@@ -58,10 +59,13 @@ func StartScratch(ctx context.Context, urls []string, address, moment string, fr
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	if s.offset = s.sources[0].ClockOffset; !front.Now.IsZero() {
-		s.offset = front.Now.Sub(s.Moment())
+	s.offset = s.sources[0].ClockOffset
+	if !httpConfig.Now.IsZero() {
+		s.offset = httpConfig.Now.Sub(s.Moment())
 	}
-	s.API = api.New(s.apiConfig(instants(func() time.Time { return s.Moment().Add(s.offset) }), func(context.Context) error { return nil }))
+	now := func() rail.Instant { return rail.InstantOf(s.Moment().Add(s.offset)) }
+	noRefresh := func(context.Context) error { return nil } // only Play changes the timetable
+	s.API = api.New(s.apiConfig(now, noRefresh))
 	if err := s.useTimetable(ctx); err != nil {
 		return nil, err
 	}
@@ -78,24 +82,28 @@ func (s *Scratch) useTimetable(ctx context.Context) (err error) {
 	for _, source := range s.sources[1:] {
 		edition.LastDay = min(edition.LastDay, source.Edition().LastDay)
 	}
-	if railway := s.Railway(); edition.Version == 0 || railway != nil && railway.Edition == edition {
+	railway := s.Railway()
+	if edition.Version == 0 || railway != nil && railway.Edition == edition {
 		return nil
 	}
 	if s.catalog == nil || s.catalog.Version != edition.Version {
-		if s.catalog, err = importer.New(s.Cluster).CatalogAt(ctx, edition.Version); err != nil {
+		if s.catalog, err = s.importer.CatalogAt(ctx, edition.Version); err != nil {
 			return err
 		}
 	}
 	s.catalog.Window.Last = edition.LastDay
-	s.use(s.catalog)
+	s.useCatalog(s.catalog)
 	return nil
 }
 
 // Play moves the grid on at a multiple of real time, until it meets a gap or ctx ends. Once it has
 // caught up with the present it follows the journal as it grows.
 func (s *Scratch) Play(ctx context.Context, speed float64) error {
-	for from, began := s.micros.Load(), time.Now(); pace.Sleep(ctx, playEvery); {
-		target := int64(min(float64(from)+speed*float64(time.Since(began).Microseconds()), float64(time.Now().UnixMicro())))
+	from := s.micros.Load()
+	began := time.Now()
+	for pace.Sleep(ctx, playEvery) {
+		played := speed * float64(time.Since(began).Microseconds())
+		target := int64(min(float64(from)+played, float64(time.Now().UnixMicro())))
 		for i, source := range s.sources {
 			applied := func(batch cdc.Batch) { s.API.Applied(rail.Source(i), batch) }
 			if err := source.PlayTo(ctx, cdc.At(target), applied); err != nil {

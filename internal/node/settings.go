@@ -2,7 +2,7 @@ package node
 
 import (
 	"context"
-	stdflag "flag"
+	"flag"
 	"fmt"
 	"maps"
 	"slices"
@@ -25,8 +25,8 @@ const (
 )
 
 // sharedFlags binds the flags that all nodes share to their fields in c.
-func sharedFlags(c *Config) *stdflag.FlagSet {
-	flags := stdflag.NewFlagSet("shared", stdflag.ContinueOnError)
+func sharedFlags(c *Config) *flag.FlagSet {
+	flags := flag.NewFlagSet("shared", flag.ContinueOnError)
 	for name, field := range map[string]*time.Duration{
 		flagRetention: &c.Retention, "verify-every": &c.VerifyEvery, "hold-time": &c.Selling.HoldTime,
 		"entry-window": &c.EntryWindow, "waitlist-cutoff": &c.WaitlistCutoff,
@@ -48,7 +48,7 @@ func sharedFlags(c *Config) *stdflag.FlagSet {
 // givenSettings returns the values that a configuration gives to the shared flags.
 func givenSettings(c Config) state.Settings {
 	given := state.Settings{}
-	sharedFlags(&c).VisitAll(func(f *stdflag.Flag) { given[f.Name] = f.Value.String() })
+	sharedFlags(&c).VisitAll(func(f *flag.Flag) { given[f.Name] = f.Value.String() })
 	return given
 }
 
@@ -82,7 +82,7 @@ type settingsInUse struct {
 
 // shareSettings applies a starting node's flags to the cluster's settings.
 func (n *Node) shareSettings(ctx context.Context, running []state.Node) error {
-	shared, err := state.RegistryOf(n.Cluster).SharedSettings(ctx, n.gridID)
+	shared, err := n.registry.SharedSettings(ctx, n.gridID)
 	if err != nil {
 		return err
 	}
@@ -90,10 +90,10 @@ func (n *Node) shareSettings(ctx context.Context, running []state.Node) error {
 	if maps.Equal(next, shared.Values) {
 		return n.useSettings(shared)
 	}
-	if err := state.RegistryOf(n.Cluster).ShareSettings(ctx, n.gridID, state.SharedSettings{Revision: shared.Revision + 1, Values: next}); err != nil {
+	if err := n.registry.ShareSettings(ctx, n.gridID, state.SharedSettings{Revision: shared.Revision + 1, Values: next}); err != nil {
 		return err
 	}
-	n.callOthers(ctx, rpc.MethodSettings, nil, witnessTimeout) // a node that misses this reads them within a second
+	n.callOthers(ctx, rpc.MethodSettings, nil, peerTimeout) // a node that misses this reads them within a second
 	return n.refreshSettings(ctx)
 }
 
@@ -103,12 +103,12 @@ func (n *Node) serveSettings(ctx context.Context, _ []byte) ([]byte, error) {
 
 // refreshSettings takes up newer settings, and stores them again if a restore or a failover lost them.
 func (n *Node) refreshSettings(ctx context.Context) error {
-	stored, err := state.RegistryOf(n.Cluster).SharedSettings(ctx, n.gridID)
+	stored, err := n.registry.SharedSettings(ctx, n.gridID)
 	if err != nil {
 		return err
 	}
 	if inUse := n.settings.Load(); stored.Revision < inUse.Revision {
-		return state.RegistryOf(n.Cluster).ShareSettings(ctx, n.gridID, inUse.SharedSettings)
+		return n.registry.ShareSettings(ctx, n.gridID, inUse.SharedSettings)
 	}
 	return n.useSettings(stored)
 }
@@ -124,7 +124,7 @@ func (n *Node) useSettings(shared state.SharedSettings) error {
 	flags := sharedFlags(&next.config)
 	for name, value := range shared.Values {
 		if flags.Lookup(name) == nil {
-			continue // a later release's
+			continue // a flag that only a later release knows
 		}
 		if err := flags.Set(name, value); err != nil {
 			return fmt.Errorf("the cluster's --%s: %w", name, err)
@@ -155,7 +155,7 @@ func shownValue(name, value string) string {
 func (n *Node) disagreements() (found []wire.Disagreement) {
 	inUse := n.settings.Load().Values
 	for _, name := range slices.Sorted(maps.Keys(inUse)) {
-		for _, node := range *n.listed.Load() {
+		for _, node := range *n.nodeList.Load() {
 			if given, known := node.Settings[name]; known && given != inUse[name] {
 				found = append(found, wire.Disagreement{
 					Flag: "--" + name, Node: node.Cluster, Given: shownValue(name, given), InUse: shownValue(name, inUse[name]),

@@ -27,7 +27,7 @@ func (n *Node) Nodes() (urls []string) {
 	for _, address := range n.refusedNodes() {
 		delete(holdings, address)
 	}
-	for _, node := range *n.listed.Load() {
+	for _, node := range *n.nodeList.Load() {
 		if h, ok := holdings[grid.Address(node.Cluster)]; ok && !h.Draining {
 			urls = append(urls, node.HTTP)
 		}
@@ -35,6 +35,7 @@ func (n *Node) Nodes() (urls []string) {
 	return urls
 }
 
+// holdings returns what each node that answers, including this one, last reported of its copies.
 func (n *Node) holdings() map[grid.Address]grid.Holdings {
 	holdings := n.Grid.Peers()
 	holdings[n.Grid.Address()] = n.Grid.Holdings()
@@ -48,16 +49,18 @@ func (n *Node) Status(ctx context.Context) wire.Status {
 	holdings := n.holdings()
 	status := wire.Status{Partitions: grid.Partitions, Nodes: n.nodeStatus(holdings), Sources: make([]wire.SourceStatus, len(n.Replicas))}
 	var sources sync.WaitGroup
-	for i, source := range n.Cluster.Sources {
+	for i, db := range n.Cluster.Sources {
 		sources.Go(func() {
-			status.Sources[i] = sourceStatus(ctx, source, holdings)
+			status.Sources[i] = sourceStatus(ctx, db, holdings)
 			n.addBadRows(ctx, &status.Sources[i], n.Replicas[i], holdings)
 		})
 	}
 	sources.Wait()
-	trouble := n.trouble(&status)
-	if status.Healthy, status.Verdict = trouble == "", "not healthy: "+trouble; status.Healthy {
-		status.Verdict = fmt.Sprintf("healthy: every partition has %d of %d copies, and every source is current", min(grid.WarmCopies, staying(holdings)), grid.WarmCopies)
+	problem := n.problem(&status)
+	status.Healthy = problem == ""
+	status.Verdict = "not healthy: " + problem
+	if status.Healthy {
+		status.Verdict = fmt.Sprintf("healthy: every partition has %d of %d copies, and every source is current", min(grid.WarmCopies, countNotDraining(holdings)), grid.WarmCopies)
 	}
 	// A disagreement leaves the cluster healthy, because a rolling restart waits for health between nodes.
 	status.Disagreements = n.disagreements()
@@ -68,7 +71,7 @@ func (n *Node) Status(ctx context.Context) wire.Status {
 	return status
 }
 
-func staying(holdings map[grid.Address]grid.Holdings) (n int) {
+func countNotDraining(holdings map[grid.Address]grid.Holdings) (n int) {
 	for _, h := range holdings {
 		if !h.Draining {
 			n++
@@ -79,7 +82,7 @@ func staying(holdings map[grid.Address]grid.Holdings) (n int) {
 
 func (n *Node) nodeStatus(holdings map[grid.Address]grid.Holdings) (nodes []wire.NodeStatus) {
 	urls := map[grid.Address]string{}
-	for _, node := range *n.listed.Load() {
+	for _, node := range *n.nodeList.Load() {
 		urls[grid.Address(node.Cluster)] = node.HTTP
 	}
 	addresses := slices.AppendSeq(slices.Clone(holdings[n.Grid.Address()].Members), maps.Keys(holdings))
@@ -88,7 +91,8 @@ func (n *Node) nodeStatus(holdings map[grid.Address]grid.Holdings) (nodes []wire
 		h, reachable := holdings[address]
 		node := wire.NodeStatus{Address: string(address), HTTP: urls[address], State: "serving", Partitions: h.Owned.Len()}
 		for _, warm := range h.Warm {
-			if node.Copies += warm.Len(); h.Owned.Without(warm).Len() > 0 {
+			node.Copies += warm.Len()
+			if h.Owned.Without(warm).Len() > 0 {
 				node.State = "loading"
 			}
 		}
@@ -103,8 +107,9 @@ func (n *Node) nodeStatus(holdings map[grid.Address]grid.Holdings) (nodes []wire
 	return nodes
 }
 
+// sourceStatus counts the warm copies of a source's partitions on all nodes, and finds the oldest.
 func sourceStatus(ctx context.Context, db *source.DB, holdings map[grid.Address]grid.Holdings) wire.SourceStatus {
-	status := wire.SourceStatus{Source: int(db.Number) + 1, Database: db.Name}
+	status := wire.SourceStatus{Source: db.Number.Ordinal(), Database: db.Name}
 	var (
 		copies [grid.Partitions]int
 		oldest rail.Position
@@ -121,7 +126,7 @@ func sourceStatus(ctx context.Context, db *source.DB, holdings map[grid.Address]
 			oldest = at
 		}
 	}
-	wanted := min(grid.WarmCopies, staying(holdings))
+	wanted := min(grid.WarmCopies, countNotDraining(holdings))
 	for _, n := range copies {
 		switch {
 		case n == 0:
@@ -131,27 +136,35 @@ func sourceStatus(ctx context.Context, db *source.DB, holdings map[grid.Address]
 		}
 	}
 	if oldest.Time != 0 {
-		status.Position, status.LagSeconds = wire.Position(oldest.Token(db.Number)), lag.Round(time.Millisecond).Seconds()
+		status.Position = wire.Position(oldest.Token(db.Number))
+		status.LagSeconds = lag.Round(time.Millisecond).Seconds()
 	}
-	leader, err := state.JournalOf(db).Leader(ctx)
+	addStreamStatus(ctx, &status, db, oldest)
+	return status
+}
+
+// addStreamStatus adds what the source itself knows: its listener, and how much WAL lies past the oldest copy.
+func addStreamStatus(ctx context.Context, status *wire.SourceStatus, db *source.DB, oldest rail.Position) {
+	listener, err := state.JournalOf(db).Leader(ctx)
 	var slot source.Slot
 	if err == nil {
 		slot, err = db.Slot(ctx)
 	}
-	status.Leader, status.Epoch, status.Fault = leader.Address, leader.Epoch, leader.Fault
+	status.Leader = listener.Address
+	status.Epoch = listener.Epoch
+	status.Fault = listener.Fault
 	if err != nil {
 		status.Fault = "the database does not answer: " + err.Error()
-		return status
+		return
 	}
 	status.RetainedWALBytes = slot.Written - min(slot.Restart, slot.Written)
 	if oldest.Time != 0 {
 		status.LagBytes = slot.Written - min(oldest.LSN, slot.Written)
 	}
-	return status
 }
 
-// trouble names the worst thing that is wrong, or returns "".
-func (n *Node) trouble(status *wire.Status) string {
+// problem names the worst thing that is wrong, or returns "".
+func (n *Node) problem(status *wire.Status) string {
 	if n.Railway() == nil {
 		return "there is no timetable yet; run `seatgrid import`"
 	}
@@ -159,11 +172,12 @@ func (n *Node) trouble(status *wire.Status) string {
 		first := slices.Min(slices.Collect(maps.Keys(peers)))
 		return fmt.Sprintf("node %s %s", first, peers[first])
 	}
-	if trouble := n.clockTrouble(); trouble != "" {
-		return trouble
+	if problem := n.clockProblem(); problem != "" {
+		return problem
 	}
 	for _, s := range status.Sources {
-		switch lag := time.Duration(s.LagSeconds * float64(time.Second)); {
+		lag := time.Duration(s.LagSeconds * float64(time.Second))
+		switch {
 		case s.Fault != "":
 			return fmt.Sprintf("source %d: %s", s.Source, s.Fault)
 		case s.MissingPartitions > 0:
@@ -182,5 +196,5 @@ func (n *Node) trouble(status *wire.Status) string {
 			return fmt.Sprintf("node %s is %s", node.Address, node.State)
 		}
 	}
-	return badRowsTrouble(status.Sources)
+	return badRowsProblem(status.Sources)
 }

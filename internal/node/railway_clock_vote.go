@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"sync"
@@ -13,13 +12,11 @@ import (
 	"github.com/seatgrid/seatgrid/internal/importer"
 )
 
-const (
-	// witnessTimeout bounds the wait for another clock's reading.
-	witnessTimeout = 2 * time.Second
-)
+// peerTimeout bounds the wait for another node's clock, or for it to take up new settings.
+const peerTimeout = 2 * time.Second
 
-// witnesses are the other clocks that a node compares its own with.
-type witnesses struct {
+// otherClocks are the readings that a node compares its own with.
+type otherClocks struct {
 	peers map[grid.Address]clockReading
 	// silent counts the peers that were asked and did not answer.
 	silent int
@@ -42,36 +39,37 @@ type clockVerdict struct {
 }
 
 // judgeClock decides by majority. A tie leaves a steady clock running, but unconfirmed.
-func judgeClock(mine clockReading, realTime bool, w witnesses) clockVerdict {
+func judgeClock(mine clockReading, realTime bool, others otherClocks) clockVerdict {
 	var verdict clockVerdict
 	if mine.jumped() {
-		verdict = judgeJump(mine, realTime, w)
+		verdict = judgeJump(mine, realTime, others)
 	} else {
-		verdict = judgeSteady(mine, w)
+		verdict = judgeSteady(mine, others)
 	}
-	for address, peer := range w.peers {
+	for address, peer := range others.peers {
 		if peer.jumped() && !clocksAgree(peer.Own, verdict.now) {
 			verdict.wrongPeers = append(verdict.wrongPeers, address)
 		}
 	}
 	slices.Sort(verdict.wrongPeers)
-	verdict.wrongDatabase = !w.database.IsZero() && !clocksAgree(w.database, verdict.now)
+	verdict.wrongDatabase = !others.database.IsZero() && !clocksAgree(others.database, verdict.now)
 	return verdict
 }
 
-// judgeJump takes a jump that most nodes have made. Nodes may share a machine and so a clock, which is
+// judgeJump accepts a jump that most nodes have made. Nodes may share a machine and so a clock, which is
 // why Postgres has to agree as well, outside a rehearsal.
-func judgeJump(mine clockReading, realTime bool, w witnesses) clockVerdict {
-	agreeing, nodes := 1, 1+len(w.peers)+w.silent
-	for _, peer := range w.peers {
+func judgeJump(mine clockReading, realTime bool, others otherClocks) clockVerdict {
+	agreeing := 1 // this node
+	voters := 1 + len(others.peers) + others.silent
+	for _, peer := range others.peers {
 		if clocksAgree(peer.Own, mine.Own) {
 			agreeing++
 		}
 	}
-	databaseAgrees := clocksAgree(w.database, mine.Own)
-	voters := nodes
-	if realTime {
-		agreeing, voters = agreeing+1, voters+1
+	databaseAgrees := clocksAgree(others.database, mine.Own)
+	if realTime { // Postgres votes too, and the jump is refused below unless it agrees
+		agreeing++
+		voters++
 	}
 	if 2*agreeing > voters && (databaseAgrees || !realTime) {
 		return clockVerdict{now: mine.Own, confirmed: true}
@@ -80,17 +78,17 @@ func judgeJump(mine clockReading, realTime bool, w witnesses) clockVerdict {
 }
 
 // judgeSteady keeps a clock that has not jumped, unless most of the others share another time.
-func judgeSteady(mine clockReading, w witnesses) clockVerdict {
+func judgeSteady(mine clockReading, others otherClocks) clockVerdict {
 	times := []time.Time{mine.Own}
-	for _, peer := range w.peers {
+	for _, peer := range others.peers {
 		if clocksAgree(peer.Own, mine.Own) { // it is about to take a jump that this node has taken
 			times = append(times, peer.Own)
 		} else {
 			times = append(times, peer.Used)
 		}
 	}
-	if !w.database.IsZero() {
-		times = append(times, w.database)
+	if !others.database.IsZero() {
+		times = append(times, others.database)
 	}
 	for _, candidate := range times {
 		agreeing := 0
@@ -107,17 +105,17 @@ func judgeSteady(mine clockReading, w witnesses) clockVerdict {
 	return clockVerdict{now: mine.Own}
 }
 
-func (n *Node) serveClock(context.Context, []byte) ([]byte, error) {
-	return json.Marshal(n.clock.reading())
+func (n *Node) serveClock(context.Context, struct{}) (clockReading, error) {
+	return n.clock.reading(), nil
 }
 
-func (n *Node) askWitnesses(ctx context.Context) witnesses {
-	ctx, cancel := context.WithTimeout(ctx, witnessTimeout)
+func (n *Node) readOtherClocks(ctx context.Context) otherClocks {
+	ctx, cancel := context.WithTimeout(ctx, peerTimeout)
 	defer cancel()
 	var (
-		w     = witnesses{peers: map[grid.Address]clockReading{}}
-		mu    sync.Mutex
-		calls sync.WaitGroup
+		others = otherClocks{peers: map[grid.Address]clockReading{}}
+		mu     sync.Mutex
+		calls  sync.WaitGroup
 	)
 	for _, peer := range n.otherNodes() {
 		calls.Go(func() {
@@ -125,19 +123,19 @@ func (n *Node) askWitnesses(ctx context.Context) witnesses {
 			mu.Lock()
 			defer mu.Unlock()
 			if err != nil {
-				w.silent++
+				others.silent++
 				return
 			}
-			w.peers[peer] = reading
+			others.peers[peer] = reading
 		})
 	}
 	if n.clock.realTime {
 		if micros, err := n.Cluster.First().Now(ctx); err == nil {
-			w.database = time.UnixMicro(micros)
+			others.database = time.UnixMicro(micros)
 		}
 	}
 	calls.Wait()
-	return w
+	return others
 }
 
 // CheckClock compares the node's railway clock with the cluster's, as the node does every second by
@@ -147,12 +145,12 @@ func (n *Node) CheckClock(ctx context.Context) error {
 	defer n.checkingClock.Unlock()
 	began := time.Now()
 	before := n.clock.reading()
-	w := n.askWitnesses(ctx)
+	others := n.readOtherClocks(ctx)
 	mine := n.clock.reading()
 	if !clocksAgree(before.Own, mine.Own) || time.Since(began) > importer.ClockTolerance/2 {
 		return nil // the clock jumped or the process froze meanwhile, so the readings are not of one moment
 	}
-	verdict := judgeClock(mine, n.clock.realTime, w)
+	verdict := judgeClock(mine, n.clock.realTime, others)
 	if !verdict.now.Equal(mine.Used) || verdict.confirmed {
 		n.clock.set(verdict.now)
 	}
@@ -166,7 +164,8 @@ func (n *Node) CheckClock(ctx context.Context) error {
 	return err
 }
 
-// clockConfirmed reports whether the node may do, by its own clock, what cannot be undone.
+// clockConfirmed reports whether the cluster has confirmed the railway clock. Work that cannot be undone,
+// such as opening days or pruning the journal, waits for that.
 func (n *Node) clockConfirmed() bool {
 	return n.clockVerdict.Load().confirmed && !n.clock.reading().jumped()
 }
@@ -180,9 +179,10 @@ func (n *Node) refusedNodes() []grid.Address {
 	return verdict.wrongPeers
 }
 
-// clockTrouble names a clock that is wrong, or returns "".
-func (n *Node) clockTrouble() string {
-	verdict, refused := n.clockVerdict.Load(), n.refusedNodes()
+// clockProblem names a clock that is wrong, or returns "".
+func (n *Node) clockProblem() string {
+	verdict := n.clockVerdict.Load()
+	refused := n.refusedNodes()
 	switch {
 	case len(refused) > 0:
 		return fmt.Sprintf("the clock of node %s disagrees with the cluster's, so that node refuses requests", refused[0])

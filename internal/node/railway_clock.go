@@ -7,6 +7,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/importer"
 )
 
+// clocksAgree compares wall times. Round(0) drops the monotonic reading, which would hide a jump.
 func clocksAgree(a, b time.Time) bool { return a.Round(0).Sub(b).Abs() <= importer.ClockTolerance }
 
 // railwayClock is a node's railway time. It follows a clock that may jump, but takes a jump only once
@@ -34,6 +35,7 @@ func newRailwayClock(config Config) *railwayClock {
 	return c
 }
 
+// follow makes read the underlying clock, and trusts what it shows now.
 func (c *railwayClock) follow(read func() time.Time) {
 	c.read = read
 	c.set(read())
@@ -55,8 +57,10 @@ type clockReading struct {
 func (r clockReading) jumped() bool { return !r.Own.Equal(r.Used) }
 
 func (c *railwayClock) reading() clockReading {
-	own, anchor := c.read(), c.anchor.Load()
-	if expected := anchor.railway.Add(time.Since(anchor.monotonic)); !clocksAgree(own, expected) {
+	own := c.read()
+	anchor := c.anchor.Load()
+	expected := anchor.railway.Add(time.Since(anchor.monotonic))
+	if !clocksAgree(own, expected) {
 		return clockReading{Own: own, Used: expected}
 	}
 	return clockReading{Own: own, Used: own}
