@@ -17,7 +17,7 @@ import (
 
 const cancelledRuns = `SELECT trip_id || ' ' || service_date FROM seatgrid.runs WHERE status = 'cancelled'`
 
-func TestPublishKeepsSoldRuns(t *testing.T) {
+func TestImportKeepsSoldRuns(t *testing.T) {
 	r := testdb.NewRailway(t, 2, "G1 ABC 0", "G2 ABC 0", "G3 ABC 0", "G4 ABC 1")
 	for _, trip := range []string{"G1", "G2", "G3"} {
 		r.Exec(0, testdb.Sale(trip, testdb.Day0, 1, 1, 3))
@@ -70,7 +70,7 @@ func TestSoldRunsOutsideTheWindow(t *testing.T) {
 	assert.Equal(t, []string{"2", "2", "3"}, r.Texts(0, `SELECT stops::text FROM seatgrid.runs ORDER BY id`))
 }
 
-func TestPublishAgainstSales(t *testing.T) {
+func TestImportAgainstSales(t *testing.T) {
 	for _, level := range []pgx.TxIsoLevel{pgx.ReadCommitted, pgx.RepeatableRead, pgx.Serializable} {
 		t.Run(string(level), func(t *testing.T) {
 			ctx, r := t.Context(), testdb.NewRailway(t, 1, "G1 ABC 0")
