@@ -2,42 +2,19 @@ package grid
 
 import (
 	"encoding"
-	"encoding/binary"
 	"sync"
 
 	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
-const positionBytes = 20
-
-func appendPosition(b []byte, p rail.Position) []byte {
-	return le.AppendUint32(le.AppendUint64(le.AppendUint64(b, uint64(p.Time)), p.LSN), p.Part)
-}
-
-func decodePosition(b []byte) rail.Position {
-	return rail.Position{Time: int64(le.Uint64(b)), LSN: le.Uint64(b[8:]), Part: le.Uint32(b[16:])}
-}
-
-var le = binary.LittleEndian
-
-const editionBytes = 8
-
-func appendEdition(b []byte, e rail.Edition) []byte {
-	return le.AppendUint32(le.AppendUint32(b, uint32(e.Version)), uint32(e.LastDay))
-}
-
-func decodeEdition(b []byte) rail.Edition {
-	return rail.Edition{Version: rail.Version(le.Uint32(b)), LastDay: rail.Date(le.Uint32(b[4:]))}
-}
-
 // Kind is a kind of entry. A copy holds one table of each kind.
 type Kind uint8
 
-// Kinds is how many kinds of entry there are.
+// Kinds is how many kinds of entry there are: runs (package compute) and passengers (package index).
 const Kinds = 2
 
-// Entries is one kind's table within a copy. The shelf's lock guards it.
+// Entries is one kind's table within a copy. The locks of SourceCopies guard it.
 type Entries interface {
 	Len() int
 	// Get finds an entry as Olric does, by the hash of its key.
@@ -48,7 +25,9 @@ type Entries interface {
 
 // Copy is one source's share of one partition, complete up to Position. The zero Copy is absent.
 type Copy struct {
-	Entries  [Kinds]Entries
+	Entries [Kinds]Entries
+	// Position is the last change applied. While its Part is not zero, the copy is in the middle of a
+	// large transaction and answers nothing.
 	Position rail.Position
 	// AsOf is how fresh the copy is: it holds every commit that finished before then. It is zero
 	// from when the copy is loaded until a batch brings proof, and such a copy answers no read that
@@ -62,7 +41,8 @@ type Copy struct {
 	//	node      applies the batch, and sets AsOf to N + (L - R)
 	//
 	// From then on the copy ages by the node's own count of time passing.
-	AsOf    clock.Instant
+	AsOf clock.Instant
+	// Edition is the timetable that the source was following at Position.
 	Edition rail.Edition
 	// Detached is set once the stream no longer continues from Position. The copy is still right as
 	// of that position, so it answers until it is replaced or too old.
@@ -90,21 +70,41 @@ func (cs *Copies) Warm() (set PartitionSet) {
 
 // SourceCopies holds this node's copies of one source. One lock covers them all, so that a query takes
 // it once and sees no batch half applied.
+//
+// A long read must not take that lock, because a sync.RWMutex admits no new reader while a writer waits:
+//
+//	transfer  takes the read lock, and encodes a copy for 20 ms
+//	batch     asks for the write lock, and waits for the transfer
+//	query     asks for the read lock, and waits for the batch, and so for the transfer
+//
+// So writers take a second lock first, and a long read takes only that one. The batch still waits for
+// the transfer, but where no query notices.
 type SourceCopies struct {
-	mu     sync.RWMutex
-	copies Copies
-	fault  string
+	// changing is taken before mu. Changing the fields takes both, and reading them takes either.
+	changing sync.Mutex
+	mu       sync.RWMutex
+	copies   Copies
+	fault    string
 }
 
-// View runs f with the copies locked for reading.
+// View runs f, which must be brief and must not change the copies.
 func (s *SourceCopies) View(f func(*Copies)) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	f(&s.copies)
 }
 
-// Update runs f with the copies locked for writing.
+// Scan is View for an f that may take milliseconds. It delays Update and other scans, but never a query.
+func (s *SourceCopies) Scan(f func(*Copies)) {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	f(&s.copies)
+}
+
+// Update runs f, which may change the copies. Queries wait for it.
 func (s *SourceCopies) Update(f func(*Copies)) {
+	s.changing.Lock()
+	defer s.changing.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f(&s.copies)
@@ -116,20 +116,21 @@ func (s *SourceCopies) Warm() (set PartitionSet) {
 	return set
 }
 
-// SetFault stops the shelf from answering, because its source cannot be trusted. "" lifts it, and
-// drops the copies from before, which may have missed changes.
+// SetFault stops the copies from answering, because their source cannot be trusted. An empty cause
+// lifts the fault, and drops the copies, which may have missed changes.
 func (s *SourceCopies) SetFault(cause string) {
-	if s.Fault() != cause {
-		s.Update(func(cs *Copies) {
-			if s.fault != "" && cause == "" {
-				*cs = Copies{}
-			}
-			s.fault = cause
-		})
+	if s.Fault() == cause {
+		return
 	}
+	s.Update(func(cs *Copies) {
+		if s.fault != "" && cause == "" {
+			*cs = Copies{}
+		}
+		s.fault = cause
+	})
 }
 
-// Fault returns why the shelf does not answer, or "".
+// Fault returns why the copies do not answer, or "".
 func (s *SourceCopies) Fault() (cause string) {
 	s.View(func(*Copies) { cause = s.fault })
 	return cause

@@ -2,6 +2,7 @@ package grid
 
 import (
 	"crypto/tls"
+	"net"
 	"slices"
 	"strings"
 
@@ -45,6 +46,9 @@ func AnswerText(r *Read, copies *Copies, which []int32) {
 		r.Answer(i, len(r.Out)-len(value))
 	}
 }
+
+// NewMemberLink wraps a connection as those that Olric dials are wrapped.
+func NewMemberLink(conn net.Conn) net.Conn { return &memberLink{Conn: conn} }
 
 // TLS returns the configuration with which the node calls others.
 func (g *Grid) TLS() *tls.Config { return g.credentials.TLSConfig() }

@@ -59,7 +59,8 @@ func FuzzAnswers(f *testing.F) {
 			_ = takeAnswers(r, all, b) // what it took before an error must be sound too
 			pending := 0
 			for i, it := range r.Items {
-				if require.True(t, bytes.Contains(b, r.Result(i))); it.Outcome != Answered {
+				require.True(t, bytes.Contains(b, r.Result(i)))
+				if it.Outcome != Answered {
 					pending++
 				}
 			}

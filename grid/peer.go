@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,131 +14,172 @@ import (
 	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/internal/pace"
-	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 const (
 	pollEvery   = 200 * time.Millisecond
 	pollTimeout = 2 * time.Second
-	// maxLag is many polls, so that the age of a report is not taken for lag.
-	maxLag = 3 * time.Second
 )
 
-// Holdings is what a node says of itself.
-type Holdings struct {
-	// Members is the node's Olric cluster, sorted.
-	Members []Address
-	Owned   PartitionSet
-	// Present and Warm are by source.
-	Present, Warm []PartitionSet
-	// Oldest is, by source, the position of the copy that is furthest behind.
-	Oldest []rail.Position
-	// AsOf is, by source, that of the stalest copy, and Unproven the copies that have none yet.
-	AsOf     []clock.Instant
-	Unproven []PartitionSet
-	// At is when the node said this. In a peer's holdings, it and AsOf have been made our own instants.
-	At       clock.Instant
-	Draining bool
-}
-
-// complete reports whether the holdings describe each of so many sources.
-func (h *Holdings) complete(sources int) bool {
-	return len(h.Present) == sources && len(h.Warm) == sources && len(h.Oldest) == sources &&
-		len(h.AsOf) == sources && len(h.Unproven) == sources
-}
-
-// translate turns a peer's instants into ours, given when we asked.
-func (h *Holdings) translate(asked clock.Instant) {
-	for source, asOf := range h.AsOf {
-		h.AsOf[source] = clock.Translate(asOf, h.At, asked)
-	}
-	h.At = asked
-}
-
-// keepsUp reports whether the node is about as far along a source as a position. One that was frozen or
-// cut off has warm copies too, but they cannot stand in for current ones until it has caught up.
-func (h *Holdings) keepsUp(source rail.Source, with rail.Position) bool {
-	return h.Oldest[source].Time >= with.Time-maxLag.Microseconds()
-}
-
-// peer is another node.
+// peer is another node, as the polls of it have found it.
 type peer struct {
-	address Address
-	client  *rpc.Client
-	stop    context.CancelFunc
-	polled  chan struct{} // closed after the first poll
-	// holdings is the latest report, and nil before the first.
+	address     Address
+	client      *rpc.Client
+	stopPolling context.CancelFunc
+	polled      chan struct{} // closed after the first poll, whatever its outcome
+
+	// holdings is the latest report. It is nil before the first, and stays when the node stops answering.
 	holdings atomic.Pointer[Holdings]
-	// reachable follows the polls; suspect is also set by a failed or slow read.
-	reachable, suspect atomic.Bool
-	// silent tells a frozen or cut-off node from one whose port is closed.
+	// reachable is set if the last poll succeeded.
+	reachable atomic.Bool
+	// suspect makes reads prefer other nodes. A failed poll or a failed or slow read sets it, and the
+	// next good poll clears it.
+	suspect atomic.Bool
+	// silent is set if the last poll timed out, as for a frozen or cut-off node. A closed port does not set it.
 	silent atomic.Bool
 	// incompatible is nil unless the last poll found a node that this one cannot work with.
 	incompatible atomic.Pointer[rpc.IncompatibleError]
 }
 
-// poll keeps the peer's holdings current. Olric says who should hold a partition; only the node
-// itself can say that it does.
+// Peers returns the latest holdings of each other node that answers.
+func (g *Grid) Peers() map[Address]Holdings {
+	peers := map[Address]Holdings{}
+	for _, p := range g.view.Load().peers {
+		if p.reachable.Load() {
+			peers[p.address] = *p.holdings.Load()
+		}
+	}
+	return peers
+}
+
+// IncompatiblePeers returns the nodes that are running but that this one cannot talk to. Each comes
+// with the reason, which completes a sentence about that node.
+func (g *Grid) IncompatiblePeers() map[Address]string {
+	g.peersMu.Lock()
+	defer g.peersMu.Unlock()
+	reasons := map[Address]string{}
+	for address, p := range g.peers {
+		if incompatible := p.incompatible.Load(); incompatible != nil {
+			reasons[address] = incompatible.Reason
+		}
+	}
+	return reasons
+}
+
+// isSilent reports whether a node let its last poll time out.
+func (g *Grid) isSilent(address Address) bool {
+	g.peersMu.Lock()
+	defer g.peersMu.Unlock()
+	p := g.peers[address]
+	return p != nil && p.silent.Load()
+}
+
+// ensurePeer returns the peer at an address, and starts to poll it if it is new.
+func (g *Grid) ensurePeer(address Address) *peer {
+	g.peersMu.Lock()
+	defer g.peersMu.Unlock()
+	if p := g.peers[address]; p != nil {
+		return p
+	}
+	ctx, cancel := context.WithCancel(g.ctx)
+	p := &peer{
+		address:     address,
+		client:      rpc.NewClient(portOf(address, callPort), g.credentials),
+		stopPolling: cancel,
+		polled:      make(chan struct{}),
+	}
+	if g.ctx.Err() == nil {
+		g.peers[address] = p
+		g.tasks.Go(func() { g.keepPolling(ctx, p) })
+	}
+	return p
+}
+
+// refreshPeers polls every node that Olric, Know or a peer names, and forgets any other node once it
+// stops answering. Peers' lists matter because a node that is joining or draining is not in Olric.
+func (g *Grid) refreshPeers() {
+	named := slices.Concat(g.placement.Load().members, *g.announced.Load())
+	for _, h := range g.Peers() {
+		if !h.Draining {
+			named = append(named, h.Members...)
+		}
+	}
+	for _, address := range named {
+		if address != g.address {
+			g.ensurePeer(address)
+		}
+	}
+	g.peersMu.Lock()
+	for address, p := range g.peers {
+		if !p.reachable.Load() && !slices.Contains(named, address) {
+			p.stopPolling()
+			delete(g.peers, address)
+		}
+	}
+	g.peersMu.Unlock()
+	g.refreshView()
+}
+
+// awaitFirstPolls returns once every peer has been polled.
+func (g *Grid) awaitFirstPolls() {
+	g.refreshPeers()
+	g.peersMu.Lock()
+	peers := slices.Collect(maps.Values(g.peers))
+	g.peersMu.Unlock()
+	for _, p := range peers {
+		<-p.polled
+	}
+}
+
+// keepPolling keeps the peer's holdings current. Olric says who should hold a partition, but only
+// the node itself can say that it does.
+func (g *Grid) keepPolling(ctx context.Context, p *peer) {
+	defer p.client.Disconnect(rpc.ErrNotConnected)
+	markPolled := sync.OnceFunc(func() { close(p.polled) })
+	for {
+		g.poll(ctx, p)
+		markPolled()
+		if !pace.Sleep(ctx, pollEvery) {
+			return
+		}
+	}
+}
+
 func (g *Grid) poll(ctx context.Context, p *peer) {
-	firstPoll := sync.OnceFunc(func() { close(p.polled) })
-	for alive := true; alive; alive = pace.Sleep(ctx, pollEvery) {
-		callCtx, cancel := context.WithTimeout(ctx, pollTimeout)
-		asked := clock.Now()
-		payload, err := p.client.Call(callCtx, rpc.MethodHoldings, nil)
-		cancel()
-		var holdings Holdings
-		if err == nil {
-			err = json.Unmarshal(payload, &holdings)
-		}
-		if err == nil && !holdings.complete(len(g.shelves)) {
-			err = &rpc.IncompatibleError{Reason: "follows another number of sources"}
-		}
-		if err == nil {
-			holdings.translate(asked)
-			p.holdings.Store(&holdings)
-		} else {
-			p.client.Disconnect(err)
-		}
-		incompatible, _ := errors.AsType[*rpc.IncompatibleError](err)
-		if before := p.incompatible.Swap(incompatible); before == nil && incompatible != nil {
-			g.config.Log.Error("cannot talk to another node", "peer", p.address, "error", incompatible)
-		}
-		netErr, ok := errors.AsType[net.Error](err)
-		p.silent.Store(ok && netErr.Timeout())
-		p.reachable.Store(err == nil)
-		p.suspect.Store(err != nil)
-		g.refreshView()
-		firstPoll()
+	holdings, err := g.fetchHoldings(ctx, p)
+	if err == nil {
+		p.holdings.Store(holdings)
+	} else {
+		p.client.Disconnect(err) // so that no call goes on waiting for this node
 	}
-	p.client.Disconnect(rpc.ErrNotConnected)
+
+	incompatible, _ := errors.AsType[*rpc.IncompatibleError](err)
+	before := p.incompatible.Swap(incompatible)
+	if before == nil && incompatible != nil {
+		g.config.Log.Error("cannot talk to another node", "peer", p.address, "error", incompatible)
+	}
+	netErr, isNetErr := errors.AsType[net.Error](err)
+	p.silent.Store(isNetErr && netErr.Timeout())
+	p.reachable.Store(err == nil)
+	p.suspect.Store(err != nil)
+	g.refreshView()
 }
 
-func (g *Grid) serveHoldings(context.Context, []byte) ([]byte, error) {
-	return json.Marshal(g.Holdings())
-}
-
-// Holdings returns what this node says of itself.
-func (g *Grid) Holdings() Holdings {
-	placement := g.placement.Load()
-	h := Holdings{Members: placement.members, Owned: g.Owned(), Draining: g.draining.Load(), At: clock.Now()}
-	for i := range g.shelves {
-		var present, unproven PartitionSet
-		var asOf clock.Instant
-		var oldest rail.Position
-		g.shelves[i].View(func(cs *Copies) {
-			for p := range cs {
-				if !cs[p].Present() {
-					continue
-				}
-				present.Add(Partition(p))
-				oldest, asOf = older(oldest, cs[p].Position), earlier(asOf, cs[p].AsOf)
-				if cs[p].AsOf == 0 {
-					unproven.Add(Partition(p))
-				}
-			}
-			h.AsOf, h.Unproven = append(h.AsOf, asOf), append(h.Unproven, unproven)
-			h.Present, h.Warm, h.Oldest = append(h.Present, present), append(h.Warm, cs.Warm()), append(h.Oldest, oldest)
-		})
+func (g *Grid) fetchHoldings(ctx context.Context, p *peer) (*Holdings, error) {
+	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
+	defer cancel()
+	asked := clock.Now()
+	reply, err := p.client.Call(ctx, rpc.MethodHoldings, nil)
+	if err != nil {
+		return nil, err
 	}
-	return h
+	var holdings Holdings
+	if err := json.Unmarshal(reply, &holdings); err != nil {
+		return nil, err
+	}
+	if !holdings.describes(len(g.sources)) {
+		return nil, &rpc.IncompatibleError{Reason: "follows another number of sources"}
+	}
+	holdings.translate(asked)
+	return &holdings, nil
 }

@@ -14,7 +14,7 @@ import (
 // Outcome is what became of one item of a read.
 type Outcome uint8
 
-// The outcomes are in rising order of how much they tell a caller.
+// When two copies refuse an item for different reasons, the caller acts on the later one in this list.
 const (
 	// Missing means that no node that could be reached holds the partition.
 	Missing Outcome = iota
@@ -33,14 +33,14 @@ const (
 // Item asks about one entry.
 type Item struct {
 	Hash    Hash
-	Arg     [2]uint64 // the answerer's to interpret
+	Arg     [2]uint64 // the question, which only the Answerer interprets
 	Source  rail.Source
 	Outcome Outcome
 
 	partition  Partition
-	waiting    bool   // a call that is not yet overdue carries it
-	start, end uint32 // its answer within Read.Out
-	asked      peerSet
+	waiting    bool    // set while a call that is not yet overdue carries the item
+	start, end uint32  // where its answer is in Read.Out
+	asked      peerSet // the peers that it has been sent to in this round
 }
 
 // Partition returns where the item's entry lives.
@@ -51,7 +51,9 @@ type Freshness struct {
 	// Oldest refuses a copy whose AsOf is earlier. Zero takes a copy of any age.
 	Oldest clock.Instant
 	// After holds, by source, a position to wait for. It may be short or nil.
-	After   []rail.Position
+	After []rail.Position
+	// Edition is the timetable that the question was put in. A copy must have the same version, and
+	// have opened at least the same days.
 	Edition rail.Edition
 	// Latest, if set, gives a position to wait for in each source that the read turns out to need.
 	Latest func(context.Context, rail.Source) (rail.Position, error)
@@ -67,33 +69,39 @@ type Read struct {
 	Out []byte
 	Stamp
 
-	// sent is when the asking node sent the read to another. On that other node, shift turns
-	// instants into the asker's, as clock.Translate does; Oldest and AsOf are always the asker's.
+	// Each node counts instants from its own start, and Fresh.Oldest and AsOf are always in the count
+	// of the node that asks. sent is when that node sent the read to another. On the other node,
+	// adding shift turns a local instant into the asker's, as clock.Translate does.
 	sent, shift clock.Instant
 
-	sources uint16 // those that the items name
-	pending int
-	scratch []int32
+	sources uint16  // a bit for each source that the items name
+	pending int     // how many items have no answer yet
+	scratch []int32 // the items that are handed to the Answerer
 	scatter scatter
 }
 
 // Answerer answers the items r.Items[i] for i in which, all of one source, from copies that are
 // present and fresh. It appends an answer to r.Out and calls r.Answer, or calls r.Refuse. It runs
-// under the shelf's read lock and must not block.
+// under the source's read lock and must not block.
 type Answerer func(r *Read, copies *Copies, which []int32)
 
 // Reset empties r and keeps its buffers.
 func (r *Read) Reset(kind Kind, fresh Freshness) {
-	r.Kind, r.Fresh = kind, fresh
-	r.Header, r.Items, r.Out = r.Header[:0], r.Items[:0], r.Out[:0]
+	r.Kind = kind
+	r.Fresh = fresh
+	r.Header = r.Header[:0]
+	r.Items = r.Items[:0]
+	r.Out = r.Out[:0]
 	for s := r.sources; s != 0; s &= s - 1 {
 		r.Positions[bits.TrailingZeros16(s)] = rail.Position{}
 	}
-	r.sources, r.pending = 0, 0
-	r.AsOf, r.shift = 0, 0
+	r.sources = 0
+	r.pending = 0
+	r.AsOf = 0
+	r.shift = 0
 }
 
-// Add appends an item.
+// Add appends an item about the entry with a hash. a and b become its Arg.
 func (r *Read) Add(source rail.Source, hash Hash, a, b uint64) {
 	r.Items = append(r.Items, Item{Hash: hash, Arg: [2]uint64{a, b}, Source: source, partition: hash.Partition()})
 	r.sources |= 1 << source
@@ -103,11 +111,12 @@ func (r *Read) Add(source rail.Source, hash Hash, a, b uint64) {
 // Answer records r.Out[start:] as the answer to item i.
 func (r *Read) Answer(i int32, start int) {
 	it := &r.Items[i]
-	it.Outcome, it.start, it.end = Answered, uint32(start), uint32(len(r.Out))
+	it.Outcome = Answered
+	it.start, it.end = uint32(start), uint32(len(r.Out))
 	r.pending--
 }
 
-// Refuse records why a copy did not answer item i. The most telling reason stands.
+// Refuse records why a copy did not answer item i. Of several reasons, the greatest Outcome stands.
 func (r *Read) Refuse(i int32, why Outcome) {
 	r.Items[i].Outcome = max(r.Items[i].Outcome, why)
 }
@@ -118,12 +127,15 @@ func (r *Read) Result(i int) []byte { return r.Out[r.Items[i].start:r.Items[i].e
 // answerHere answers the pending items that this node's own copies can.
 func (g *Grid) answerHere(r *Read) {
 	for s := r.sources; s != 0 && r.pending > 0; s &= s - 1 {
-		if source := rail.Source(bits.TrailingZeros16(s)); int(source) < len(g.shelves) {
-			g.shelves[source].answer(r, source, g.answerers[r.Kind])
+		source := rail.Source(bits.TrailingZeros16(s))
+		if int(source) < len(g.sources) {
+			g.sources[source].answer(r, source, g.config.Answerers[r.Kind])
 		}
 	}
 }
 
+// answer hands the Answerer those of a source's pending items whose copies are fresh enough, and
+// records why the others are refused.
 func (s *SourceCopies) answer(r *Read, source rail.Source, answer Answerer) {
 	var after rail.Position
 	if int(source) < len(r.Fresh.After) {
@@ -131,33 +143,44 @@ func (s *SourceCopies) answer(r *Read, source rail.Source, answer Answerer) {
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	which, oldest, want := r.scratch[:0], r.Positions[source], r.Fresh.Edition
-	asOf, limited := r.AsOf, r.Fresh.Oldest != 0
+	var (
+		which   = r.scratch[:0]
+		oldest  = r.Positions[source]
+		asOf    = r.AsOf
+		want    = r.Fresh.Edition
+		limited = r.Fresh.Oldest != 0
+	)
 	for i := range r.Items {
 		it := &r.Items[i]
 		if it.Source != source || it.Outcome == Answered {
 			continue
 		}
-		switch c := &s.copies[it.partition]; {
+		c := &s.copies[it.partition]
+		switch {
 		case s.fault != "":
 			r.Refuse(int32(i), Faulted)
-		case !c.Present():
+		case !c.Present(): // the item keeps its outcome, which starts as Missing
 		case limited && c.AsOf == 0:
 			r.Refuse(int32(i), Behind)
 		case limited && c.AsOf+r.shift < r.Fresh.Oldest:
 			r.Refuse(int32(i), Stale)
 		case c.Edition.Version > want.Version:
 			r.Refuse(int32(i), Outdated)
-		case c.Position.Part != 0 || !c.Position.Covers(after) || c.Edition.Version < want.Version || c.Edition.LastDay < want.LastDay:
+		case c.Position.Part != 0 || !c.Position.Covers(after):
+			r.Refuse(int32(i), Behind)
+		case c.Edition.Version < want.Version || c.Edition.LastDay < want.LastDay:
 			r.Refuse(int32(i), Behind)
 		default:
-			which, oldest = append(which, int32(i)), older(oldest, c.Position)
+			which = append(which, int32(i))
+			oldest = older(oldest, c.Position)
 			if c.AsOf != 0 {
 				asOf = earlier(asOf, c.AsOf+r.shift)
 			}
 		}
 	}
-	r.scratch, r.Positions[source], r.AsOf = which, oldest, asOf
+	r.scratch = which
+	r.Positions[source] = oldest
+	r.AsOf = asOf
 	if len(which) > 0 {
 		answer(r, &s.copies, which)
 	}
@@ -189,7 +212,8 @@ func (e *UnavailableError) Error() string {
 	return where + " is missing or still loading"
 }
 
-// failure describes the first pending item whose outcome is not worth waiting for any longer.
+// failure returns the error of the first pending item that is not worth waiting for any longer, or
+// nil if another round may answer them all.
 func (g *Grid) failure(r *Read, waited time.Duration) error {
 	for i := range r.Items {
 		it := &r.Items[i]
@@ -202,8 +226,8 @@ func (g *Grid) failure(r *Read, waited time.Duration) error {
 			continue
 		}
 		err := &UnavailableError{Source: it.Source, Partition: it.partition, Why: it.Outcome}
-		if int(it.Source) < len(g.shelves) {
-			err.Fault = g.shelves[it.Source].Fault()
+		if int(it.Source) < len(g.sources) {
+			err.Fault = g.sources[it.Source].Fault()
 		}
 		return err
 	}

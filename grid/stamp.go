@@ -34,7 +34,12 @@ func (ps *Positions) Oldest() (oldest rail.Position) {
 
 // older returns the older of two positions; the zero position stands for none.
 func older(a, b rail.Position) rail.Position {
-	if a.Time == 0 || (b.Time != 0 && (b.Time < a.Time || b.Time == a.Time && b.LSN < a.LSN)) {
+	switch {
+	case a.Time == 0:
+		return b
+	case b.Time == 0:
+		return a
+	case b.Time < a.Time, b.Time == a.Time && b.LSN < a.LSN:
 		return b
 	}
 	return a

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"os"
+	"sync"
 
 	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -15,78 +17,120 @@ var (
 	errTransfer = errors.New("a transferred copy is damaged")
 )
 
-// FetchCopy loads a copy, trying each peer that holds one. empty makes its tables.
+// FetchCopy loads a copy from another node, trying each that holds a current one. empty returns a
+// copy with empty tables, for FetchCopy to fill.
 func (g *Grid) FetchCopy(ctx context.Context, source rail.Source, p Partition, empty func() Copy) (Copy, error) {
-	err := errors.New("no peer holds it")
-	for _, address := range g.view.Load().holderAddresses(source, p) {
-		var reply []byte
-		if reply, err = g.Call(ctx, address, rpc.MethodCopy, []byte{byte(source), byte(p)}); err != nil {
+	lastErr := errors.New("no peer holds it")
+	for _, holder := range g.view.Load().currentHolders(source, p) {
+		reply, err := g.Call(ctx, holder, rpc.MethodCopy, []byte{byte(source), byte(p)})
+		if err != nil {
+			lastErr = err
 			continue
 		}
 		c := empty()
-		if err = c.UnmarshalBinary(reply); err == nil {
-			return c, nil
+		if err := c.UnmarshalBinary(reply); err != nil {
+			lastErr = err
+			continue
 		}
+		return c, nil
 	}
-	return Copy{}, fmt.Errorf("fetch partition %d: %w", p, err)
+	return Copy{}, fmt.Errorf("fetch partition %d: %w", p, lastErr)
 }
 
-func (g *Grid) serveCopy(_ context.Context, request []byte) (reply []byte, err error) {
-	if len(request) != 2 || int(request[0]) >= len(g.shelves) || request[1] >= Partitions {
+// transfers is the sending side of FetchCopy.
+type transfers struct {
+	// mu lets one copy be encoded at a time. A batch of changes then waits for at most one, however
+	// many nodes are loading, and the encoding takes at most one core from queries.
+	mu sync.Mutex
+	// lastSize is that of the last encoded copy. Partitions are of about one size.
+	lastSize int
+}
+
+// newBuffer returns room for the next copy. It writes to each page, so that the kernel provides the
+// memory now and not while changes are waiting.
+func (t *transfers) newBuffer() []byte {
+	buffer := make([]byte, t.lastSize+t.lastSize/8)
+	for i := 0; i < len(buffer); i += os.Getpagesize() {
+		buffer[i] = 1
+	}
+	return buffer[:0]
+}
+
+func (g *Grid) serveCopy(_ context.Context, request []byte) ([]byte, error) {
+	if len(request) != 2 || int(request[0]) >= len(g.sources) || request[1] >= Partitions {
 		return nil, errMalformed
 	}
-	g.shelves[request[0]].View(func(cs *Copies) {
-		if c := &cs[request[1]]; c.Warm() {
-			reply, err = c.AppendBinary(nil)
-		} else {
-			err = errors.New("this node has no warm copy")
+	source, p := rail.Source(request[0]), Partition(request[1])
+
+	g.transfers.mu.Lock()
+	defer g.transfers.mu.Unlock()
+	reply := g.transfers.newBuffer()
+	err := errors.New("this node has no warm copy")
+	g.sources[source].Scan(func(copies *Copies) {
+		if copies[p].Warm() {
+			reply, err = copies[p].appendUnchecked(reply)
 		}
 	})
-	return reply, err
+	if err != nil {
+		return nil, err
+	}
+	g.transfers.lastSize = len(reply)
+	return appendChecksum(reply, 0), nil
 }
 
 // AppendBinary writes the position, the edition, each table with its length, and a checksum.
-func (c *Copy) AppendBinary(b []byte) (_ []byte, err error) {
+func (c *Copy) AppendBinary(b []byte) ([]byte, error) {
 	start := len(b)
-	b = appendEdition(appendPosition(b, c.Position), c.Edition)
+	b, err := c.appendUnchecked(b)
+	if err != nil {
+		return nil, err
+	}
+	return appendChecksum(b, start), nil
+}
+
+// appendUnchecked writes all but the checksum, which needs no lock.
+func (c *Copy) appendUnchecked(b []byte) ([]byte, error) {
+	b = appendPosition(b, c.Position)
+	b = appendEdition(b, c.Edition)
 	for _, entries := range c.Entries {
-		at := len(b)
-		if b, err = entries.AppendBinary(le.AppendUint32(b, 0)); err != nil {
+		lengthAt := len(b)
+		b = le.AppendUint32(b, 0)
+		var err error
+		b, err = entries.AppendBinary(b)
+		if err != nil {
 			return nil, err
 		}
-		le.PutUint32(b[at:], uint32(len(b)-at-4))
+		le.PutUint32(b[lengthAt:], uint32(len(b)-lengthAt-4))
 	}
-	return le.AppendUint32(b, crc32.Checksum(b[start:], castagnoli)), nil
+	return b, nil
+}
+
+// appendChecksum appends the checksum of b[start:].
+func appendChecksum(b []byte, start int) []byte {
+	return le.AppendUint32(b, crc32.Checksum(b[start:], castagnoli))
 }
 
 // UnmarshalBinary fills the copy's empty tables.
 func (c *Copy) UnmarshalBinary(b []byte) error {
-	end := len(b) - 4
+	end := len(b) - crc32.Size
 	if end < positionBytes+editionBytes || crc32.Checksum(b[:end], castagnoli) != le.Uint32(b[end:]) {
 		return errTransfer
 	}
-	c.Position, c.Edition, b = decodePosition(b), decodeEdition(b[positionBytes:]), b[positionBytes+editionBytes:end]
+	c.Position = decodePosition(b)
+	c.Edition = decodeEdition(b[positionBytes:])
+	tables := b[positionBytes+editionBytes : end]
 	for _, entries := range c.Entries {
-		table, rest, ok := cutSized(b)
+		table, rest, ok := cutSized(tables)
 		if !ok {
 			return errTransfer
 		}
 		if err := entries.UnmarshalBinary(table); err != nil {
 			return err
 		}
-		b = rest
+		tables = rest
 	}
-	if len(b) > 0 {
+	if len(tables) > 0 {
 		return errTransfer
 	}
 	return nil
-}
-
-// cutSized splits off a field that follows its 32-bit length.
-func cutSized(b []byte) (field, rest []byte, ok bool) {
-	if len(b) < 4 || uint64(le.Uint32(b)) > uint64(len(b)-4) {
-		return nil, nil, false
-	}
-	end := 4 + int(le.Uint32(b))
-	return b[4:end], b[end:], true
 }

@@ -18,11 +18,12 @@ import (
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
-// plainOlric starts two members with the default engine and two copies, and returns the first one's map.
-func plainOlric(b *testing.B) olric.DMap {
+// plainOlric starts two members with the default engine and two copies, and returns the first one's
+// client once both have a routing table.
+func plainOlric(b testing.TB, configure func(*config.Config)) *olric.EmbeddedClient {
 	var (
-		seeds []string
-		maps  []olric.DMap
+		seeds   []string
+		clients []*olric.EmbeddedClient
 	)
 	for members := 1; members <= 2; members++ {
 		at := netip.MustParseAddrPort(string(freeAddress(b)))
@@ -31,29 +32,31 @@ func plainOlric(b *testing.B) olric.DMap {
 		c.MemberlistConfig.BindAddr, c.MemberlistConfig.BindPort, c.MemberlistConfig.AdvertisePort = c.BindAddr, c.BindPort+1, c.BindPort+1
 		c.PartitionCount, c.ReplicaCount, c.MaxJoinAttempts = grid.Partitions, grid.WarmCopies, 1
 		c.Logger.SetOutput(io.Discard)
+		configure(c)
 		db, err := olric.New(c)
 		require.NoError(b, err)
 		go func() { assert.NoError(b, db.Start()) }()
 		b.Cleanup(func() { assert.NoError(b, db.Shutdown(context.Background())) })
 		testcluster.Await(b, func(t *assert.CollectT) {
 			client := db.NewEmbeddedClient()
-			m, err := client.NewDMap(grid.DMap)
+			_, err := client.NewDMap(grid.DMap)
 			require.NoError(t, err)
 			table, err := client.RoutingTable(context.Background())
 			require.NoError(t, err)
 			require.Len(t, table[0].ReplicaOwners, members-1)
-			maps = append(maps, m)
+			clients = append(clients, client)
 		})
 		seeds = append(seeds, fmt.Sprint(c.BindAddr, ":", c.BindPort+1))
 	}
-	return maps[0]
+	return clients[0]
 }
 
 // BenchmarkDeliverBatch gets one batch of changes to both of two members: by a Put for each
 // partition that it touches, or by one call that carries it whole.
 func BenchmarkDeliverBatch(b *testing.B) {
 	const changeBytes = 64
-	dmap := plainOlric(b)
+	dmap, err := plainOlric(b, func(*config.Config) {}).NewDMap(grid.DMap)
+	require.NoError(b, err)
 	var batch []byte
 	listener := newGrid(b, secret())
 	listener.Handle(echo, func(_ context.Context, size []byte) ([]byte, error) { return batch[:int(size[0])*changeBytes], nil })

@@ -72,7 +72,7 @@ func (t *gossipTransport) DialTimeout(address string, timeout time.Duration) (ne
 	return socket, nil
 }
 
-// Shutdown may be called again.
+// Shutdown closes the port. Calling it again does nothing.
 func (t *gossipTransport) Shutdown() (err error) {
 	t.shutdown.Do(func() {
 		// The plain transport waits until its last connection is taken, so accept must outlive it.

@@ -2,15 +2,13 @@ package grid
 
 import (
 	"encoding/binary"
-	"errors"
 
 	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
-var errMalformed = errors.New("malformed message")
-
+// The comment on rpc.MethodRead gives the layout of a request and of its reply.
 const (
 	readHeadBytes    = 18 + editionBytes
 	answersHeadBytes = 10
@@ -36,38 +34,48 @@ func (g *Grid) newReadHandler() rpc.ReadHandler {
 
 // appendRead writes a request for some of r's items.
 func appendRead(b []byte, r *Read, which []int32) []byte {
-	b = le.AppendUint64(append(b, byte(r.Kind), byte(len(r.Fresh.After))), uint64(r.Fresh.Oldest))
+	b = append(b, byte(r.Kind), byte(len(r.Fresh.After)))
+	b = le.AppendUint64(b, uint64(r.Fresh.Oldest))
 	b = le.AppendUint64(b, uint64(r.sent))
 	b = appendEdition(b, r.Fresh.Edition)
 	for _, after := range r.Fresh.After {
 		b = appendPosition(b, after)
 	}
-	b = append(le.AppendUint32(b, uint32(len(r.Header))), r.Header...)
+	b = le.AppendUint32(b, uint32(len(r.Header)))
+	b = append(b, r.Header...)
 	for _, i := range which {
 		it := &r.Items[i]
-		b = le.AppendUint64(append(b, byte(it.Source)), uint64(it.Hash))
-		b = le.AppendUint64(le.AppendUint64(b, it.Arg[0]), it.Arg[1])
+		b = append(b, byte(it.Source))
+		b = le.AppendUint64(b, uint64(it.Hash))
+		b = le.AppendUint64(b, it.Arg[0])
+		b = le.AppendUint64(b, it.Arg[1])
 	}
 	return b
 }
 
 // decodeRead resets r to the request in b.
 func decodeRead(r *Read, b []byte) error {
-	if len(b) < readHeadBytes || b[0] >= Kinds || b[1] > rail.MaxSources || len(b) < readHeadBytes+int(b[1])*positionBytes {
+	if len(b) < readHeadBytes {
 		return errMalformed
 	}
-	r.Reset(Kind(b[0]), Freshness{Oldest: clock.Instant(le.Uint64(b[2:])), After: r.Fresh.After[:0], Edition: decodeEdition(b[18:])})
+	kind, positions := Kind(b[0]), int(b[1])
+	if kind >= Kinds || positions > rail.MaxSources || len(b) < readHeadBytes+positions*positionBytes {
+		return errMalformed
+	}
+	r.Reset(kind, Freshness{Oldest: clock.Instant(le.Uint64(b[2:])), After: r.Fresh.After[:0], Edition: decodeEdition(b[18:])})
 	r.sent = clock.Instant(le.Uint64(b[10:]))
 	r.shift = r.sent - clock.Now()
-	sources := b[1]
-	for b = b[readHeadBytes:]; sources > 0; sources, b = sources-1, b[positionBytes:] {
+	b = b[readHeadBytes:]
+	for range positions {
 		r.Fresh.After = append(r.Fresh.After, decodePosition(b))
+		b = b[positionBytes:]
 	}
 	header, b, ok := cutSized(b)
 	if !ok || len(b)%itemBytes != 0 {
 		return errMalformed
 	}
-	for r.Header = append(r.Header, header...); len(b) > 0; b = b[itemBytes:] {
+	r.Header = append(r.Header, header...)
+	for ; len(b) > 0; b = b[itemBytes:] {
 		if b[0] >= rail.MaxSources {
 			return errMalformed
 		}
@@ -87,7 +95,9 @@ func appendAnswers(b []byte, r *Read) []byte {
 	}
 	for i := range r.Items {
 		answer := r.Result(i)
-		b = append(binary.AppendUvarint(append(b, byte(r.Items[i].Outcome)), uint64(len(answer))), answer...)
+		b = append(b, byte(r.Items[i].Outcome))
+		b = binary.AppendUvarint(b, uint64(len(answer)))
+		b = append(b, answer...)
 	}
 	return b
 }
@@ -107,7 +117,8 @@ func takeAnswers(r *Read, which []int32, b []byte) error {
 		if len(b) < positionBytes {
 			return errMalformed
 		}
-		r.Positions[s], b = older(r.Positions[s], decodePosition(b)), b[positionBytes:]
+		r.Positions[s] = older(r.Positions[s], decodePosition(b))
+		b = b[positionBytes:]
 	}
 	for _, i := range which {
 		if len(b) < 2 || Outcome(b[0]) > Answered {
@@ -117,10 +128,12 @@ func takeAnswers(r *Read, which []int32, b []byte) error {
 		if n <= 0 || size > uint64(len(b)-1-n) {
 			return errMalformed
 		}
-		outcome, answer := Outcome(b[0]), b[1+n:1+n+int(size)]
-		b = b[1+n+int(size):]
+		outcome := Outcome(b[0])
+		b = b[1+n:]
+		answer := b[:size]
+		b = b[size:]
 		switch {
-		case r.Items[i].Outcome == Answered: // by the other copy, while this call was overdue
+		case r.Items[i].Outcome == Answered: // another node answered it while this call was overdue
 		case outcome == Answered:
 			r.Out = append(r.Out, answer...)
 			r.Answer(i, len(r.Out)-len(answer))

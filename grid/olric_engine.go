@@ -12,26 +12,35 @@ import (
 
 var errReadOnly = errors.New("seatgrid's map changes only through the change stream")
 
-// anchorKeys holds a key of each partition. Olric makes a partition's fragment on its first Put and
-// never tells the engine which partition that is, so each owner puts the anchor.
+// anchorKeys holds one key from each partition.
+//
+// Olric keeps a partition's entries in a fragment, which has a storage engine of its own. It creates
+// the fragment at the first Put, and never tells the engine which partition it serves. So each primary
+// puts the partition's anchor key. That creates the fragment, and the engine learns its partition from
+// the key's hash. Nothing is stored.
 var anchorKeys = sync.OnceValue(func() (keys [Partitions]string) {
-	for i, left := 0, Partitions; left > 0; i++ {
+	missing := Partitions
+	for i := 0; missing > 0; i++ {
 		key := "anchor" + strconv.Itoa(i)
 		if p := HashKey([]byte(key)).Partition(); keys[p] == "" {
-			keys[p], left = key, left-1
+			keys[p] = key
+			missing--
 		}
 	}
 	return keys
 })
 
-// engine is Olric's storage engine: one fragment, backed by the shelves' copies of its partition.
+// engine is the storage engine of one Olric fragment. It shows Olric this node's copies of the
+// partition, and refuses every write but that of the anchor key.
 type engine struct {
 	grid *Grid
-	// anchored says which partitions have a primary fragment; the member's engines share it.
+	// anchored is member.anchored, which all of a member's engines share.
 	anchored *[Partitions]atomic.Bool
-	// Olric's fragment lock guards the rest.
-	partition      Partition
-	bound, primary bool
+
+	// Olric's lock on the fragment guards the rest.
+	partition Partition
+	bound     bool // set once the anchor key has told the partition
+	primary   bool // set if the anchor came by Put; a backup's comes by PutRaw
 }
 
 func (e *engine) Fork(*storage.Config) (storage.Engine, error) {
@@ -52,7 +61,8 @@ func (e *engine) PutRaw(hkey uint64, _ []byte) error {
 	if Hash(hkey) != HashKey([]byte(anchorKeys()[p])) {
 		return errReadOnly
 	}
-	e.partition, e.bound = p, true
+	e.partition = p
+	e.bound = true
 	return nil
 }
 
@@ -67,26 +77,28 @@ func (e *engine) Destroy() error {
 // that Olric prefers the newer of two copies.
 func (e *engine) Get(hkey uint64) (storage.Entry, error) {
 	var found entry
-	e.each(Hash(hkey).Partition(), func(c *Copy, entries Entries) {
-		if key, value, ok := entries.Get(Hash(hkey)); ok && c.Position.Part == 0 {
-			found = entry{key, append(found.value, value...), max(found.timestamp, c.Position.Time)}
-		}
-	})
+	p := Hash(hkey).Partition()
+	for source := range e.grid.sources {
+		// Finding a passenger by hash alone reads the whole table, so queries must not wait for it.
+		e.grid.sources[source].Scan(func(copies *Copies) { found.addFrom(&copies[p], Hash(hkey)) })
+	}
 	if found.key == "" {
 		return nil, storage.ErrKeyNotFound
 	}
 	return &found, nil
 }
 
-func (e *engine) each(p Partition, f func(*Copy, Entries)) {
-	for i := range e.grid.shelves {
-		e.grid.shelves[i].View(func(cs *Copies) {
-			if c := &cs[p]; c.Present() {
-				for _, entries := range c.Entries {
-					f(c, entries)
-				}
-			}
-		})
+// addFrom appends the value that a copy holds under a hash, unless the copy is within a transaction.
+func (e *entry) addFrom(c *Copy, hash Hash) {
+	if !c.Present() || c.Position.Part != 0 {
+		return
+	}
+	for _, entries := range c.Entries {
+		if key, value, ok := entries.Get(hash); ok {
+			e.key = key
+			e.value = append(e.value, value...)
+			e.timestamp = max(e.timestamp, c.Position.Time)
+		}
 	}
 }
 
@@ -98,7 +110,15 @@ func (e *engine) Stats() (stats storage.Stats) {
 	if e.grid.Owned().Has(e.partition) {
 		stats.Length++
 	}
-	e.each(e.partition, func(_ *Copy, entries Entries) { stats.Length += entries.Len() })
+	for source := range e.grid.sources {
+		e.grid.sources[source].View(func(copies *Copies) {
+			if c := &copies[e.partition]; c.Present() {
+				for _, entries := range c.Entries {
+					stats.Length += entries.Len()
+				}
+			}
+		})
+	}
 	return stats
 }
 
@@ -148,8 +168,8 @@ func (*engine) ScanRegexMatch(uint64, string, int, func(storage.Entry) bool) (ui
 	return 0, storage.ErrNotImplemented
 }
 
-// Olric's balancer finds nothing to move: it would lock a fragment for one unchecked message and
-// drop the old copy at once. A new owner fetches its copy instead.
+// These methods tell Olric's balancer that there is nothing to move. It would lock the fragment, send
+// it without a checksum, and drop the old copy at once. A new owner calls FetchCopy instead.
 
 func (e *engine) TransferIterator() storage.TransferIterator           { return e }
 func (*engine) Next() bool                                             { return false }
@@ -157,6 +177,7 @@ func (*engine) Export() ([]byte, int, error)                           { return 
 func (*engine) Drop(int) error                                         { return errReadOnly }
 func (*engine) Import([]byte, func(uint64, storage.Entry) error) error { return errReadOnly }
 
+// entry is a key and its value, in the form that Olric asks for.
 type entry struct {
 	key       string
 	value     []byte
@@ -175,12 +196,14 @@ func (*entry) SetLastAccess(int64)     {}
 func (*entry) LastAccess() int64       { return 0 }
 
 func (e *entry) Encode() []byte {
-	b := append(le.AppendUint32(nil, uint32(len(e.key))), e.key...)
-	return append(le.AppendUint64(b, uint64(e.timestamp)), e.value...)
+	b := le.AppendUint32(nil, uint32(len(e.key)))
+	b = append(b, e.key...)
+	b = le.AppendUint64(b, uint64(e.timestamp))
+	return append(b, e.value...)
 }
 
 func (e *entry) Decode(b []byte) {
 	if key, rest, ok := cutSized(b); ok && len(rest) >= 8 {
-		*e = entry{string(key), rest[8:], int64(le.Uint64(rest))}
+		*e = entry{key: string(key), timestamp: int64(le.Uint64(rest)), value: rest[8:]}
 	}
 }

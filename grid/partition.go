@@ -1,5 +1,3 @@
-// Package grid is the cluster: an embedded Olric member that decides who owns what, the copies
-// that this node holds, and the calls that read them. It knows nothing of trains.
 package grid
 
 import (
@@ -7,8 +5,6 @@ import (
 	"math/bits"
 
 	"github.com/cespare/xxhash/v2"
-
-	"github.com/seatgrid/seatgrid/grid/rpc"
 )
 
 const (
@@ -22,11 +18,8 @@ const (
 	DMap = "seatgrid"
 )
 
-// Partition is the unit of placement.
+// Partition is a share of all entries. Olric gives whole partitions to nodes.
 type Partition uint8
-
-// Address is a node's cluster address, host:port, and also its name in Olric.
-type Address = rpc.Address
 
 // Hash is Olric's hash of a key.
 type Hash uint64
@@ -34,7 +27,8 @@ type Hash uint64
 // HashKey hashes a key of up to 24 bytes as Olric does, without allocating.
 func HashKey(key []byte) Hash {
 	var text [len(DMap) + 24]byte
-	return Hash(xxhash.Sum64(append(append(text[:0], DMap...), key...)))
+	prefixed := append(text[:0], DMap...)
+	return Hash(xxhash.Sum64(append(prefixed, key...)))
 }
 
 // Partition returns where Olric places the key.
