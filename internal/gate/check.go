@@ -126,8 +126,10 @@ func (c *check) decide(ctx context.Context) (chosen int, reason Reason, err erro
 		return chosen, Admitted, err
 	}
 	recalled := false
-	// Each round takes a ticket a step further or corrects it. Recalling adds tickets, and so rounds.
-	for round := 0; round <= 3*len(c.tickets); round++ {
+	// Each round takes a ticket a step further, corrects it or removes it. The bound grows when tickets
+	// are recalled, but must not shrink when one is removed: the rest have yet to be judged.
+	mostTickets := len(c.tickets)
+	for round := 0; round <= 3*mostTickets; round++ {
 		chosen, reason = c.rules.choose(c.tickets)
 		var connection route
 		if reason == Admitted && c.rules.Exit {
@@ -145,7 +147,9 @@ func (c *check) decide(ctx context.Context) (chosen int, reason Reason, err erro
 			last := c.tickets[chosen]
 			admitted, err = c.tryStep(ctx, c.step(), chosen, c.request.ID)
 			if err == nil && !admitted {
+				known := len(c.tickets)
 				err = c.recallEarlierTickets(ctx, &last)
+				mostTickets += len(c.tickets) - known
 			}
 		default:
 			return chosen, reason, nil
