@@ -20,6 +20,8 @@ func (s *Server) caller(c *gin.Context) (state.Key, bool) {
 	return s.config.Key(c.Request.Context(), state.HashKey(strings.TrimSpace(secret)))
 }
 
+// authorize lets a request through if roles is nil, or if its key has one of them or is an ops key.
+// It also holds every key but an ops key to its rate limit.
 func (s *Server) authorize(c *gin.Context, roles []state.Role) error {
 	if roles == nil {
 		return nil

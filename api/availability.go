@@ -9,100 +9,131 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/seatgrid/seatgrid/api/render"
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
-
-// resolved is a query with its words resolved.
-type resolved struct {
-	from, to *timetable.Place
-	date     rail.Date
-}
-
-// resolve also trims the query's filters. With no date it takes today at the boarding station.
-func (r *reading) resolve(q *query) (t resolved, err error) {
-	if q.From == "" || q.To == "" {
-		return t, badRequest("give from and to: a city, stop id, stop code or name")
-	}
-	if t.from, err = r.Place(q.From); err != nil {
-		return t, err
-	}
-	if t.to, err = r.Place(q.To); err != nil {
-		return t, err
-	}
-	today := r.Today(t.from.Stations[0], r.now)
-	if t.date = today; q.Date != "" {
-		if t.date, err = rail.ParseDate(q.Date); err != nil {
-			return t, badRequest("date: " + err.Error())
-		}
-	}
-	if first, last := max(r.window.First, today), r.window.Last; first > last {
-		return t, problem(http.StatusBadRequest, "outside_window", fmt.Sprintf("the open window, %s to %s, has passed", r.window.First, last))
-	} else if t.date < first || t.date > last {
-		return t, problem(http.StatusBadRequest, "outside_window", fmt.Sprintf("%s is outside the open window, %s to %s", t.date, first, last))
-	}
-	q.Class, q.Train = strings.TrimSpace(q.Class), strings.TrimSpace(q.Train)
-	return t, r.checkClass(q.Class)
-}
-
-// appendRides adds the rides that a query asks for and that have not left.
-func (r *reading) appendRides(rides []timetable.Ride, q *query, t resolved) []timetable.Ride {
-	start := len(rides)
-	rides = r.Rides(rides, t.from, t.to, t.date)
-	if len(rides) == start || q.Class == "" && q.Train == "" && rides[start].Departs >= r.now {
-		return rides
-	}
-	wanted := slices.DeleteFunc(rides[start:], func(ride timetable.Ride) bool {
-		first, end := r.consists[r.trips[ride.Trip].consist].classRange(q.Class)
-		return ride.Departs < r.now || first == end || q.Train != "" && !r.Trips[ride.Trip].IsCalled(q.Train)
-	})
-	return rides[:start+len(wanted)]
-}
-
-func (s *Server) count(ctx context.Context, r *reading, w *work, rides []timetable.Ride) error {
-	w.count.Start(r.Railway, r.now, r.fresh)
-	w.count.AddRides(rides)
-	err := w.count.Ask(ctx, s.config.Grid)
-	r.warm(rides)
-	return err
-}
-
-// answer renders an availability answer into w.body, and returns where its stamp ends.
-func (s *Server) answer(ctx context.Context, p *parameters, w *work) (stampEnd int, err error) {
-	err = s.read(ctx, p, func(r reading) error {
-		t, err := r.resolve(&p.query)
-		if err != nil {
-			return err
-		}
-		w.rides = r.appendRides(w.rides[:0], &p.query, t)
-		if err := s.count(ctx, &r, w, w.rides); err != nil {
-			return err
-		}
-		b := s.appendStamp(w.body[:0], &w.count.Stamp)
-		stampEnd = len(b)
-		b = append(r.appendStations(b, w.rides), `,"trains":[`...)
-		rows := s.rows(r, p.Class)
-		for i := range w.rides {
-			if remaining := w.count.Remaining(i); !remaining.Cancelled() {
-				b = append(rows.appendRow(appendComma(b), &w.rides[i], remaining), '}')
-			}
-		}
-		w.body = append(b, "]}"...)
-		return nil
-	})
-	return stampEnd, err
-}
 
 func (s *Server) availability(c *gin.Context) error {
 	var p parameters
 	if err := s.parse(c, &p); err != nil {
 		return err
 	}
-	w := getWork()
-	defer w.release()
-	if _, err := s.answer(c.Request.Context(), &p, w); err != nil {
+	buf := getWork()
+	defer buf.release()
+	if _, err := s.renderAvailability(c.Request.Context(), &p, buf); err != nil {
 		return err
 	}
-	Send(c, http.StatusOK, w.body)
+	Send(c, http.StatusOK, buf.body)
 	return nil
+}
+
+// renderAvailability writes an answer into buf.body, and leaves its rides in buf.rides. It returns
+// where the stamp ends: what follows stays the same for as long as the seats do.
+func (s *Server) renderAvailability(ctx context.Context, p *parameters, buf *work) (stampEnd int, err error) {
+	err = s.read(ctx, p, func(r reading) error {
+		query, err := r.resolve(&p.query)
+		if err != nil {
+			return err
+		}
+		buf.rides = r.appendRides(buf.rides[:0], &query)
+		if err := s.count(ctx, &r, buf, buf.rides); err != nil {
+			return err
+		}
+		b := s.appendStamp(buf.body[:0], &buf.count.Stamp)
+		stampEnd = len(b)
+		b = append(b, `,"stations":`...)
+		b = r.text.AppendStations(b, buf.rides)
+		b = append(b, `,"trains":[`...)
+		options := s.rowOptions(&r, query.class)
+		for i := range buf.rides {
+			if remaining := buf.count.Remaining(i); !remaining.Cancelled() {
+				b = r.text.AppendRow(render.AppendComma(b), &options, &buf.rides[i], remaining)
+				b = append(b, '}')
+			}
+		}
+		buf.body = append(b, "]}"...)
+		return nil
+	})
+	return stampEnd, err
+}
+
+func (s *Server) rowOptions(r *reading, class string) render.RowOptions {
+	return render.RowOptions{Class: class, Now: r.now, WaitlistClosedUntil: r.now.Add(s.settings.Load().WaitlistCutoff)}
+}
+
+// resolvedQuery is a query whose text has been checked against a timetable.
+type resolvedQuery struct {
+	from, to *timetable.Place
+	date     rail.Date
+	// class and train are filters. The empty one lets everything through.
+	class, train string
+}
+
+// resolve checks a query. If it has no date, it is for today at the boarding station.
+func (r *reading) resolve(q *wire.Query) (resolved resolvedQuery, err error) {
+	if q.From == "" || q.To == "" {
+		return resolved, badRequest("give from and to: a city, stop id, stop code or name")
+	}
+	if resolved.from, err = r.Place(q.From); err != nil {
+		return resolved, err
+	}
+	if resolved.to, err = r.Place(q.To); err != nil {
+		return resolved, err
+	}
+	today := r.Today(resolved.from.Stations[0], r.now)
+	resolved.date = today
+	if q.Date != "" {
+		if resolved.date, err = rail.ParseDate(q.Date); err != nil {
+			return resolved, badRequest("date: " + err.Error())
+		}
+	}
+	first, last := max(r.window.First, today), r.window.Last
+	if first > last {
+		return resolved, problem(http.StatusBadRequest, "outside_window", fmt.Sprintf("the open window, %s to %s, has passed", r.window.First, last))
+	}
+	if resolved.date < first || resolved.date > last {
+		return resolved, problem(http.StatusBadRequest, "outside_window", fmt.Sprintf("%s is outside the open window, %s to %s", resolved.date, first, last))
+	}
+	resolved.class = strings.TrimSpace(q.Class)
+	resolved.train = strings.TrimSpace(q.Train)
+	return resolved, r.checkClass(resolved.class)
+}
+
+// checkClass refuses the name of a class that no train has.
+func (r *reading) checkClass(name string) error {
+	classes := r.text.ClassNames()
+	if name == "" || slices.ContainsFunc(classes, func(known string) bool { return strings.EqualFold(known, name) }) {
+		return nil
+	}
+	p := badRequest("no train has that class; the classes are " + strings.Join(classes, ", "))
+	p.Candidates = classes
+	return p
+}
+
+// appendRides adds the rides that a query asks for and that have not left.
+func (r *reading) appendRides(rides []timetable.Ride, q *resolvedQuery) []timetable.Ride {
+	start := len(rides)
+	rides = r.Rides(rides, q.from, q.to, q.date)
+	found := rides[start:]
+	// Rides come in order of departure, so if the first has not left, none has.
+	if len(found) == 0 || q.class == "" && q.train == "" && found[0].Departs >= r.now {
+		return rides
+	}
+	wanted := slices.DeleteFunc(found, func(ride timetable.Ride) bool {
+		first, end := r.text.ClassRange(&ride, q.class)
+		lacksClass := first == end
+		return ride.Departs < r.now || lacksClass || q.train != "" && !r.Trips[ride.Trip].IsCalled(q.train)
+	})
+	return rides[:start+len(wanted)]
+}
+
+// count asks the grid for the rides' seats. Those of rides[i] are then in buf.count.Remaining(i).
+func (s *Server) count(ctx context.Context, r *reading, buf *work, rides []timetable.Ride) error {
+	buf.count.Start(r.Railway, r.now, r.fresh)
+	buf.count.AddRides(rides)
+	err := buf.count.Ask(ctx, s.config.Grid)
+	r.text.Prefetch(rides)
+	return err
 }

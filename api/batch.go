@@ -7,6 +7,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/seatgrid/seatgrid/api/render"
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
@@ -14,17 +16,19 @@ import (
 const (
 	// MaxBatchQueries bounds one batch.
 	MaxBatchQueries = 5000
-	// MaxBatchRows bounds its answer at about 30 MB.
-	MaxBatchRows = 1_000_000
-	// roundRides is how many rides are counted at once: enough to share a call, few enough to stay in cache.
-	roundRides = 1024
+	// maxBatchRows bounds its answer at about 30 MB.
+	maxBatchRows = 1_000_000
+	// ridesPerRound is how many rides are counted at once: enough to share a call between nodes, and
+	// few enough to stay in the CPU's cache.
+	ridesPerRound = 1024
 )
 
-// asked is one query of a round.
-type asked struct {
-	*query
-	date    rail.Date
-	end     int // of its rides
+// pendingQuery is a query of a batch that waits for its round to be counted.
+type pendingQuery struct {
+	date rail.Date
+	// ridesEnd is where its rides end among those of the round. They start where the query before it ends.
+	ridesEnd int
+	// problem is set if the query is bad. It then has no rides, and the rest of the batch is still answered.
 	problem *Problem
 }
 
@@ -33,9 +37,7 @@ func (s *Server) batch(c *gin.Context) error {
 	if err := s.parse(c, &p); err != nil {
 		return err
 	}
-	var request struct {
-		Queries []query `json:"queries"`
-	}
+	var request wire.BatchRequest
 	if err := readJSON(c, MaxBatchBytes, &request); err != nil {
 		return err
 	}
@@ -45,76 +47,79 @@ func (s *Server) batch(c *gin.Context) error {
 	case n > MaxBatchQueries:
 		return problem(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("%d queries are more than the limit of %d in a batch", n, MaxBatchQueries))
 	}
-	w, ctx := getWork(), c.Request.Context()
-	defer w.release()
-	if err := s.read(ctx, &p, func(r reading) error { return s.answerBatch(ctx, &r, w, request.Queries) }); err != nil {
+	ctx := c.Request.Context()
+	buf := getWork()
+	defer buf.release()
+	if err := s.read(ctx, &p, func(r reading) error { return s.renderBatch(ctx, &r, buf, request.Queries) }); err != nil {
 		return err
 	}
-	Send(c, http.StatusOK, w.body)
+	Send(c, http.StatusOK, buf.body)
 	return nil
 }
 
-func (s *Server) answerBatch(ctx context.Context, r *reading, w *work, queries []query) error {
+// renderBatch writes the answer into buf.body, a round of queries at a time. The stamp comes last,
+// because it covers every round.
+func (s *Server) renderBatch(ctx context.Context, r *reading, buf *work, queries []wire.Query) error {
 	var (
 		stamp grid.Stamp
-		round []asked
-		total int
+		round []pendingQuery
+		rows  int
 	)
-	w.body, w.rides = append(w.body[:0], `{"results":[`...), w.rides[:0]
+	buf.body = append(buf.body[:0], `{"results":[`...)
+	buf.rides = buf.rides[:0]
 	for i := range queries {
-		a := asked{query: &queries[i]}
-		if t, err := r.resolve(a.query); err != nil {
-			a.problem = s.problemOf(err)
+		var pending pendingQuery
+		if query, err := r.resolve(&queries[i]); err != nil {
+			pending.problem = s.problemOf(err)
 		} else {
-			a.date, w.rides = t.date, r.appendRides(w.rides, a.query, t)
+			pending.date = query.date
+			buf.rides = r.appendRides(buf.rides, &query)
 		}
-		a.end = len(w.rides)
-		if round = append(round, a); len(w.rides) < roundRides && i < len(queries)-1 {
+		pending.ridesEnd = len(buf.rides)
+		round = append(round, pending)
+		if len(buf.rides) < ridesPerRound && i < len(queries)-1 {
 			continue
 		}
-		if total += len(w.rides); total > MaxBatchRows {
-			return problem(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("the answer has more than the limit of %d rows; send fewer queries", MaxBatchRows))
+
+		rows += len(buf.rides)
+		if rows > maxBatchRows {
+			return problem(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("the answer has more than the limit of %d rows; send fewer queries", maxBatchRows))
 		}
-		if err := s.count(ctx, r, w, w.rides); err != nil {
+		if err := s.count(ctx, r, buf, buf.rides); err != nil {
 			return err
 		}
-		stamp.Include(&w.count.Stamp)
-		r.appendResults(w, round)
-		round, w.rides = round[:0], w.rides[:0]
+		stamp.Include(&buf.count.Stamp)
+		renderRound(&r.text, buf, round)
+		round = round[:0]
+		buf.rides = buf.rides[:0]
 	}
-	b := append(append(w.body, `],"classes":`...), r.classLists...)
-	brace := len(b)
-	b = append(s.appendStamp(b, &stamp), '}')
-	b[brace], w.body = ',', b
+	b := append(buf.body, `],"classes":`...)
+	b = r.text.AppendClassLists(b)
+	b = append(b, ',')
+	b = render.AppendStamp(b, s.asOf(&stamp), &stamp.Positions)
+	buf.body = append(b, '}')
 	return nil
 }
 
-// appendResults writes each train as [trip_id, nights, from_stop, to_stop, class list, counts…].
-func (e *edition) appendResults(w *work, round []asked) {
-	b, i := w.body, 0
-	for _, a := range round {
-		if b = appendComma(b); a.problem != nil {
-			b = append(append(append(b, `{"error":`...), mustJSON(a.problem)...), '}')
+// renderRound adds to buf.body the results of a round that has been counted.
+func renderRound(text *render.Text, buf *work, round []pendingQuery) {
+	b := buf.body
+	ride := 0
+	for _, query := range round {
+		b = render.AppendComma(b)
+		if query.problem != nil {
+			b = append(b, `{"error":`...)
+			b = append(b, mustJSON(query.problem)...)
+			b = append(b, '}')
 			continue
 		}
 		b = append(b, `{"trains":[`...)
-		for ; i < a.end; i++ {
-			ride, remaining := &w.rides[i], w.count.Remaining(i)
-			if remaining.Cancelled() {
-				continue
+		for ; ride < query.ridesEnd; ride++ {
+			if remaining := buf.count.Remaining(ride); !remaining.Cancelled() {
+				b = text.AppendBatchRow(render.AppendComma(b), query.date, &buf.rides[ride], remaining)
 			}
-			trip := &e.trips[ride.Trip]
-			b = append(e.appendTrip(append(appendComma(b), '[', '"'), trip, true), '"', ',')
-			b = append(appendInt(b, int(a.date-ride.Run.Date())), ',')
-			b = append(appendInt(b, int(ride.From)), ',')
-			b = append(appendInt(b, int(ride.To)), ',')
-			b = appendInt(b, int(trip.consist))
-			for class := range rail.Class(remaining.Classes()) {
-				b = appendInt(append(b, ','), remaining.Of(class))
-			}
-			b = append(b, ']')
 		}
 		b = append(b, ']', '}')
 	}
-	w.body = b
+	buf.body = b
 }

@@ -17,7 +17,8 @@ import (
 // byteOrderMark opens a file that some editors save.
 const byteOrderMark = "\uFEFF"
 
-// bodyOptions refuse a field that would have no effect. Unlike encoding/json, this decoder says where it is.
+// bodyOptions refuse a field that would have no effect. Unlike encoding/json, this decoder says where
+// in the body that field is.
 var bodyOptions = json.JoinOptions(json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true))
 
 var (
@@ -28,13 +29,13 @@ var (
 
 // readJSON decodes a request's body, of up to limit bytes. Its errors name a field, never a value.
 func readJSON[T any](c *gin.Context, limit int64, into *T) error {
-	w := getWork()
-	defer w.release()
-	body := bytes.NewBuffer(w.body[:0])
+	buf := getWork()
+	defer buf.release()
+	body := bytes.NewBuffer(buf.body[:0])
 	var err error
 	if c.Request.ContentLength <= limit {
 		_, err = body.ReadFrom(io.LimitReader(c.Request.Body, limit+1))
-		w.body = body.Bytes()
+		buf.body = body.Bytes()
 	}
 	switch {
 	case max(c.Request.ContentLength, int64(body.Len())) > limit:
@@ -53,6 +54,7 @@ func readJSON[T any](c *gin.Context, limit int64, into *T) error {
 // readNoFields is readJSON for a call that takes no body. An empty object will do.
 func readNoFields(c *gin.Context) error { return readJSON(c, MaxBodyBytes, &struct{}{}) }
 
+// bodyProblem says why a body could not be decoded, without repeating any of its values.
 func bodyProblem(err error) *Problem {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		if errors.Is(err, jsontext.ErrDuplicateName) {

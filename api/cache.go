@@ -26,7 +26,8 @@ func (r route) neverCached() bool {
 // answer would break that promise.
 func asksForFreshness(rawQuery string) bool {
 	for pair := range strings.SplitSeq(rawQuery, "&") {
-		switch name, _, _ := strings.Cut(pair, "="); name {
+		name, _, _ := strings.Cut(pair, "=")
+		switch name {
 		case "consistent", "after", "max_staleness":
 			return true
 		}

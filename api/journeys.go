@@ -6,24 +6,90 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/seatgrid/seatgrid/api/render"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
-// search is one request for journeys.
-type search struct {
-	rows
-	server *Server
-	work   *work
-	seats  int // 0 takes sold-out legs too
-	stamp  grid.Stamp
+func (s *Server) journeys(c *gin.Context) error {
+	var p parameters
+	if err := s.parse(c, &p); err != nil {
+		return err
+	}
+	changes, err := number(c, "changes", timetable.MaxChanges, 0, timetable.MaxChanges)
+	if err != nil {
+		return err
+	}
+	defaultSeats := 0
+	if p.query.Class != "" {
+		defaultSeats = 1 // someone who names a class wants a seat in it
+	}
+	seats, err := number(c, "seats", defaultSeats, 0, rail.MaxSeats)
+	if err != nil {
+		return err
+	}
+	ctx := c.Request.Context()
+	buf := getWork()
+	defer buf.release()
+	err = s.read(ctx, &p, func(r reading) error {
+		query, err := r.resolve(&p.query)
+		if err != nil {
+			return err
+		}
+		search := journeySearch{server: s, view: r, buf: buf, query: query, seats: seats}
+		return search.run(ctx, changes)
+	})
+	if err != nil {
+		return err
+	}
+	Send(c, http.StatusOK, buf.body)
+	return nil
 }
 
-// classFor returns the class to buy on a ride: the one asked for, else the one with most seats left.
-func (s *search) classFor(ride *timetable.Ride, remaining compute.Remaining, seats int) (best rail.Class, ok bool) {
-	first, end := s.consists[s.trips[ride.Trip].consist].classRange(s.class)
+// journeySearch is one attempt at a request for journeys. It gives the planner its seat counts.
+type journeySearch struct {
+	server *Server
+	view   reading
+	buf    *work
+	query  resolvedQuery
+	// seats is how many each leg must have. Zero takes sold-out legs too.
+	seats int
+	// stamp covers every count that the search has made.
+	stamp grid.Stamp
+}
+
+// run leaves the answer in s.buf.body.
+func (s *journeySearch) run(ctx context.Context, maxChanges int) error {
+	settings := s.server.settings.Load()
+	found, err := s.view.Journeys(ctx, timetable.JourneyQuery{
+		From: s.query.from, To: s.query.to, Date: s.query.date,
+		Earliest: s.view.now, LastDay: s.view.window.Last,
+		MaxChanges: maxChanges, StationChange: settings.StationChange, CityChange: settings.CityChange,
+	}, s.seatCheck(s.seats))
+	if err != nil {
+		return err
+	}
+	alternatives, err := s.findAlternatives(ctx)
+	if err != nil {
+		return err
+	}
+	return s.render(ctx, found, alternatives)
+}
+
+func (s *journeySearch) count(ctx context.Context, rides []timetable.Ride) error {
+	if err := s.server.count(ctx, &s.view, s.buf, rides); err != nil {
+		return err
+	}
+	s.stamp.Include(&s.buf.count.Stamp)
+	return nil
+}
+
+// classFor returns the class to buy on a ride: the one asked for, or else the one with most seats
+// left. It reports whether that class has enough.
+func (s *journeySearch) classFor(ride *timetable.Ride, remaining compute.Remaining, seats int) (best rail.Class, enough bool) {
+	first, end := s.view.text.ClassRange(ride, s.query.class)
 	if remaining.Cancelled() || first == end {
 		return 0, false
 	}
@@ -36,24 +102,27 @@ func (s *search) classFor(ride *timetable.Ride, remaining compute.Remaining, sea
 	return best, remaining.Of(best) >= seats
 }
 
-// check returns the test of whether rides have that many seats.
-func (s *search) check(seats int) timetable.SeatCheck {
+// seatCheck returns the test of whether rides have that many seats.
+func (s *journeySearch) seatCheck(seats int) timetable.SeatCheck {
 	return func(ctx context.Context, rides []timetable.Ride) ([]bool, error) {
-		if err := s.server.count(ctx, &s.reading, s.work, rides); err != nil {
+		if err := s.count(ctx, rides); err != nil {
 			return nil, err
 		}
-		s.stamp.Include(&s.work.count.Stamp)
 		buyable := make([]bool, len(rides))
 		for i := range rides {
-			_, buyable[i] = s.classFor(&rides[i], s.work.count.Remaining(i), seats)
+			_, buyable[i] = s.classFor(&rides[i], s.buf.count.Remaining(i), seats)
 		}
 		return buyable, nil
 	}
 }
 
-// alternatives looks for other ways onto the direct trains that are sold out.
-func (s *search) alternatives(ctx context.Context, q *query, t resolved) ([]timetable.Alternative, error) {
-	direct, check := s.appendRides(nil, q, t), s.check(max(s.seats, 1))
+// alternativeSeats is how many seats an alternative must have. One that is sold out is no use.
+func (s *journeySearch) alternativeSeats() int { return max(s.seats, 1) }
+
+// findAlternatives looks for other ways onto the direct trains that are sold out.
+func (s *journeySearch) findAlternatives(ctx context.Context) ([]timetable.Alternative, error) {
+	direct := s.view.appendRides(nil, &s.query)
+	check := s.seatCheck(s.alternativeSeats())
 	buyable, err := check(ctx, direct)
 	if err != nil {
 		return nil, err
@@ -64,103 +133,74 @@ func (s *search) alternatives(ctx context.Context, q *query, t resolved) ([]time
 			soldOut = append(soldOut, ride)
 		}
 	}
-	return s.Alternatives(ctx, soldOut, s.now, check)
-}
-
-func (s *Server) journeys(c *gin.Context) error {
-	var p parameters
-	if err := s.parse(c, &p); err != nil {
-		return err
-	}
-	changes, err := number(c, "changes", timetable.MaxChanges, 0, timetable.MaxChanges)
-	if err != nil {
-		return err
-	}
-	seats, err := number(c, "seats", min(len(p.Class), 1), 0, rail.MaxSeats)
-	if err != nil {
-		return err
-	}
-	w, ctx := getWork(), c.Request.Context()
-	defer w.release()
-	return s.read(ctx, &p, func(r reading) error {
-		t, err := r.resolve(&p.query)
-		if err != nil {
-			return err
-		}
-		search := &search{rows: s.rows(r, p.Class), server: s, work: w, seats: seats}
-		journeys, err := r.Journeys(ctx, timetable.JourneyQuery{
-			From: t.from, To: t.to, Date: t.date, Earliest: r.now, LastDay: r.window.Last, MaxChanges: changes,
-			StationChange: s.settings.Load().StationChange, CityChange: s.settings.Load().CityChange,
-		}, search.check(seats))
-		if err != nil {
-			return err
-		}
-		alternatives, err := search.alternatives(ctx, &p.query, t)
-		if err == nil {
-			err = search.render(ctx, journeys, alternatives)
-		}
-		if err == nil {
-			Send(c, http.StatusOK, w.body)
-		}
-		return err
-	})
+	return s.view.Alternatives(ctx, soldOut, s.view.now, check)
 }
 
 // render counts every leg once more, and leaves out what was sold during the search.
-func (s *search) render(ctx context.Context, journeys []timetable.Journey, alternatives []timetable.Alternative) error {
-	w := s.work
-	w.rides = w.rides[:0]
-	for _, j := range journeys {
-		w.rides = append(w.rides, j.Legs...)
+func (s *journeySearch) render(ctx context.Context, found []timetable.Journey, alternatives []timetable.Alternative) error {
+	rides := s.buf.rides[:0]
+	for _, journey := range found {
+		rides = append(rides, journey.Legs...)
 	}
-	for _, a := range alternatives {
-		w.rides = append(w.rides, a.Legs...)
+	for _, alternative := range alternatives {
+		rides = append(rides, alternative.Legs...)
 	}
-	legs := len(w.rides)
-	for _, a := range alternatives {
-		w.rides = append(w.rides, a.Ride)
-	}
-	if _, err := s.check(0)(ctx, w.rides[:legs]); err != nil {
+	if err := s.count(ctx, rides); err != nil {
 		return err
 	}
-	b, next := append(s.appendStations(s.server.appendStamp(w.body[:0], &s.stamp), w.rides), `,"journeys":[`...), 0
-	for _, j := range journeys {
-		if with, ok := s.appendLegs(append(appendComma(b), '{'), j.Legs, next, s.seats); ok {
-			b = append(appendInt(append(with, `,"changes":`...), len(j.Legs)-1), '}')
+	// The rides that the alternatives replace are not counted, but their stations are named.
+	for _, alternative := range alternatives {
+		rides = append(rides, alternative.Ride)
+	}
+	s.buf.rides = rides
+
+	text := &s.view.text
+	b := s.server.appendStamp(s.buf.body[:0], &s.stamp)
+	b = append(b, `,"stations":`...)
+	b = text.AppendStations(b, rides)
+
+	// Each entry is written past the end of b, and b takes it in only if all its legs can be bought.
+	firstLeg := 0
+	b = append(b, `,"journeys":[`...)
+	for _, journey := range found {
+		entry := append(render.AppendComma(b), `{"changes":`...)
+		entry = render.AppendInt(entry, len(journey.Legs)-1)
+		if entry, buyable := s.appendLegs(entry, journey.Legs, firstLeg, s.seats); buyable {
+			b = append(entry, '}')
 		}
-		next += len(j.Legs)
+		firstLeg += len(journey.Legs)
 	}
 	b = append(b, `],"alternatives":[`...)
-	for _, a := range alternatives {
-		with := append(append(append(appendComma(b), `{"kind":"`...), a.Kind...), `","ride":`...)
-		if with, ok := s.appendLegs(append(s.appendRide(with, &a.Ride), '}', ','), a.Legs, next, max(s.seats, 1)); ok {
-			b = append(with, '}')
+	for _, alternative := range alternatives {
+		entry := append(render.AppendComma(b), `{"kind":"`...)
+		entry = append(entry, alternative.Kind...)
+		entry = append(entry, `","ride":`...)
+		entry = text.AppendRide(entry, &alternative.Ride)
+		entry = append(entry, '}')
+		if entry, buyable := s.appendLegs(entry, alternative.Legs, firstLeg, s.alternativeSeats()); buyable {
+			b = append(entry, '}')
 		}
-		next += len(a.Legs)
+		firstLeg += len(alternative.Legs)
 	}
-	w.body = append(b, ']', '}')
+	s.buf.body = append(b, ']', '}')
 	return nil
 }
 
-// appendLegs writes rows with a class and fare each, which makes them the legs of an order.
-func (s *search) appendLegs(b []byte, legs []timetable.Ride, first, seats int) (_ []byte, buyable bool) {
-	b = append(b, `"legs":[`...)
-	for i, leg := range legs {
-		remaining := s.work.count.Remaining(first + i)
-		class, ok := s.classFor(&leg, remaining, seats)
-		if !ok {
+// appendLegs adds the field legs: rows with a class and fare each, which makes them the legs of an
+// order. firstLeg is the index of legs[0] in the last count.
+func (s *journeySearch) appendLegs(b []byte, legs []timetable.Ride, firstLeg, seats int) (_ []byte, buyable bool) {
+	options := s.server.rowOptions(&s.view, s.query.class)
+	b = append(b, `,"legs":[`...)
+	for i := range legs {
+		leg := &legs[i]
+		remaining := s.buf.count.Remaining(firstLeg + i)
+		class, enough := s.classFor(leg, remaining, seats)
+		if !enough {
 			return nil, false
 		}
-		b = append(s.appendRow(appendComma(b), &leg, remaining), `,"class":"`...)
-		b = append(append(b, s.consists[s.trips[leg.Trip].consist].names[class]...), '"')
-		b = append(s.appendFare(b, &leg, class), '}')
+		b = s.view.text.AppendRow(render.AppendComma(b), &options, leg, remaining)
+		b = s.view.text.AppendClassAndFare(b, leg, class)
+		b = append(b, '}')
 	}
 	return append(b, ']'), true
-}
-
-func (e *edition) appendFare(b []byte, ride *timetable.Ride, class rail.Class) []byte {
-	if fare, ok := e.Fare(&e.Trips[ride.Trip], class, ride.From, ride.To); ok {
-		return fare.Append(append(b, `,"fare":`...))
-	}
-	return b
 }

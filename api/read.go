@@ -3,31 +3,25 @@ package api
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
-	"net/url"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/gin-gonic/gin"
-
+	"github.com/seatgrid/seatgrid/api/render"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
 	"github.com/seatgrid/seatgrid/internal/clock"
+	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
-const (
-	defaultMaxStaleness = 15 * time.Second
-	// editionPatience bounds the wait for a timetable that the grid has already switched to.
-	editionPatience = 5 * time.Second
-)
+// editionPatience bounds the wait for a timetable that the grid has already switched to.
+const editionPatience = 5 * time.Second
 
-// work is the buffers of one request.
+// work is the memory that one request needs. It is pooled, so that a query allocates next to nothing.
+// Its slices hold whatever the last request left in them.
 type work struct {
 	count  compute.Count
 	lookup index.Lookup
@@ -39,142 +33,82 @@ var workPool = sync.Pool{New: func() any { return new(work) }}
 
 func getWork() *work { return workPool.Get().(*work) }
 
-func (w *work) release() { workPool.Put(w) }
+func (buf *work) release() { workPool.Put(buf) }
 
-// query names the rides between two places on a date.
-type query struct {
-	From  string `json:"from"`
-	To    string `json:"to"`
-	Date  string `json:"date"`
-	Class string `json:"class"`
-	Train string `json:"train"`
+// edition is the timetable that the server answers from. It never changes: Server.Use replaces it.
+type edition struct {
+	*compute.Railway
+	// window is the days that are open for sale.
+	window importer.Window
+	text   render.Text
 }
 
-// parameters is what the URL of a read may carry.
-type parameters struct {
-	query
-	consistent   bool
-	after        []rail.Position
-	maxStaleness time.Duration
-}
-
-// parse walks the query string itself, because url.Values would cost more than the count.
-func (s *Server) parse(c *gin.Context, p *parameters) error {
-	p.maxStaleness = defaultMaxStaleness
-	for rest := c.Request.URL.RawQuery; rest != ""; {
-		var pair string
-		pair, rest, _ = strings.Cut(rest, "&")
-		name, value, _ := strings.Cut(pair, "=")
-		value, err := url.QueryUnescape(value)
-		if err != nil {
-			return badRequest(fmt.Sprintf("parameter %.40q is not URL-encoded", name))
-		}
-		if value == "" {
-			continue
-		}
-		switch name {
-		case "from":
-			p.From = value
-		case "to":
-			p.To = value
-		case "date":
-			p.Date = value
-		case "class":
-			p.Class = value
-		case "train":
-			p.Train = value
-		case "consistent":
-			if p.consistent, err = strconv.ParseBool(value); err != nil {
-				return badRequest("consistent takes true or false")
-			}
-		case "max_staleness":
-			if p.maxStaleness, err = time.ParseDuration(value); err != nil || p.maxStaleness <= 0 {
-				return badRequest("max_staleness takes a duration above zero, such as 15s or 500ms")
-			}
-		case "after":
-			if err := s.parseAfter(value, p); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (s *Server) parseAfter(token string, p *parameters) error {
-	positions, err := rail.ParseToken(token, len(s.barriers))
-	if err != nil {
-		return badRequest("after: " + err.Error())
-	}
-	for source, position := range positions {
-		if position.Time > s.config.Cluster.Sources[source].LatestTime() {
-			position.Time = 0 // given out before the journal's times were corrected; its LSN still holds
-		}
-		p.waitFor(source, position)
-	}
-	return nil
-}
-
-func (p *parameters) waitFor(source int, position rail.Position) {
-	for len(p.after) <= source {
-		p.after = append(p.after, rail.Position{})
-	}
-	p.after[source] = p.after[source].Later(position)
-}
-
-// reading is the circumstances of one attempt at an answer.
+// reading is what one attempt at an answer goes by, so that all its parts agree: one timetable, one
+// reading of the railway's clock, and one demand for freshness.
 type reading struct {
 	*edition
 	now   rail.Instant
 	fresh grid.Freshness
 }
 
+// reading returns a view of the current timetable. It fails only if there is none yet.
 func (s *Server) reading(p *parameters) (reading, error) {
 	r := reading{edition: s.edition.Load(), now: s.config.Now(), fresh: grid.Freshness{After: p.after}}
 	if r.edition == nil {
 		return r, unavailable("there is no timetable yet; run `seatgrid import`")
 	}
 	r.fresh.Edition = r.Edition
-	if !s.scratch() {
-		r.fresh.Oldest = clock.Now().Add(-p.maxStaleness)
-		if p.consistent {
-			r.fresh.Latest = s.latest
-		}
+	if s.scratch() {
+		return r, nil // a scratch grid stands in the past, so it is never too stale
+	}
+	r.fresh.Oldest = clock.Now().Add(-p.maxStaleness)
+	if p.consistent {
+		r.fresh.Latest = s.latest
 	}
 	return r, nil
 }
 
+// latest returns a position that includes everything that a source has committed so far.
 func (s *Server) latest(ctx context.Context, source rail.Source) (rail.Position, error) {
-	position, err := s.barriers[source].Position(ctx)
-	return position, err
+	return s.barriers[source].Position(ctx)
 }
 
-// read runs attempt on the current timetable, and again if a newer one could change the outcome.
+// read runs attempt on the current timetable. If that fails in a way that a newer timetable could
+// mend, and there is one, it runs attempt again.
 func (s *Server) read(ctx context.Context, p *parameters, attempt func(reading) error) error {
 	for {
 		r, err := s.reading(p)
 		if err == nil {
-			if err = attempt(r); err == nil {
-				return nil
-			}
+			err = attempt(r)
 		}
-		if !errors.Is(err, grid.ErrOutdated) && (!p.consistent || r.edition != nil && s.problemOf(err).Status >= http.StatusInternalServerError) {
+		if err == nil || !s.newerTimetableMayHelp(p, r.edition, err) {
 			return err
 		}
-		waiting, cancel := context.WithTimeout(ctx, editionPatience)
-		refreshed := s.config.Refresh(waiting) == nil
-		if cancel(); !refreshed || s.edition.Load() == r.edition {
+		if s.refreshTimetable(ctx) != nil || s.edition.Load() == r.edition {
 			return err
 		}
 	}
 }
 
-// appendStamp opens an answer with how fresh it is.
+// newerTimetableMayHelp reports whether an attempt may have failed because the timetable that it
+// used, which is nil if there was none, is out of date.
+func (s *Server) newerTimetableMayHelp(p *parameters, used *edition, err error) bool {
+	if errors.Is(err, grid.ErrOutdated) {
+		return true
+	}
+	// A consistent read must not call a station or a date unknown that an import has just added.
+	return p.consistent && (used == nil || s.problemOf(err).Status < http.StatusInternalServerError)
+}
+
+func (s *Server) refreshTimetable(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, editionPatience)
+	defer cancel()
+	return s.config.Refresh(ctx)
+}
+
+// appendStamp opens an answer's object with the fields that say how fresh it is.
 func (s *Server) appendStamp(b []byte, stamp *grid.Stamp) []byte {
-	asOf := s.asOf(stamp)
-	b = appendLocalTime(append(b, `{"as_of":"`...), rail.Instant(asOf/1e6))
-	millis := asOf % 1e6 / 1e3
-	b = append(b, '.', '0'+byte(millis/100), '0'+byte(millis/10%10), '0'+byte(millis%10))
-	return append(appendToken(append(b, `Z","position":"`...), &stamp.Positions), '"')
+	return render.AppendStamp(append(b, '{'), s.asOf(stamp), &stamp.Positions)
 }
 
 // asOf returns an answer's as_of in Unix microseconds. That of a scratch grid is the moment it stands at.
@@ -185,12 +119,4 @@ func (s *Server) asOf(stamp *grid.Stamp) int64 {
 	return s.config.Cluster.Clock.TimeOf(stamp.AsOf).UnixMicro()
 }
 
-func appendToken(b []byte, positions *grid.Positions) []byte {
-	start := len(b)
-	for source := range positions {
-		if positions[source].Time != 0 {
-			b = rail.AppendToken(b, start, rail.Source(source), positions[source])
-		}
-	}
-	return b
-}
+func localTime(t time.Time) string { return t.Format("2006-01-02T15:04:05-07:00") }

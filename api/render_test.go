@@ -10,11 +10,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/seatgrid/seatgrid/api/render"
 	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/index"
 	"github.com/seatgrid/seatgrid/internal/demo/sample"
-	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
@@ -25,7 +25,8 @@ const emptyStamp = `{"as_of":"0001-01-01T00:00:00.000Z","position":""`
 // renderCase is the sample network's rides from Beijing to Shanghai on one day, and tickets for three of
 // them. It renders each reply both by hand and through the structs of package wire.
 type renderCase struct {
-	edition   *edition
+	timetable *timetable.Timetable
+	text      render.Text
 	rides     []timetable.Ride
 	remaining compute.Remaining
 	tickets   []index.Ticket
@@ -41,7 +42,8 @@ func newRenderCase(t testing.TB) *renderCase {
 	day, err := rail.ParseDate("2031-03-04")
 	require.NoError(t, err)
 	c := &renderCase{
-		edition:   newEdition(compute.NewRailway(tt, rail.Edition{Version: 1, LastDay: day}), importer.Window{First: day, Last: day}),
+		timetable: tt,
+		text:      render.NewText(tt),
 		rides:     tt.Rides(nil, from, to, day),
 		remaining: slices.Repeat([]byte{123, 0}, rail.MaxClasses), // 123 seats in every class
 	}
@@ -56,17 +58,18 @@ func newRenderCase(t testing.TB) *renderCase {
 }
 
 func (c *renderCase) availabilityByHand(b []byte) []byte {
-	b = c.edition.appendStations(append(b, emptyStamp...), c.rides)
+	b = append(b, emptyStamp+`,"stations":`...)
+	b = c.text.AppendStations(b, c.rides)
 	b = append(b, `,"trains":[`...)
-	rows := rows{reading: reading{edition: c.edition}}
 	for i := range c.rides {
-		b = append(rows.appendRow(appendComma(b), &c.rides[i], c.remaining), '}')
+		b = c.text.AppendRow(render.AppendComma(b), &render.RowOptions{}, &c.rides[i], c.remaining)
+		b = append(b, '}')
 	}
 	return append(b, "]}"...)
 }
 
 func (c *renderCase) availabilityStruct() *wire.Availability {
-	tt := c.edition.Timetable
+	tt := c.timetable
 	reply := &wire.Availability{Stations: wire.StationNames{}, Trains: make([]wire.Row, 0, len(c.rides))}
 	for i := range c.rides {
 		ride := &c.rides[i]
@@ -82,13 +85,15 @@ func (c *renderCase) availabilityStruct() *wire.Availability {
 }
 
 func (c *renderCase) lookupByHand(b []byte) []byte {
-	return append(c.edition.appendTickets(append(b, emptyStamp...), c.tickets), '}')
+	b = append(b, emptyStamp+`,"tickets":`...)
+	b = c.text.AppendTickets(b, c.tickets)
+	return append(b, '}')
 }
 
 func (c *renderCase) lookupStruct() *wire.Tickets {
 	reply := &wire.Tickets{Tickets: make([]wire.Ticket, 0, len(c.tickets))}
 	for i := range c.tickets {
-		reply.Tickets = append(reply.Tickets, wireTicket(c.edition.Timetable, &c.tickets[i]))
+		reply.Tickets = append(reply.Tickets, wireTicket(c.timetable, &c.tickets[i]))
 	}
 	return reply
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/seatgrid/seatgrid/api/render"
 	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
@@ -70,7 +71,7 @@ func farePaid(hundredths *int64) wire.Fare {
 }
 
 func wirePosition(positions *grid.Positions) wire.Position {
-	return wire.Position(appendToken(nil, positions))
+	return wire.Position(render.AppendToken(nil, positions))
 }
 
 func (s *Server) wireStamp(stamp *grid.Stamp) wire.Stamp {

@@ -1,4 +1,3 @@
-// Package api serves seatgrid over HTTP.
 package api
 
 import (
@@ -12,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/seatgrid/seatgrid/api/limit"
+	"github.com/seatgrid/seatgrid/api/render"
 	"github.com/seatgrid/seatgrid/api/watch"
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/compute"
@@ -109,7 +109,7 @@ func (s *Server) scratch() bool { return s.config.Operator == nil }
 
 // Use switches the server to an edition of the timetable.
 func (s *Server) Use(railway *compute.Railway, window importer.Window) {
-	s.edition.Store(newEdition(railway, window))
+	s.edition.Store(&edition{Railway: railway, window: window, text: render.NewText(railway.Timetable)})
 	s.watchers.WakeAll()
 }
 

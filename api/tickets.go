@@ -11,7 +11,6 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/seatgrid/seatgrid/api/wire"
-	"github.com/seatgrid/seatgrid/index"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
@@ -35,32 +34,6 @@ func (s *Server) documentHash(d wire.Document) (rail.DocumentHash, error) {
 	return hash, nil
 }
 
-// appendTickets adds a lookup's "tickets" field.
-func (e *edition) appendTickets(b []byte, tickets []index.Ticket) []byte {
-	b = append(b, `,"tickets":[`...)
-	for i := range tickets {
-		b = e.appendTicket(appendComma(b), &tickets[i])
-	}
-	return append(b, ']')
-}
-
-// appendTicket writes what wireTicket describes.
-func (e *edition) appendTicket(b []byte, t *index.Ticket) []byte {
-	consist := &e.consists[e.trips[t.Ride.Trip].consist]
-	place := consist.Locate(t.Seat)
-	b = e.appendRide(b, &t.Ride)
-	b = strconv.AppendInt(append(b, `,"id":`...), int64(t.ID), 10)
-	b = strconv.AppendInt(append(b, `,"id_text":"`...), int64(t.ID), 10)
-	b = append(append(b, `","status":"`...), t.Status.String()...)
-	b = append(append(b, `","from_name":"`...), e.stations[t.Ride.FromStation].name...)
-	b = append(append(b, `","to_name":"`...), e.stations[t.Ride.ToStation].name...)
-	b = append(append(b, `","class":"`...), consist.names[place.Class]...)
-	b = appendInt(append(b, `","coach":`...), place.Coach)
-	b = appendInt(append(b, `,"seat":`...), place.Number)
-	b = append(append(b, `,"label":"`...), consist.labels()[t.Seat]...)
-	return append(b, `"}`...)
-}
-
 func (s *Server) lookup(c *gin.Context) error {
 	var p parameters
 	if err := s.parse(c, &p); err != nil {
@@ -72,23 +45,24 @@ func (s *Server) lookup(c *gin.Context) error {
 		return err
 	}
 	ctx := c.Request.Context()
-	w := getWork()
-	defer w.release()
+	buf := getWork()
+	defer buf.release()
 	return s.read(ctx, &p, func(r reading) error {
 		document, err := s.documentHash(body.Document)
 		if err != nil {
 			return err
 		}
-		if err := w.lookup.Find(ctx, s.config.Grid, r.Timetable, document, r.now, r.fresh); err != nil {
+		if err := buf.lookup.Find(ctx, s.config.Grid, r.Timetable, document, r.now, r.fresh); err != nil {
 			return err
 		}
-		b := s.appendStamp(w.body[:0], &w.lookup.Stamp)
-		b = r.appendTickets(b, w.lookup.Tickets)
-		if len(w.lookup.Tickets) == 0 && documentIn(body.Document).Mistyped() {
+		b := s.appendStamp(buf.body[:0], &buf.lookup.Stamp)
+		b = append(b, `,"tickets":`...)
+		b = r.text.AppendTickets(b, buf.lookup.Tickets)
+		if len(buf.lookup.Tickets) == 0 && documentIn(body.Document).Mistyped() {
 			b = append(b, `,"hint":"`+mistypedHint+`"`...)
 		}
-		w.body = append(b, '}')
-		Send(c, http.StatusOK, w.body)
+		buf.body = append(b, '}')
+		Send(c, http.StatusOK, buf.body)
 		return nil
 	})
 }

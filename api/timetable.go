@@ -57,7 +57,7 @@ func (s *Server) timetable(c *gin.Context) error {
 		Zone:     r.Zone.String(),
 		FirstDay: max(r.window.First, rail.DateOf(now)).String(),
 		LastDay:  r.window.Last.String(),
-		Classes:  r.classNames,
+		Classes:  r.text.ClassNames(),
 		Currency: r.Currency,
 	})
 }

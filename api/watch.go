@@ -10,6 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/gin-gonic/gin"
 
+	"github.com/seatgrid/seatgrid/api/render"
 	"github.com/seatgrid/seatgrid/api/watch"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -117,33 +118,33 @@ func (st *watchStream) waitFor(positions grid.Positions) {
 // update sends the answer if it has changed, and otherwise a comment that says how fresh it is.
 func (st *watchStream) update(ctx context.Context) error {
 	s := st.server
-	w := getWork()
-	defer w.release()
-	stampEnd, err := s.answer(ctx, &st.params, w)
-	for err == nil && s.watchers.Follow(st.watcher, w.rides) {
+	answer := getWork()
+	defer answer.release()
+	stampEnd, err := s.renderAvailability(ctx, &st.params, answer)
+	for err == nil && s.watchers.Follow(st.watcher, answer.rides) {
 		st.waitFor(s.watchers.AppliedAt())
-		stampEnd, err = s.answer(ctx, &st.params, w)
+		stampEnd, err = s.renderAvailability(ctx, &st.params, answer)
 	}
 	if err != nil {
 		return err
 	}
 	st.params.consistent = false // only the first answer asks the sources; the floor keeps the rest as fresh
 	for source := range st.floor {
-		st.floor[source] = cmp.Or(w.count.Positions[source], st.floor[source])
+		st.floor[source] = cmp.Or(answer.count.Positions[source], st.floor[source])
 	}
 
 	event := getWork()
 	defer event.release()
 	b := event.body[:0]
-	if hash := xxhash.Sum64(w.body[stampEnd:]); hash != st.sentHash {
+	if hash := xxhash.Sum64(answer.body[stampEnd:]); hash != st.sentHash {
 		st.sentHash = hash
 		b = append(b, "id: "...)
-		b = appendToken(b, &w.count.Positions)
+		b = render.AppendToken(b, &answer.count.Positions)
 		b = append(b, "\ndata: "...)
-		b = append(b, w.body...)
+		b = append(b, answer.body...)
 	} else {
 		b = append(b, ": "...)
-		b = append(b, w.body[:stampEnd]...)
+		b = append(b, answer.body[:stampEnd]...)
 		b = append(b, '}')
 	}
 	event.body = append(b, "\n\n"...)

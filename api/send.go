@@ -9,7 +9,7 @@ import (
 )
 
 // net/http writes a reply through a 4 KB buffer, so a typical answer costs two system calls and two
-// packets. For replies between these sizes, copying is cheaper than the second.
+// packets. For replies between these sizes, gathering the pieces in memory is cheaper than the second call.
 const gatherFrom, gatherUpTo = 3800, 64 << 10
 
 // Gathering wraps a listener so that Send writes a reply in one piece.
@@ -29,6 +29,7 @@ func (l gatheringListener) Accept() (net.Conn, error) {
 // plain HTTP/1 connection, so it needs no lock.
 type gatheringConn struct {
 	*net.TCPConn
+	// held takes the writes in its body. While it is nil, they go straight out.
 	held *work
 }
 
@@ -42,7 +43,8 @@ func (c *gatheringConn) Write(p []byte) (int, error) {
 
 type connKey struct{}
 
-// withConn leaves a TLS connection out: its reader may write too.
+// withConn lets Send find a request's connection. It leaves a TLS connection out, because the goroutine
+// that reads from one may write to it too.
 func withConn(ctx context.Context, conn net.Conn) context.Context {
 	if conn, ok := conn.(*gatheringConn); ok {
 		return context.WithValue(ctx, connKey{}, conn)
@@ -50,12 +52,14 @@ func withConn(ctx context.Context, conn net.Conn) context.Context {
 	return ctx
 }
 
+// jsonType is shared by all replies, to spare each an allocation.
 var jsonType = []string{"application/json; charset=utf-8"}
 
 // Send writes a finished JSON body. If that fails the caller has gone, and net/http will notice.
 func Send(c *gin.Context, status int, body []byte) {
 	header := c.Writer.Header()
-	header["Content-Type"], header["Content-Length"] = jsonType, []string{strconv.Itoa(len(body))}
+	header["Content-Type"] = jsonType
+	header["Content-Length"] = []string{strconv.Itoa(len(body))}
 	c.Writer.WriteHeader(status)
 	var conn *gatheringConn
 	if gatherFrom < len(body) && len(body) < gatherUpTo {
@@ -65,13 +69,14 @@ func Send(c *gin.Context, status int, body []byte) {
 		_, _ = c.Writer.Write(body)
 		return
 	}
-	w := getWork()
-	defer w.release()
-	w.body, conn.held = w.body[:0], w
+	buf := getWork()
+	defer buf.release()
+	buf.body = buf.body[:0]
+	conn.held = buf
 	_, _ = c.Writer.Write(body)
 	c.Writer.Flush()
 	conn.held = nil
-	if _, err := conn.Write(w.body); err != nil {
+	if _, err := conn.Write(buf.body); err != nil {
 		conn.Close() // net/http believes the reply was sent, and must not send another after half of it
 	}
 }

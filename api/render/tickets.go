@@ -1,0 +1,43 @@
+package render
+
+import (
+	"strconv"
+
+	"github.com/seatgrid/seatgrid/index"
+)
+
+// AppendTickets writes the array of a lookup's tickets.
+func (t *Text) AppendTickets(b []byte, tickets []index.Ticket) []byte {
+	b = append(b, '[')
+	for i := range tickets {
+		b = t.appendTicket(AppendComma(b), &tickets[i])
+	}
+	return append(b, ']')
+}
+
+func (t *Text) appendTicket(b []byte, ticket *index.Ticket) []byte {
+	ride := &ticket.Ride
+	consist := t.consistOf(ride)
+	place := consist.Locate(ticket.Seat)
+	b = t.AppendRide(b, ride)
+	b = append(b, `,"id":`...)
+	b = strconv.AppendInt(b, int64(ticket.ID), 10)
+	// The id is repeated as text, because JavaScript rounds numbers above 2^53.
+	b = append(b, `,"id_text":"`...)
+	b = strconv.AppendInt(b, int64(ticket.ID), 10)
+	b = append(b, `","status":"`...)
+	b = append(b, ticket.Status.String()...)
+	b = append(b, `","from_name":"`...)
+	b = append(b, t.stations[ride.FromStation].name...)
+	b = append(b, `","to_name":"`...)
+	b = append(b, t.stations[ride.ToStation].name...)
+	b = append(b, `","class":"`...)
+	b = append(b, consist.names[place.Class]...)
+	b = append(b, `","coach":`...)
+	b = AppendInt(b, place.Coach)
+	b = append(b, `,"seat":`...)
+	b = AppendInt(b, place.Number)
+	b = append(b, `,"label":"`...)
+	b = append(b, consist.labels()[ticket.Seat]...)
+	return append(b, `"}`...)
+}
