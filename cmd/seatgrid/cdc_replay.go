@@ -27,27 +27,37 @@ type replayCommand struct {
 	Scratch scratchReplay `embed:"" group:"scratch"`
 }
 
-// Run lets the typed flags choose the form. Variables may be set for the other form, or for another command.
+// Run chooses the form by the flags that were typed, because a SEATGRID_ variable may have been set for
+// the other form or for another command. If none were typed, the variables must suit exactly one form.
 func (c *replayCommand) Run(ctx context.Context, parsed *kong.Context) error {
-	var live, scratch []string
-	for _, typed := range parsed.Path {
-		switch {
-		case typed.Flag == nil || typed.Flag.Group == nil:
-		case typed.Flag.Group.Key == liveForm:
-			live = append(live, typed.Flag.Name)
-		default:
-			scratch = append(scratch, typed.Flag.Name)
-		}
+	liveFlags, scratchFlags := typedReplayFlags(parsed)
+	if liveFlags != nil && scratchFlags != nil {
+		return fmt.Errorf("--%s and --%s do not go together; %s", slices.Min(liveFlags), slices.Max(scratchFlags), replayForms)
 	}
+	live := c.Live.From != "" && scratchFlags == nil
+	scratch := c.Scratch.To != "" && liveFlags == nil
 	switch {
-	case live != nil && scratch != nil:
-		return fmt.Errorf("--%s and --%s do not go together; %s", slices.Min(live), slices.Max(scratch), replayForms)
-	case c.Live.From != "" && scratch == nil && (live != nil || c.Scratch.To == ""):
+	case live && !scratch:
 		return c.Live.run(ctx)
-	case c.Scratch.To != "" && live == nil && (scratch != nil || c.Live.From == ""):
+	case scratch && !live:
 		return c.Scratch.run(ctx)
 	}
 	return errors.New(replayForms)
+}
+
+// typedReplayFlags returns the names of each form's flags that are on the command line.
+func typedReplayFlags(parsed *kong.Context) (live, scratch []string) {
+	for _, typed := range parsed.Path {
+		if typed.Flag == nil || typed.Flag.Group == nil {
+			continue
+		}
+		if typed.Flag.Group.Key == liveForm {
+			live = append(live, typed.Flag.Name)
+		} else {
+			scratch = append(scratch, typed.Flag.Name)
+		}
+	}
+	return live, scratch
 }
 
 type liveReplay struct {
@@ -63,11 +73,12 @@ func (c *liveReplay) run(ctx context.Context) error {
 		return err
 	}
 	bar := progress{label: "replaying"}
-	report, err := node.Replay(ctx, c.From, c.DryRun, func(done, total int) { bar.set(int64(done), int64(total)) })
-	if bar.close(); err != nil {
+	report, err := node.Replay(ctx, c.From, c.DryRun, bar.setSteps)
+	bar.close()
+	if err != nil {
 		return inFlags(err)
 	}
-	return printAudit(report, c.format)
+	return printReport(report, c.format)
 }
 
 type scratchReplay struct {
@@ -80,7 +91,7 @@ type scratchReplay struct {
 }
 
 func (c *scratchReplay) run(ctx context.Context) error {
-	if !(c.Speed >= 0) || math.IsInf(c.Speed, 0) {
+	if c.Speed < 0 || math.IsNaN(c.Speed) || math.IsInf(c.Speed, 0) {
 		return errors.New("--speed takes a number above zero, such as 10; leave it out to stand still")
 	}
 	urls, err := c.urls()
@@ -95,7 +106,8 @@ func (c *scratchReplay) run(ctx context.Context) error {
 	defer grid.Close()
 	c.Log.Info("serving a scratch grid", "url", grid.URL, "moment", grid.Moment().UTC())
 	if c.Speed > 0 {
-		if err := grid.Play(ctx, c.Speed); ctx.Err() == nil {
+		err := grid.Play(ctx, c.Speed)
+		if ctx.Err() == nil { // an interrupt is the usual way to stop, and no failure
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/seatgrid/seatgrid/cdc"
+	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
 	"github.com/seatgrid/seatgrid/internal/timetable"
@@ -28,10 +29,14 @@ type tailCommand struct {
 }
 
 func (c *tailCommand) Run(ctx context.Context) error {
+	// With the signal ignored, a pipe that closes, as head's does, is an error from writing to stdout.
 	signal.Ignore(syscall.SIGPIPE)
 	err := c.with(ctx, func(cluster *source.Cluster) error { return c.tail(ctx, cluster) })
-	if errors.Is(err, syscall.EPIPE) && errors.As(err, new(*os.PathError)) || c.Follow && ctx.Err() != nil {
-		return nil //nolint:nilerr // the reader has had enough
+	_, isFileError := errors.AsType[*os.PathError](err) // a broken connection to Postgres is EPIPE too
+	pipeClosed := isFileError && errors.Is(err, syscall.EPIPE)
+	interrupted := c.Follow && ctx.Err() != nil
+	if pipeClosed || interrupted {
+		return nil //nolint:nilerr // both are how a reader ends the command
 	}
 	return err
 }
@@ -39,20 +44,26 @@ func (c *tailCommand) Run(ctx context.Context) error {
 func (c *tailCommand) tail(ctx context.Context, cluster *source.Cluster) error {
 	from, fromErr := parseMoment("--from", c.From, cluster)
 	to, toErr := parseMoment("--to", c.To, cluster)
-	only, filterErr := c.filter(cluster.DocumentKey())
+	filter, filterErr := c.filter(cluster.DocumentKey())
 	if err := errors.Join(fromErr, toErr, filterErr); err != nil {
 		return err
 	}
-	lines := newLineWriter(ctx, cluster, only, os.Stdout)
-	var short []string
-	err := cdc.Tail{
-		From: from, To: to, Follow: c.Follow, Each: lines.write, Idle: lines.out.Flush,
-		Short: func(source rail.Source, end rail.Position) {
-			short = append(short, fmt.Sprintf("The journal of source %d ends at %s; it goes on when a node follows that source.\n", source+1, cdc.Stamp(end)))
+	lines := newLineWriter(importer.New(cluster), filter, os.Stdout)
+	// Notes about journals that end early are kept for last, so that they come after every line.
+	var notes strings.Builder
+	tail := cdc.Tail{
+		From:   from,
+		To:     to,
+		Follow: c.Follow,
+		Each:   func(t *cdc.Transaction) error { return lines.write(ctx, t) },
+		Idle:   lines.out.Flush,
+		Short: func(number rail.Source, end rail.Position) {
+			fmt.Fprintf(&notes, "The journal of source %d ends at %s; it goes on when a node follows that source.\n", number.Ordinal(), cdc.Stamp(end))
 		},
-	}.Run(ctx, cluster.Sources)
+	}
+	err := tail.Run(ctx, cluster.Sources)
 	err = errors.Join(err, lines.out.Flush())
-	fmt.Fprint(os.Stderr, strings.Join(short, ""))
+	fmt.Fprint(os.Stderr, notes.String())
 	return err
 }
 
@@ -67,7 +78,7 @@ func parseMoment(flag, text string, cluster *source.Cluster) ([]rail.Position, e
 	return positions, nil
 }
 
-// changeFilter's zero fields let everything through.
+// changeFilter is the flags that choose which changes to print. A zero field lets everything through.
 type changeFilter struct {
 	train    string
 	date     rail.Date
@@ -92,11 +103,15 @@ func (c *tailCommand) filter(key rail.DocumentKey) (f changeFilter, err error) {
 	return f, nil
 }
 
-// admits reports whether a run and a document pass, short of the train, which takes the timetable.
-func (f *changeFilter) admits(run rail.RunID, document rail.DocumentHash) bool {
-	return (f.date == 0 || f.date == run.Date()) && (f.document == rail.DocumentHash{} || f.document == document)
+// matches reports whether a run and a document pass --date and --document. A zero run, which is the side
+// that an insert or a delete lacks, never does.
+func (f *changeFilter) matches(run rail.RunID, document rail.DocumentHash) bool {
+	dateMatches := f.date == 0 || f.date == run.Date()
+	documentMatches := f.document == rail.DocumentHash{} || f.document == document
+	return run != 0 && dateMatches && documentMatches
 }
 
-func (f *changeFilter) admitsTrip(trip *timetable.Trip) bool {
-	return f.train == "" || trip != nil && trip.IsCalled(f.train)
+// matchesTrip reports whether a trip passes --train. trip is nil if no timetable knows the run.
+func (f *changeFilter) matchesTrip(trip *timetable.Trip) bool {
+	return f.train == "" || (trip != nil && trip.IsCalled(f.train))
 }

@@ -42,9 +42,11 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	if err := source.Migrate(ctx, []string{url}); err != nil {
 		return err
 	}
-	return databases{[]string{url}}.with(ctx, func(cluster *source.Cluster) error { return c.run(ctx, url, cluster) })
+	db := databases{DB: []string{url}}
+	return db.with(ctx, func(cluster *source.Cluster) error { return c.run(ctx, url, cluster) })
 }
 
+// run fills the empty database, starts the nodes, and simulates sales until ctx ends.
 func (c *demoCommand) run(ctx context.Context, db string, cluster *source.Cluster) error {
 	tt, err := sample.Timetable(1)
 	if err != nil {
@@ -58,19 +60,14 @@ func (c *demoCommand) run(ctx context.Context, db string, cluster *source.Cluste
 		return err
 	}
 	keys := map[state.Role]string{}
+	registry := state.RegistryOf(cluster)
 	for _, role := range []state.Role{state.RoleGate, state.RoleSales, state.RoleOps} {
-		if keys[role], err = state.RegistryOf(cluster).AddKey(ctx, "demo-"+string(role), role); err != nil {
+		if keys[role], err = registry.AddKey(ctx, "demo-"+string(role), role); err != nil {
 			return err
 		}
 	}
 	nodes, err := c.startNodes(ctx, db)
-	defer func() {
-		var closing sync.WaitGroup
-		for _, n := range nodes {
-			closing.Go(n.Close)
-		}
-		closing.Wait()
-	}()
+	defer closeTogether(nodes)
 	if err != nil {
 		return err
 	}
@@ -99,7 +96,8 @@ Ctrl-C stops everything and removes the database.
 // startNodes returns the nodes that started, also when it fails.
 func (c *demoCommand) startNodes(ctx context.Context, db string) (nodes []*node.Node, err error) {
 	config := node.Defaults()
-	config.HTTP, config.Log = c.HTTP, logging{LogLevel: slog.LevelError}.logger()
+	config.HTTP = c.HTTP
+	config.Log = logging{LogLevel: slog.LevelError}.logger()
 	// Any ticket on sale can be tried at the gate desk at once.
 	config.EntryWindow = (demoDays + 1) * 24 * time.Hour
 	for range demoNodes {
@@ -110,7 +108,8 @@ func (c *demoCommand) startNodes(ctx context.Context, db string) (nodes []*node.
 		if err != nil {
 			return nodes, err
 		}
-		nodes, config.HTTP = append(nodes, n), "127.0.0.1:0"
+		nodes = append(nodes, n)
+		config.HTTP = "127.0.0.1:0" // the later nodes take any free port
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
@@ -120,4 +119,12 @@ func (c *demoCommand) startNodes(ctx context.Context, db string) (nodes []*node.
 		}
 	}
 	return nodes, nil
+}
+
+func closeTogether(nodes []*node.Node) {
+	var closing sync.WaitGroup
+	for _, n := range nodes {
+		closing.Go(n.Close)
+	}
+	closing.Wait()
 }

@@ -1,36 +1,15 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 
-	"github.com/seatgrid/seatgrid/internal/demo/sample"
 	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
-
-type migrateCommand struct {
-	databases `embed:""`
-}
-
-func (c *migrateCommand) Run(ctx context.Context) error {
-	urls, err := c.urls()
-	if err != nil {
-		return err
-	}
-	if err := source.Migrate(ctx, urls); err != nil {
-		return err
-	}
-	fmt.Println("The schema is up to date.")
-	return nil
-}
 
 type importCommand struct {
 	Feed        string `arg:"" help:"A GTFS zip or folder."`
@@ -74,15 +53,13 @@ func (c *importCommand) read() (*timetable.Feed, importer.ImportOptions, error) 
 
 func (c *importCommand) Run(ctx context.Context) error {
 	return c.with(ctx, func(cluster *source.Cluster) error {
+		timetables := importer.New(cluster)
 		if c.IfEmpty {
-			if catalog, err := importer.New(cluster).Catalog(ctx, nil); err == nil {
-				summary := summarize(&importer.Published{Version: catalog.Version, Window: catalog.Window})
-				if c.JSON {
-					return printJSON(summary)
-				}
-				fmt.Printf("Timetable version %d stays, on sale from %s to %s.\n", summary.Version, summary.FirstDay, summary.LastDay)
-				return nil
-			} else if !errors.Is(err, importer.ErrNoTimetable) {
+			catalog, err := timetables.Catalog(ctx, nil)
+			if err == nil {
+				return c.printUnchanged(catalog)
+			}
+			if !errors.Is(err, importer.ErrNoTimetable) {
 				return err
 			}
 		}
@@ -92,57 +69,25 @@ func (c *importCommand) Run(ctx context.Context) error {
 		}
 		opening := progress{label: "Opening runs"}
 		options.Progress = opening.set
-		published, tt, err := importer.New(cluster).Import(ctx, feed, options)
+		published, tt, err := timetables.Import(ctx, feed, options)
 		opening.close()
 		if err != nil {
 			return err
 		}
 		summary := summarize(published)
-		summary.Stations, summary.Trips, summary.Plan = len(tt.Stations), len(tt.Trips), tt.Plan().Name()
+		summary.Stations = len(tt.Stations)
+		summary.Trips = len(tt.Trips)
+		summary.Plan = tt.Plan().Name()
 		summary.Notes = append(summary.Notes, tt.Notes()...)
 		return summary.print(c.format)
 	})
 }
 
-type planCommand struct {
-	File      string `arg:"" help:"The sales plan."`
-	databases `embed:""`
-	format    `embed:""`
-}
-
-func (c *planCommand) Run(ctx context.Context) error {
-	plan, err := timetable.ReadPlan(c.File)
-	if err != nil {
-		return err
+func (c *importCommand) printUnchanged(catalog *importer.Catalog) error {
+	summary := summarize(&importer.Published{Version: catalog.Version, Window: catalog.Window})
+	if c.JSON {
+		return printJSON(summary)
 	}
-	return c.with(ctx, func(cluster *source.Cluster) error {
-		published, err := importer.New(cluster).Replan(ctx, plan)
-		if err != nil {
-			return err
-		}
-		return summarize(published).print(c.format)
-	})
-}
-
-type sampleCommand struct {
-	Dir string `arg:"" help:"A folder that is new, empty, or holds the sample already."`
-}
-
-func (c *sampleCommand) Run() error {
-	// Its files have the names that every feed's have.
-	names, _ := fs.Glob(sample.Files(), "*")
-	for _, name := range append(names, "plan.yaml") {
-		ours, err := fs.ReadFile(sample.Files(), name)
-		if err != nil {
-			ours = sample.Plan()
-		}
-		if theirs, err := os.ReadFile(filepath.Join(c.Dir, name)); err == nil && !bytes.Equal(theirs, ours) {
-			return fmt.Errorf("%s holds another %s; choose a new folder", c.Dir, name)
-		}
-	}
-	if err := sample.Write(c.Dir); err != nil {
-		return err
-	}
-	fmt.Printf("Load it with: seatgrid import %s --plan %s\n", c.Dir, filepath.Join(c.Dir, "plan.yaml"))
+	fmt.Printf("Timetable version %d stays, on sale from %s to %s.\n", summary.Version, summary.FirstDay, summary.LastDay)
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/state"
 )
 
+// The keys are kept in the first source, so these commands open only that one and work while others are down.
 type keysCommand struct {
 	Add    keysAddCommand    `cmd:"" help:"Make a key and print it. It cannot be read again."`
 	List   keysListCommand   `cmd:"" help:"List the keys."`
@@ -24,10 +25,11 @@ type keysAddCommand struct {
 func (c *keysAddCommand) Run(ctx context.Context) error {
 	return c.withOpened(ctx, source.OpenFirst, func(cluster *source.Cluster) error {
 		secret, err := state.RegistryOf(cluster).AddKey(ctx, c.Name, c.Role)
-		if err == nil {
-			fmt.Println(secret)
+		if err != nil {
+			return err
 		}
-		return err
+		fmt.Println(secret)
+		return nil
 	})
 }
 
@@ -48,7 +50,8 @@ func (c *keysListCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		list, rows := []listed{}, [][]string{{"NAME", "ROLE", "CREATED", "REVOKED"}}
+		list := []listed{}
+		rows := [][]string{{"NAME", "ROLE", "CREATED", "REVOKED"}}
 		for _, key := range keys {
 			revoked := ""
 			if key.RevokedAt != nil {
@@ -71,5 +74,7 @@ type keysRevokeCommand struct {
 }
 
 func (c *keysRevokeCommand) Run(ctx context.Context) error {
-	return c.withOpened(ctx, source.OpenFirst, func(cluster *source.Cluster) error { return state.RegistryOf(cluster).RevokeKey(ctx, c.Name) })
+	return c.withOpened(ctx, source.OpenFirst, func(cluster *source.Cluster) error {
+		return state.RegistryOf(cluster).RevokeKey(ctx, c.Name)
+	})
 }

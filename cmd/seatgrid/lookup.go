@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -42,19 +43,24 @@ func (c *lookupCommand) Run(ctx context.Context) error {
 	case len(found.Tickets) == 0:
 		fmt.Println("No live tickets.")
 	default:
-		table := [][]string{{"TICKET", "TRAIN", "FROM", "TO", "DEPARTS", "ARRIVES", "CLASS", "COACH", "SEAT", "STATUS"}}
-		for _, t := range found.Tickets {
-			table = append(table, []string{
-				fmt.Sprint(t.ID), t.Train, t.FromName, t.ToName, t.Departs.Format("2006-01-02 15:04"), arrival(t.Ride),
-				t.Class, strconv.Itoa(t.Coach), t.Label, t.Status,
-			})
-		}
-		printTable(table)
+		printTable(ticketsTable(found.Tickets))
 	}
 	return nil
 }
 
-// number joins the arguments, because people type a long number in groups.
+func ticketsTable(tickets []client.Ticket) [][]string {
+	table := [][]string{{"TICKET", "TRAIN", "FROM", "TO", "DEPARTS", "ARRIVES", "CLASS", "COACH", "SEAT", "STATUS"}}
+	for _, t := range tickets {
+		table = append(table, []string{
+			fmt.Sprint(t.ID), t.Train, t.FromName, t.ToName, t.Departs.Format("2006-01-02 15:04"), arrival(t.Ride),
+			t.Class, strconv.Itoa(t.Coach), t.Label, t.Status,
+		})
+	}
+	return table
+}
+
+// number returns the document's number from the arguments, or else from stdin. It joins the arguments,
+// because people type a long number in groups.
 func (c *lookupCommand) number(ctx context.Context) (string, error) {
 	if number := strings.Join(c.Number, ""); number != "" && number != "-" {
 		return number, nil
@@ -63,12 +69,8 @@ func (c *lookupCommand) number(ctx context.Context) (string, error) {
 		fmt.Fprint(os.Stderr, "Document number: ")
 	}
 	read := make(chan string, 1)
-	go func() { // a read cannot be interrupted
-		lines := bufio.NewScanner(os.Stdin)
-		for lines.Scan() && strings.TrimSpace(lines.Text()) == "" {
-		}
-		read <- lines.Text()
-	}()
+	// Reading stdin cannot be interrupted, so it happens beside the wait for Ctrl-C.
+	go func() { read <- firstLine(os.Stdin) }()
 	select {
 	case <-ctx.Done():
 		return "", ctx.Err()
@@ -78,4 +80,15 @@ func (c *lookupCommand) number(ctx context.Context) (string, error) {
 		}
 		return number, nil
 	}
+}
+
+// firstLine returns the first line that is not blank, or "" if there is none.
+func firstLine(in io.Reader) string {
+	lines := bufio.NewScanner(in)
+	for lines.Scan() {
+		if strings.TrimSpace(lines.Text()) != "" {
+			return lines.Text()
+		}
+	}
+	return ""
 }

@@ -1,4 +1,3 @@
-// Command seatgrid answers how many seats are left on a railway's trains.
 package main
 
 import (
@@ -34,7 +33,8 @@ type commands struct {
 // forgetEmptyVariables treats SEATGRID_X= as unset, which is what a template with no value leaves behind.
 func forgetEmptyVariables() {
 	for _, variable := range os.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, "SEATGRID_") {
+		name, value, _ := strings.Cut(variable, "=")
+		if value == "" && strings.HasPrefix(name, "SEATGRID_") {
 			os.Unsetenv(name)
 		}
 	}
@@ -45,10 +45,15 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	var cli commands
-	err := kong.Parse(&cli, kong.Name("seatgrid"), kong.DefaultEnvars("SEATGRID"), kong.BindTo(ctx, (*context.Context)(nil)),
-		kong.Description("Exact remaining seats for a railway, at memory speed."), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+	parsed := kong.Parse(&cli,
+		kong.Name("seatgrid"),
+		kong.Description("Exact remaining seats for a railway, at memory speed."),
+		kong.DefaultEnvars("SEATGRID"),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.ExplicitGroups(replayGroups),
-	).Run()
+	)
+	err := parsed.Run()
 	if err != nil {
 		if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 			err = errors.New("interrupted")

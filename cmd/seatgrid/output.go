@@ -25,7 +25,7 @@ func printJSON[T any](value T) error {
 	return out.Encode(value)
 }
 
-// printable keeps text from a feed from steering the terminal.
+// printable replaces control characters, so that text from a feed cannot send commands to the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' {
@@ -35,12 +35,16 @@ func printable(text string) string {
 	}, text)
 }
 
+// oneLine is printable for the cell of a table.
+func oneLine(text string) string { return strings.ReplaceAll(printable(text), "\n", " ") }
+
 // printTable lines columns up by their width on screen, where a Chinese character takes two.
 func printTable(rows [][]string) {
 	var widths []int
 	for _, row := range rows {
 		for i := range row {
-			if row[i] = strings.ReplaceAll(printable(row[i]), "\n", " "); i == len(widths) {
+			row[i] = oneLine(row[i])
+			if i == len(widths) {
 				widths = append(widths, 0)
 			}
 			widths[i] = max(widths[i], runewidth.StringWidth(row[i]))
@@ -59,14 +63,15 @@ func printTable(rows [][]string) {
 
 // progress draws a bar on a terminal, and elsewhere prints a line for each quarter.
 type progress struct {
-	label    string
-	bar      *progressbar.ProgressBar
+	label string
+	bar   *progressbar.ProgressBar
+	// quarters is how many quarters have been printed.
 	quarters int64
 }
 
 func (p *progress) set(done, total int64) {
 	switch {
-	case total <= 0:
+	case total <= 0: // the size is not known yet
 	case term.IsTerminal(int(os.Stderr.Fd())):
 		if p.bar == nil {
 			p.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(p.label),
@@ -78,6 +83,9 @@ func (p *progress) set(done, total int64) {
 		fmt.Fprintf(os.Stderr, "%s %d%%\n", p.label, 100*done/total)
 	}
 }
+
+// setSteps is set in the form that the Go client calls.
+func (p *progress) setSteps(done, total int) { p.set(int64(done), int64(total)) }
 
 func (p *progress) close() {
 	if p.bar != nil {

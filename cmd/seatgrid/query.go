@@ -43,6 +43,7 @@ func (c *queryCommand) Run(ctx context.Context) error {
 	return nil
 }
 
+// availabilityTable has a row for each ride, and a column for each class that any of them has.
 func availabilityTable(answer client.Availability) [][]string {
 	seen := map[string]int{}
 	for _, row := range answer.Trains {
@@ -71,7 +72,7 @@ func availabilityTable(answer client.Availability) [][]string {
 	return table
 }
 
-// arrival marks a later day as timetables do, 07:15+1.
+// arrival returns the time of arrival. One on a later day is marked as in a printed timetable: 07:15+1.
 func arrival(ride client.Ride) string {
 	text := ride.Arrives.Format("15:04")
 	if days := rail.DateOf(ride.Arrives) - rail.DateOf(ride.Departs); days != 0 {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -46,44 +45,58 @@ func (c *reportCommand) Run(ctx context.Context) error {
 		case c.CSV:
 			return writeReportCSV(os.Stdout, runs)
 		}
-		rows := [][]string{{"DATE", "TRAIN", "STATUS", "SEATS", "SOLD", "HELD", "REVENUE", "LOAD", "LOAD BY LEG"}}
-		percent := func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
-		for _, r := range runs {
-			legs, revenue := r.Legs[0].From, strings.TrimSpace(r.Revenue.String()+" "+r.Currency)
-			for _, leg := range r.Legs {
-				legs += " " + percent(leg.Load) + " " + leg.To
-			}
-			if r.Unpriced > 0 {
-				revenue += fmt.Sprintf(" (%d unpriced)", r.Unpriced)
-			}
-			rows = append(rows, []string{r.ServiceDate, r.Train, r.Status, strconv.Itoa(r.Seats), strconv.Itoa(r.Sold), strconv.Itoa(r.Held), revenue, percent(r.Load), legs})
-		}
-		printTable(rows)
+		printTable(reportTable(runs))
 		return nil
 	})
 }
 
+func reportTable(runs []report.Run) [][]string {
+	percent := func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
+	table := [][]string{{"DATE", "TRAIN", "STATUS", "SEATS", "SOLD", "HELD", "REVENUE", "LOAD", "LOAD BY LEG"}}
+	for _, r := range runs {
+		legs := r.Legs[0].From
+		for _, leg := range r.Legs {
+			legs += " " + percent(leg.Load) + " " + leg.To
+		}
+		revenue := strings.TrimSpace(r.Revenue.String() + " " + r.Currency)
+		if r.Unpriced > 0 {
+			revenue += fmt.Sprintf(" (%d unpriced)", r.Unpriced)
+		}
+		table = append(table, []string{
+			r.ServiceDate, r.Train, r.Status, strconv.Itoa(r.Seats), strconv.Itoa(r.Sold), strconv.Itoa(r.Held),
+			revenue, percent(r.Load), legs,
+		})
+	}
+	return table
+}
+
+// read returns the reports of the days and the train that the flags name.
 func (c *reportCommand) read(ctx context.Context, cluster *source.Cluster) ([]report.Run, error) {
 	catalog, err := importer.New(cluster).Catalog(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	first, days := catalog.Window.Last+1-rail.Date(catalog.Window.Days), catalog.Window.Days
+	days := catalog.Window.Days
+	first := catalog.Window.Last + 1 - rail.Date(days)
 	if c.Date != "" {
 		if first, err = rail.ParseDate(c.Date); err != nil {
 			return nil, err
 		}
 		days = c.Days
 	}
-	train, runs := strings.TrimSpace(c.Train), []report.Run{}
+	train := strings.TrimSpace(c.Train)
+	runs := []report.Run{}
 	for day := range rail.Date(days) {
 		reports, err := report.ForDay(ctx, cluster, catalog.Timetable, first+day)
 		if err != nil {
 			return nil, err
 		}
-		runs = append(runs, slices.DeleteFunc(reports, func(r report.Run) bool {
-			return train != "" && !(&timetable.Trip{ID: r.TripID, Train: r.Train}).IsCalled(train)
-		})...)
+		for _, r := range reports {
+			trip := timetable.Trip{ID: r.TripID, Train: r.Train}
+			if train == "" || trip.IsCalled(train) {
+				runs = append(runs, r)
+			}
+		}
 	}
 	return runs, nil
 }
@@ -106,7 +119,7 @@ func writeReportCSV(out io.Writer, runs []report.Run) error {
 
 // textCell keeps a spreadsheet from running text from a feed as a formula.
 func textCell(text string) string {
-	text = strings.ReplaceAll(printable(text), "\n", " ")
+	text = oneLine(text)
 	if strings.IndexAny(strings.TrimSpace(text), "=+-@＝＋－＠") == 0 {
 		return "'" + text
 	}

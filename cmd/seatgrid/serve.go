@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
 	"github.com/seatgrid/seatgrid/internal/node"
@@ -35,7 +34,8 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	}
 }
 
-// serve returns when ctx ends, or when the node is displaced.
+// serve returns when ctx ends, or when the node is displaced: other nodes, which it cannot reach, have
+// taken over the databases.
 func (c *serveCommand) serve(ctx context.Context, n *node.Node) (displaced bool) {
 	c.Log.Info("listening", "url", n.URL, "cluster", n.Grid.Address())
 	var waiting sync.WaitGroup
@@ -53,20 +53,4 @@ func (c *serveCommand) serve(ctx context.Context, n *node.Node) (displaced bool)
 	case <-n.Displaced():
 		return true
 	}
-}
-
-type readyCommand struct {
-	remote `embed:""`
-}
-
-func (c *readyCommand) Run(ctx context.Context) error {
-	node, err := c.client()
-	if err != nil {
-		return err
-	}
-	if err := node.Ready(ctx); err != nil {
-		return err
-	}
-	fmt.Println("ready")
-	return nil
 }

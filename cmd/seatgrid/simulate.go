@@ -35,34 +35,46 @@ func (c *simulateCommand) Run(ctx context.Context) error {
 			return err
 		}
 		if c.Fill > 0 {
-			selling := progress{label: "Selling"}
-			err := simulate.Fill(ctx, cluster, simulate.FillOptions{Tickets: c.Fill, Seed: c.Seed, Progress: selling.set})
-			if selling.close(); err == nil {
-				fmt.Printf("Sold %d tickets.\n", c.Fill)
-			}
-			return err
+			return c.fill(ctx, cluster)
 		}
-		if c.Duration > 0 {
-			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeout(ctx, c.Duration)
-			defer cancel()
-		}
-		var failures int64
-		t, err := simulate.Run(ctx, cluster, simulate.Options{
-			Rate: c.Rate, Seed: c.Seed, Workers: c.Workers, Count: c.Count, Now: node.ClockFrom(c.Now),
-			Progress: func(t simulate.Totals) {
-				if t.Failures > failures {
-					fmt.Fprintf(os.Stderr, "%d changes failed: %v\n", t.Failures-failures, t.LastError)
-					failures = t.Failures
-				}
-			},
-		})
-		if err == nil {
-			fmt.Printf("%d changes with seed %d: %d sold, %d paid, %d expired, %d refunded, %d changed, %d reseated; %d conflicts.\n",
-				t.Changes(), c.Seed, t.Sold, t.Paid, t.Expired, t.Refunded, t.Changed, t.Reseated, t.Conflicts)
-		}
-		return err
+		return c.sell(ctx, cluster)
 	})
+}
+
+func (c *simulateCommand) fill(ctx context.Context, cluster *source.Cluster) error {
+	selling := progress{label: "Selling"}
+	err := simulate.Fill(ctx, cluster, simulate.FillOptions{Tickets: c.Fill, Seed: c.Seed, Progress: selling.set})
+	selling.close()
+	if err != nil {
+		return err
+	}
+	fmt.Printf("Sold %d tickets.\n", c.Fill)
+	return nil
+}
+
+// sell changes tickets one by one until the duration, the count or an interrupt ends it.
+func (c *simulateCommand) sell(ctx context.Context, cluster *source.Cluster) error {
+	if c.Duration > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, c.Duration)
+		defer cancel()
+	}
+	var printedFailures int64
+	t, err := simulate.Run(ctx, cluster, simulate.Options{
+		Rate: c.Rate, Seed: c.Seed, Workers: c.Workers, Count: c.Count, Now: node.ClockFrom(c.Now),
+		Progress: func(t simulate.Totals) {
+			if t.Failures > printedFailures {
+				fmt.Fprintf(os.Stderr, "%d changes failed: %v\n", t.Failures-printedFailures, t.LastError)
+				printedFailures = t.Failures
+			}
+		},
+	})
+	if err != nil {
+		return err
+	}
+	fmt.Printf("%d changes with seed %d: %d sold, %d paid, %d expired, %d refunded, %d changed, %d reseated; %d conflicts.\n",
+		t.Changes(), c.Seed, t.Sold, t.Paid, t.Expired, t.Refunded, t.Changed, t.Reseated, t.Conflicts)
+	return nil
 }
 
 // checkTickets guards against a SEATGRID_DB that still names production.

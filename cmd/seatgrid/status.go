@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strconv"
 	"time"
+
+	"github.com/seatgrid/seatgrid/client"
 )
 
 type statusCommand struct {
@@ -25,44 +27,65 @@ func (c *statusCommand) Run(ctx context.Context) error {
 	if c.JSON {
 		return printJSON(status)
 	}
-	nodes := [][]string{{"NODE", "HTTP", "STATE", "PARTITIONS", "COPIES"}}
-	for _, n := range status.Nodes {
-		nodes = append(nodes, []string{n.Address, cmp.Or(n.HTTP, "-"), n.State, fmt.Sprintf("%d of %d", n.Partitions, status.Partitions), strconv.Itoa(n.Copies)})
+	printSection(nodesTable(status))
+	printSection(sourcesTable(status.Sources))
+	if len(status.Disagreements) > 0 {
+		printSection(disagreementsTable(status.Disagreements))
 	}
-	sources := [][]string{{"SOURCE", "DATABASE", "LISTENER", "EPOCH", "POSITION", "LAG", "WAL BEHIND", "WAL KEPT", "MISSING", "SHORT", "FAULT"}}
-	for _, s := range status.Sources {
+	if table := badRowsTable(status.Sources); len(table) > 1 {
+		printSection(table)
+	}
+	// Scripts take the verdict from the last line.
+	fmt.Println(printable(status.Verdict))
+	return nil
+}
+
+func printSection(table [][]string) {
+	printTable(table)
+	fmt.Println()
+}
+
+func nodesTable(status client.Status) [][]string {
+	table := [][]string{{"NODE", "HTTP", "STATE", "PARTITIONS", "COPIES"}}
+	for _, n := range status.Nodes {
+		partitions := fmt.Sprintf("%d of %d", n.Partitions, status.Partitions)
+		table = append(table, []string{n.Address, cmp.Or(n.HTTP, "-"), n.State, partitions, strconv.Itoa(n.Copies)})
+	}
+	return table
+}
+
+func sourcesTable(sources []client.SourceStatus) [][]string {
+	table := [][]string{{"SOURCE", "DATABASE", "LISTENER", "EPOCH", "POSITION", "LAG", "WAL BEHIND", "WAL KEPT", "MISSING", "SHORT", "FAULT"}}
+	for _, s := range sources {
 		lag := "-"
 		if s.Position != "" {
 			lag = time.Duration(s.LagSeconds * float64(time.Second)).Round(time.Millisecond).String()
 		}
-		sources = append(sources, []string{
-			strconv.Itoa(s.Source), s.Database, cmp.Or(s.Leader, "-"), fmt.Sprint(s.Epoch), cmp.Or(string(s.Position), "-"), lag,
-			megabytes(s.LagBytes), megabytes(s.RetainedWALBytes), strconv.Itoa(s.MissingPartitions), strconv.Itoa(s.ShortPartitions), cmp.Or(s.Fault, "-"),
+		table = append(table, []string{
+			strconv.Itoa(s.Source), s.Database, cmp.Or(s.Leader, "-"), fmt.Sprint(s.Epoch),
+			cmp.Or(string(s.Position), "-"), lag, megabytes(s.LagBytes), megabytes(s.RetainedWALBytes),
+			strconv.Itoa(s.MissingPartitions), strconv.Itoa(s.ShortPartitions), cmp.Or(s.Fault, "-"),
 		})
 	}
-	tables := [][][]string{nodes, sources}
-	if len(status.Disagreements) > 0 {
-		flags := [][]string{{"FLAG", "NODE", "GIVEN", "IN USE"}}
-		for _, d := range status.Disagreements {
-			flags = append(flags, []string{d.Flag, d.Node, d.Given, d.InUse})
-		}
-		tables = append(tables, flags)
+	return table
+}
+
+func disagreementsTable(disagreements []client.Disagreement) [][]string {
+	table := [][]string{{"FLAG", "NODE", "GIVEN", "IN USE"}}
+	for _, d := range disagreements {
+		table = append(table, []string{d.Flag, d.Node, d.Given, d.InUse})
 	}
-	badRows := [][]string{{"SOURCE", "BAD ROW"}}
-	for _, s := range status.Sources {
+	return table
+}
+
+func badRowsTable(sources []client.SourceStatus) [][]string {
+	table := [][]string{{"SOURCE", "BAD ROW"}}
+	for _, s := range sources {
 		for _, row := range s.BadRows {
-			badRows = append(badRows, []string{strconv.Itoa(s.Source), row})
+			table = append(table, []string{strconv.Itoa(s.Source), row})
 		}
 	}
-	if len(badRows) > 1 {
-		tables = append(tables, badRows)
-	}
-	for _, table := range tables {
-		printTable(table)
-		fmt.Println()
-	}
-	fmt.Println(printable(status.Verdict))
-	return nil
+	return table
 }
 
 func megabytes(bytes uint64) string { return fmt.Sprintf("%.1f MB", float64(bytes)/1e6) }

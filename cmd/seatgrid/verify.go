@@ -23,12 +23,16 @@ func (c *verifyCommand) Run(ctx context.Context) error {
 		return err
 	}
 	bar := progress{label: "verifying"}
-	report, err := node.Verify(ctx, c.Repair, func(done, total int) { bar.set(int64(done), int64(total)) })
-	if bar.close(); err != nil {
+	report, err := node.Verify(ctx, c.Repair, bar.setSteps)
+	bar.close()
+	if err != nil {
 		return inFlags(err)
 	}
-	if err := printAudit(report, c.format); err != nil || report.Differing == 0 || report.Mended {
+	if err := printReport(report, c.format); err != nil {
 		return err
+	}
+	if report.Differing == 0 || report.Mended {
+		return nil
 	}
 	if c.Repair {
 		return fmt.Errorf("%d tickets in Postgres must be corrected or refunded by hand", report.Unmended)
@@ -36,7 +40,8 @@ func (c *verifyCommand) Run(ctx context.Context) error {
 	return errors.New("the grid differs from Postgres, or Postgres holds bad rows; `seatgrid verify --repair` mends all but bad tickets")
 }
 
-func printAudit(report client.Audit, f format) error {
+// printReport prints the outcome of a verify or a replay.
+func printReport(report client.Audit, f format) error {
 	if f.JSON {
 		return printJSON(report)
 	}
@@ -47,17 +52,8 @@ func printAudit(report client.Audit, f format) error {
 		fmt.Printf("%d copies compared: no differences\n", report.Copies)
 		return nil
 	}
-	table := [][]string{{"NODE", "SOURCE", "PARTITION", "TRIP", "DATE", "TICKET", "DIFFERENCE"}}
-	for _, d := range report.Differences {
-		ticket := "-"
-		if d.Ticket != 0 {
-			ticket = fmt.Sprint(d.Ticket)
-		}
-		table = append(table, []string{
-			cmp.Or(d.Node, "-"), strconv.Itoa(d.Source), strconv.Itoa(d.Partition), cmp.Or(d.TripID, "-"), cmp.Or(d.ServiceDate, "-"), ticket, d.What,
-		})
-	}
-	if printTable(table); report.Differing > len(report.Differences) {
+	printTable(differencesTable(report.Differences))
+	if report.Differing > len(report.Differences) {
 		fmt.Printf("and %d more\n", report.Differing-len(report.Differences))
 	}
 	outcome := "not mended"
@@ -68,4 +64,19 @@ func printAudit(report client.Audit, f format) error {
 	}
 	fmt.Printf("%d copies compared: %d differing, %s\n", report.Copies, report.Differing, outcome)
 	return nil
+}
+
+func differencesTable(differences []client.Difference) [][]string {
+	table := [][]string{{"NODE", "SOURCE", "PARTITION", "TRIP", "DATE", "TICKET", "DIFFERENCE"}}
+	for _, d := range differences {
+		ticket := "-"
+		if d.Ticket != 0 {
+			ticket = fmt.Sprint(d.Ticket)
+		}
+		table = append(table, []string{
+			cmp.Or(d.Node, "-"), strconv.Itoa(d.Source), strconv.Itoa(d.Partition),
+			cmp.Or(d.TripID, "-"), cmp.Or(d.ServiceDate, "-"), ticket, d.What,
+		})
+	}
+	return table
 }
