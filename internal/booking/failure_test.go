@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/internal/booking"
+	"github.com/seatgrid/seatgrid/internal/booking/decide"
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/state"
@@ -27,7 +28,7 @@ func (r railway) entry(legs ...leg) *orderdb.Entry {
 		ride, err := r.Timetable.Ride(rail.NewRunID(no, day), rail.Stop(l.From), rail.Stop(l.To))
 		require.NoError(r.t, err)
 		class, _ := r.Timetable.Trips[ride.Trip].Consist.Class(l.Class)
-		e.Legs = append(e.Legs, booking.NewLeg(r.Timetable, &ride, class))
+		e.Legs = append(e.Legs, decide.NewLeg(r.Timetable, &ride, class))
 	}
 	e.ID = booking.IDFor(state.KeyHash{}, "").In(e.Legs[0].Source)
 	return e

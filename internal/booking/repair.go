@@ -6,11 +6,12 @@ import (
 	"slices"
 
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // Promoting a standby that was behind, or restoring a backup, takes one source back in time. An
 // order's head or part in that source is then missing, or at an earlier step than its other rows
-// allow. Such an order ends in one of two ways, both with the reason store.Failover:
+// allow. Such an order ends in one of two ways, both with the reason orderdb.Failover:
 //
 //   - If any row says that it was paid, it is paid, with the tickets that it still has.
 //   - Otherwise it is cancelled, and its seats go back.
@@ -41,28 +42,28 @@ func repairedStatus(head *orderdb.Order, parts []*orderdb.Order) (status orderdb
 	return head.Status, false
 }
 
-func (o *Service) repair(ctx context.Context, head *orderdb.Order, status orderdb.OrderStatus) error {
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+func (s *Service) repair(ctx context.Context, head *orderdb.Order, status orderdb.OrderStatus) error {
+	ctx, cancel := context.WithTimeout(ctx, orderdb.QueryTimeout)
 	defer cancel()
-	repaired, err := orderdb.In(o.sources[head.ID.Source()].DB).RepairOrder(ctx, head, status, o.terms())
+	repaired, err := s.sources[head.ID.Source()].store.RepairOrder(ctx, head, status, s.terms())
 	if repaired {
-		o.reportDamage(head.ID, status)
+		s.reportDamage(head.ID, status)
 	}
 	return err
 }
 
-func (o *Service) reportDamage(id orderdb.OrderID, status orderdb.OrderStatus) {
-	o.metrics.damaged.WithLabelValues(string(status)).Inc()
-	o.config.Log.Warn("a database has lost part of an order", "order", id, "status", status)
-	o.spread(0, id)
+func (s *Service) reportDamage(id orderdb.OrderID, status orderdb.OrderStatus) {
+	s.metrics.damaged.WithLabelValues(string(status)).Inc()
+	s.log.Warn("a database has lost part of an order", "order", id, "status", status)
+	s.announceDecided(id)
 }
 
 // restoreHead writes a lost head anew from its surviving parts, and reads it. If there are none, it
 // returns ErrNoOrder.
-func (o *Service) restoreHead(ctx context.Context, id orderdb.OrderID) (*orderdb.Order, error) {
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+func (s *Service) restoreHead(ctx context.Context, id orderdb.OrderID) (*orderdb.Order, error) {
+	ctx, cancel := context.WithTimeout(ctx, orderdb.QueryTimeout)
 	defer cancel()
-	survivors, err := o.findParts(ctx, id)
+	survivors, err := s.findParts(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -70,22 +71,22 @@ func (o *Service) restoreHead(ctx context.Context, id orderdb.OrderID) (*orderdb
 		return nil, ErrNoOrder
 	}
 	head := headOf(id, survivors)
-	restored, err := orderdb.In(o.sources[id.Source()].DB).RestoreHead(ctx, head, o.terms())
+	restored, err := s.sources[id.Source()].store.RestoreHead(ctx, head, s.terms())
 	if err != nil {
 		return nil, err
 	}
 	if restored {
-		o.reportDamage(id, head.Status)
+		s.reportDamage(id, head.Status)
 	}
-	return o.read(ctx, id)
+	return s.read(ctx, id)
 }
 
 // findParts looks in every source for the parts of a head whose legs are unknown, and returns them by leg.
-func (o *Service) findParts(ctx context.Context, head orderdb.OrderID) (map[int]*orderdb.Order, error) {
+func (s *Service) findParts(ctx context.Context, head orderdb.OrderID) (map[int]*orderdb.Order, error) {
 	parts := map[int]*orderdb.Order{}
-	for _, source := range o.sources {
+	for number := range rail.Source(len(s.sources)) {
 		for leg := range MaxLegs {
-			part, err := o.read(ctx, head.Part(leg, source.Number))
+			part, err := s.read(ctx, head.Part(leg, number))
 			if err == nil {
 				parts[leg] = part
 			} else if !errors.Is(err, ErrNoOrder) {
@@ -107,8 +108,10 @@ func headOf(id orderdb.OrderID, parts map[int]*orderdb.Order) *orderdb.Order {
 			legs[leg] = orderdb.Leg{Source: id.Source()} // lost along with the head, so it has no run
 			continue
 		}
-		head.Entry, head.CreatedAt = part.Entry, part.CreatedAt
-		legs[leg], count = part.Legs[0], leg+1
+		head.Entry = part.Entry
+		head.CreatedAt = part.CreatedAt
+		legs[leg] = part.Legs[0]
+		count = leg + 1
 		if part.Status == orderdb.OrderPaid {
 			head.Status = orderdb.OrderPaid
 		}
@@ -116,25 +119,27 @@ func headOf(id orderdb.OrderID, parts map[int]*orderdb.Order) *orderdb.Order {
 	if head.Replaces == nil {
 		count = max(count, 2) // or it would not be a head
 	}
-	head.ID, head.Legs = id, legs[:count]
+	head.ID = id
+	head.Legs = legs[:count]
 	return head
 }
 
-// readOrRestore is read, for an id that a caller gives. It troubles the other sources only while
-// the order's own has yet to be checked for losses.
-func (o *Service) readOrRestore(ctx context.Context, id orderdb.OrderID) (*orderdb.Order, error) {
-	order, err := o.read(ctx, id)
-	if !errors.Is(err, ErrNoOrder) || len(o.sources) == 1 || int(id.Source()) >= len(o.sources) {
+// readOrRestore reads the order with an id that a caller gave, and restores it if it is a lost head. Most
+// unknown ids are just wrong, so it searches the other sources only while the id's own source has yet to
+// be checked for losses.
+func (s *Service) readOrRestore(ctx context.Context, id orderdb.OrderID) (*orderdb.Order, error) {
+	order, err := s.read(ctx, id)
+	if !errors.Is(err, ErrNoOrder) || len(s.sources) == 1 || !s.hasSource(id.Source()) {
 		return order, err
 	}
-	query, cancel := context.WithTimeout(ctx, queryTimeout)
+	query, cancel := context.WithTimeout(ctx, orderdb.QueryTimeout)
 	defer cancel()
-	check, err := orderdb.In(o.sources[id.Source()].DB).LossCheck(query)
+	check, err := s.sources[id.Source()].store.LossCheck(query)
 	if err != nil {
 		return nil, err
 	}
 	if check.Due {
-		return o.restoreHead(ctx, id)
+		return s.restoreHead(ctx, id)
 	}
-	return o.read(ctx, id) // the check may have restored it just now
+	return s.read(ctx, id) // the check may have restored it just now
 }

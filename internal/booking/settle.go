@@ -7,49 +7,75 @@ import (
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
 )
 
-// settle takes a head as far as its parts allow, and its parts after it. Each step is conditional
-// and only moves forward, so any number of offices may settle one order at once, or after a crash:
+// settle brings an order's head and parts into agreement, given the id of any one of them.
+func (s *Service) settle(ctx context.Context, id orderdb.OrderID) error {
+	if !id.IsPart() {
+		return s.settleHead(ctx, id)
+	}
+	if err := s.settleHead(ctx, id.Head()); err != nil {
+		return err
+	}
+	head, err := s.read(ctx, id.Head())
+	if err != nil {
+		return err
+	}
+	for leg := range head.Legs {
+		if partID(&head.Entry, leg) == id {
+			return nil
+		}
+	}
+	// The head does not know this part: it was lost in a failover, and then written anew with other legs.
+	return s.move(ctx, id, orderdb.OrderCancelled, "")
+}
+
+// settleHead takes a head as far as its parts allow, and then its parts after it. No transaction spans
+// sources. Instead each step is conditional and only moves forward, so any number of nodes may settle one
+// order at once, or after a crash:
 //
 //	head appended → parts appended → each part held or rejected, in its own run's turn
 //	→ head held (paid, in a change) or rejected → head paid, cancelled or expired → parts follow
 //
 // Rows that this sequence cannot explain are the work of a failover. See repair.go.
-func (o *Service) settle(ctx context.Context, id orderdb.OrderID) error {
-	head, err := o.read(ctx, id)
+func (s *Service) settleHead(ctx context.Context, id orderdb.OrderID) error {
+	ctx, cancel := context.WithTimeout(ctx, orderdb.QueryTimeout)
+	defer cancel()
+	head, err := s.read(ctx, id)
 	if errors.Is(err, ErrNoOrder) {
-		head, err = o.restoreHead(ctx, id)
+		head, err = s.restoreHead(ctx, id)
 	}
 	if err != nil {
 		return err
 	}
 	if head.Status == orderdb.OrderQueued {
-		status, why, err := o.verdict(ctx, head)
+		status, reason, err := s.statusFromParts(ctx, head)
 		switch {
 		case status == orderdb.OrderQueued:
 			return err
-		case why == orderdb.Failover:
-			err = o.repair(ctx, head, status)
+		case reason == orderdb.Failover:
+			err = s.repair(ctx, head, status)
 		default:
-			err = o.move(ctx, id, status, why)
+			err = s.move(ctx, id, status, reason)
 		}
 		if err != nil {
 			return err
 		}
-		if head, err = o.read(ctx, id); err != nil {
+		if head, err = s.read(ctx, id); err != nil {
 			return err
 		}
 	}
-	_, err = o.follow(ctx, head)
+	_, err = s.alignParts(ctx, head)
 	return err
 }
 
-// verdict returns the status that a queued head's parts give it.
-func (o *Service) verdict(ctx context.Context, head *orderdb.Order) (status orderdb.OrderStatus, why orderdb.Reason, err error) {
-	if status = orderdb.OrderHeld; head.Replaces != nil {
-		status = orderdb.OrderPaid
+// statusFromParts returns the status that a queued head's parts give it. One rejected part rejects the
+// order. Otherwise it stays queued until all parts are held, and also while one of them cannot be read.
+func (s *Service) statusFromParts(ctx context.Context, head *orderdb.Order) (status orderdb.OrderStatus, reason orderdb.Reason, err error) {
+	status = orderdb.OrderHeld
+	if head.Replaces != nil {
+		status = orderdb.OrderPaid // a change needs no payment
 	}
 	for leg := range head.Legs {
-		part, failure := o.readOrAppendPart(ctx, head, leg)
+		part, failure := s.readOrAppendPart(ctx, head, leg)
 		if failure != nil {
 			status, err = orderdb.OrderQueued, failure
 			continue
@@ -61,8 +87,8 @@ func (o *Service) verdict(ctx context.Context, head *orderdb.Order) (status orde
 		case orderdb.OrderRejected:
 			return orderdb.OrderRejected, part.Reason, nil
 		case orderdb.OrderHeld:
-			if why := spoiled(part.Tickets, head.Documents.Len()); why != "" {
-				return orderdb.OrderRejected, why, nil
+			if reason := whyUnusable(part.Tickets, head.Documents.Len()); reason != "" {
+				return orderdb.OrderRejected, reason, nil
 			}
 		default:
 			status = orderdb.OrderQueued
@@ -72,36 +98,37 @@ func (o *Service) verdict(ctx context.Context, head *orderdb.Order) (status orde
 }
 
 // readOrAppendPart reads one of a queued head's parts, and first appends it if nobody has.
-func (o *Service) readOrAppendPart(ctx context.Context, head *orderdb.Order, leg int) (*orderdb.Order, error) {
-	ctx, cancel := context.WithTimeout(ctx, sourcePatience)
+func (s *Service) readOrAppendPart(ctx context.Context, head *orderdb.Order, leg int) (*orderdb.Order, error) {
+	ctx, cancel := context.WithTimeout(ctx, orderdb.OtherSourceTimeout)
 	defer cancel()
 	id := partID(&head.Entry, leg)
-	if part, err := o.read(ctx, id); !errors.Is(err, ErrNoOrder) {
+	if part, err := s.read(ctx, id); !errors.Is(err, ErrNoOrder) {
 		return part, err
 	}
-	if _, err := o.appendPart(ctx, &head.Entry, leg); err != nil {
+	if _, err := s.appendPart(ctx, &head.Entry, leg); err != nil {
 		return nil, err
 	}
-	return o.read(ctx, id)
+	return s.read(ctx, id)
 }
 
-// follow brings the parts to the status of a head that has left its queue, and returns the head with
+// alignParts brings the parts to the status of a head that has left its queue, and returns the head with
 // their tickets. A source that does not answer is an error, but the parts in the others still follow.
-func (o *Service) follow(ctx context.Context, head *orderdb.Order) (*orderdb.Order, error) {
+func (s *Service) alignParts(ctx context.Context, head *orderdb.Order) (*orderdb.Order, error) {
 	// Each pass but the last moves some row forward, and a row has only a few steps to take.
 	for {
 		if head.Status == orderdb.OrderQueued {
 			return head, nil // only if its source has just gone back in time; the allocator will settle it
 		}
-		parts, unread := o.readParts(ctx, head)
+		parts, unread := s.readParts(ctx, head)
 		var (
 			changed bool
 			err     error
 		)
 		if status, damaged := repairedStatus(head, parts); damaged {
-			changed, err = true, o.repair(ctx, head, status)
+			changed = true
+			err = s.repair(ctx, head, status)
 		} else {
-			changed, err = o.moveParts(ctx, head, parts)
+			changed, err = s.moveParts(ctx, head, parts)
 		}
 		if err := errors.Join(unread, err); err != nil {
 			return nil, err
@@ -111,11 +138,11 @@ func (o *Service) follow(ctx context.Context, head *orderdb.Order) (*orderdb.Ord
 				head.Tickets = append(head.Tickets, part.Tickets...)
 			}
 			if !head.Settled {
-				err = orderdb.In(o.sources[head.ID.Source()].DB).MarkSettled(ctx, head.ID, head.Status)
+				err = s.sources[head.ID.Source()].store.MarkSettled(ctx, head.ID, head.Status)
 			}
 			return head, err
 		}
-		if head, err = o.read(ctx, head.ID); err != nil {
+		if head, err = s.read(ctx, head.ID); err != nil {
 			return nil, err
 		}
 	}
@@ -124,11 +151,11 @@ func (o *Service) follow(ctx context.Context, head *orderdb.Order) (*orderdb.Ord
 // partMissing is the status that readParts gives a part that has no row.
 const partMissing orderdb.OrderStatus = ""
 
-// readParts returns a head's parts in the order of its legs, but for those that it could not read.
-func (o *Service) readParts(ctx context.Context, head *orderdb.Order) (parts []*orderdb.Order, unread error) {
+// readParts returns a head's parts in the order of its legs, leaving out those that it could not read.
+func (s *Service) readParts(ctx context.Context, head *orderdb.Order) (parts []*orderdb.Order, unread error) {
 	for leg := range head.Legs {
-		query, cancel := context.WithTimeout(ctx, sourcePatience)
-		part, err := o.read(query, partID(&head.Entry, leg))
+		query, cancel := context.WithTimeout(ctx, orderdb.OtherSourceTimeout)
+		part, err := s.read(query, partID(&head.Entry, leg))
 		cancel()
 		switch {
 		case err == nil:
@@ -144,22 +171,23 @@ func (o *Service) readParts(ctx context.Context, head *orderdb.Order) (parts []*
 
 // moveParts takes each part that lags behind its head one step on, and reports whether there was any.
 // Once the head has left its queue, no part may get seats that it does not have.
-func (o *Service) moveParts(ctx context.Context, head *orderdb.Order, parts []*orderdb.Order) (lagged bool, err error) {
+func (s *Service) moveParts(ctx context.Context, head *orderdb.Order, parts []*orderdb.Order) (lagged bool, err error) {
 	for _, part := range parts {
 		var failure error
 		switch {
 		case part.Status == partMissing:
-			query, cancel := context.WithTimeout(ctx, queryTimeout)
-			failure = orderdb.In(o.sources[part.ID.Source()].DB).InsertCancelledPart(query, &part.Entry, head.CreatedAt)
+			query, cancel := context.WithTimeout(ctx, orderdb.QueryTimeout)
+			failure = s.sources[part.ID.Source()].store.InsertCancelledPart(query, &part.Entry, head.CreatedAt)
 			cancel()
 		case part.Status == orderdb.OrderQueued, part.Status == orderdb.OrderHeld && head.Status == orderdb.OrderRejected:
-			failure = o.move(ctx, part.ID, orderdb.OrderCancelled, "")
+			failure = s.move(ctx, part.ID, orderdb.OrderCancelled, "")
 		case part.Status == orderdb.OrderHeld && head.Status != orderdb.OrderHeld:
-			failure = o.move(ctx, part.ID, head.Status, "")
+			failure = s.move(ctx, part.ID, head.Status, "")
 		default:
 			continue
 		}
-		lagged, err = true, errors.Join(err, failure)
+		lagged = true
+		err = errors.Join(err, failure)
 	}
 	return lagged, err
 }

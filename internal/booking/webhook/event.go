@@ -16,3 +16,12 @@ type Event struct {
 	Reason  orderdb.Reason      `json:"reason,omitempty"`
 	At      time.Time           `json:"at"`
 }
+
+func newEvent(e orderdb.Event) Event {
+	// An order has each status at most once, unless the repair after a failover gives it again.
+	id := e.Order.String() + "." + string(e.Status)
+	if e.Reason == orderdb.Failover {
+		id += "." + string(e.Reason)
+	}
+	return Event{ID: id, Type: "order." + string(e.Status), OrderID: e.Order, Status: e.Status, Reason: e.Reason, At: e.At.UTC()}
+}

@@ -1,0 +1,176 @@
+package allocator
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/seatgrid/seatgrid/compute"
+	"github.com/seatgrid/seatgrid/internal/booking/decide"
+	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/rail"
+)
+
+const batchTimeout = 30 * time.Second
+
+// batch is the fronts of some runs' queues, which are decided together and written in one commit. It
+// runs in a goroutine of its own, and reports back by setting err and the Status of each order that it
+// has moved, or found moved.
+type batch struct {
+	runs []*batchedRun
+	// orders counts the queued orders of all runs.
+	orders int
+	// isolated says that the batch has a single run, whose last batch failed.
+	isolated bool
+	err      error
+}
+
+// batchedRun pairs a run's queue with the orders that a batch has taken from it.
+type batchedRun struct {
+	queue *runQueue
+	core  decide.RunBatch
+}
+
+func (b *batch) add(queue *runQueue) {
+	front := queue.queued[:min(len(queue.queued), queue.share)]
+	b.runs = append(b.runs, &batchedRun{
+		queue: queue,
+		core:  decide.RunBatch{Run: queue.run, Stock: &queue.stock, Queued: front, Waitlisted: queue.waitlisted},
+	})
+	b.orders += len(front)
+	queue.needsReview = false
+}
+
+// lostRace reports whether a batch failed only because another writer came first, which is no fault.
+func lostRace(err error) bool {
+	return errors.Is(err, orderdb.ErrSeatTaken) || errors.Is(err, orderdb.ErrSeatLocked) || errors.Is(err, orderdb.ErrOrderChanged)
+}
+
+// execute decides and writes a batch, and announces the outcome or prepares for another attempt.
+func (a *sourceAllocator) execute(ctx context.Context, b *batch) error {
+	attempt, cancel := context.WithTimeout(ctx, batchTimeout)
+	defer cancel()
+	decisions, err := a.decideAndWrite(attempt, b)
+	if err == nil {
+		a.announce(ctx, decisions)
+		return nil
+	}
+
+	a.retries.Inc()
+	for _, run := range b.runs {
+		run.queue.forgetStock() // it lacks the seats that this batch chose, and may be why the batch failed
+	}
+	switch {
+	case errors.Is(err, orderdb.ErrOrderChanged):
+		a.config.Failures.Note(ctx, "cannot read orders", a.rereadStatuses(attempt, b))
+	case errors.Is(err, orderdb.ErrSeatLocked) && b.isolated:
+		b.runs[0].queue.stock.AvoidSeats(decisions)
+	case !lostRace(err) && !errors.Is(err, orderdb.ErrOtherVersion):
+		a.config.Failures.Note(ctx, "cannot allocate seats", err)
+	}
+	return err
+}
+
+// decideAndWrite takes the steps that package decide describes. If only the write fails, it returns the
+// decisions with the error.
+func (a *sourceAllocator) decideAndWrite(ctx context.Context, b *batch) ([]orderdb.Decision, error) {
+	railway := a.config.Railway()
+	if railway == nil {
+		return nil, orderdb.ErrOtherVersion
+	}
+	settings := a.config.Settings()
+	conditions := decide.Conditions{
+		Railway: railway, Now: a.config.Now(), WaitlistCutoff: settings.WaitlistCutoff, WaitlistLimit: settings.WaitlistLimit,
+	}
+	for _, run := range b.runs {
+		run.core.Conditions = conditions
+	}
+	if err := a.loadStock(ctx, b, railway); err != nil {
+		return nil, err
+	}
+
+	claim := a.claims.Open()
+	defer claim.Release()
+	for _, run := range b.runs {
+		run.core.Claim(claim)
+	}
+	if err := a.passengers.read(ctx, railway, a.store.Source(), claim); err != nil {
+		return nil, err
+	}
+	var decisions []orderdb.Decision
+	for _, run := range b.runs {
+		decisions = run.core.Decide(decisions, claim)
+	}
+	if len(decisions) == 0 {
+		return nil, nil
+	}
+	if err := a.store.Decide(ctx, a.epoch, railway.Edition.Version, settings.Terms, decisions); err != nil {
+		return decisions, err
+	}
+	// This comes before the release, so that whoever claims these passengers next finds the sales.
+	a.passengers.rememberSales(a.store.Source(), claim.Sales())
+	return decisions, nil
+}
+
+// loadStock reads the tickets of those runs that cannot be decided from memory.
+func (a *sourceAllocator) loadStock(ctx context.Context, b *batch, railway *compute.Railway) error {
+	var (
+		stale []*runQueue
+		ids   []rail.RunID
+	)
+	for _, run := range b.runs {
+		if !run.queue.stockIsRecent() || !run.core.StockSuffices() {
+			stale = append(stale, run.queue)
+			ids = append(ids, run.queue.run)
+		}
+	}
+	if len(stale) == 0 {
+		return nil
+	}
+	tickets, err := a.store.RunTickets(ctx, ids)
+	if err != nil {
+		return err
+	}
+	for i, queue := range stale {
+		if tickets[i].Version != railway.Edition.Version {
+			return orderdb.ErrOtherVersion
+		}
+		queue.stock.Load(railway, &a.layouts, &tickets[i])
+		queue.stockReadAt = time.Now()
+	}
+	return nil
+}
+
+// announce marks the orders of committed decisions, and wakes whatever waits for them.
+func (a *sourceAllocator) announce(ctx context.Context, decisions []orderdb.Decision) {
+	var decided []orderdb.OrderID
+	outcomes := map[orderdb.OrderStatus]float64{}
+	for _, decision := range decisions {
+		decision.Order.Status = decision.Status
+		id := decision.Order.ID
+		if id.IsPart() {
+			a.settler.settleInBackground(ctx, id.Head()) // callers know only the head
+			continue
+		}
+		decided = append(decided, id)
+		outcomes[decision.Status]++
+	}
+	for status, count := range outcomes {
+		a.config.Outcomes.WithLabelValues(string(status)).Add(count)
+	}
+	if len(decided) > 0 {
+		a.config.Decided(decided...)
+		a.webhooksDue.Raise()
+	}
+}
+
+// rereadStatuses finds the orders that were cancelled while they waited in memory, or that an earlier
+// batch did write although it seemed to fail.
+func (a *sourceAllocator) rereadStatuses(ctx context.Context, b *batch) error {
+	var orders []*orderdb.Pending
+	for _, run := range b.runs {
+		orders = append(orders, run.core.Queued...)
+		orders = append(orders, run.core.Waitlisted...)
+	}
+	return a.store.RereadStatuses(ctx, orders)
+}

@@ -1,0 +1,94 @@
+package decide
+
+import (
+	"slices"
+
+	"github.com/seatgrid/seatgrid/compute"
+	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/booking/seating"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
+)
+
+// Stock is what the allocator remembers of a run's seats. It may be behind the source, because other
+// programs sell and refund too. The zero Stock knows nothing, and must be loaded before a decision.
+type Stock struct {
+	// railway is the timetable that the stock was loaded under.
+	railway *compute.Railway
+	// trip is nil if the timetable or the source no longer has the run. layout and seats are then empty.
+	trip      *timetable.Trip
+	layout    seating.Layout
+	seats     compute.Seats
+	cancelled bool
+	// avoided is the seats that another program's open transaction may be selling. It is sorted.
+	avoided []rail.Seat
+
+	// firstClosing is the earliest time at which the waitlist closes for one of its orders, and
+	// keptAtDecision is the number of blocks that quotas kept. Both are as of the last Decide.
+	firstClosing   rail.Instant
+	keptAtDecision int
+}
+
+// Load replaces the remembered seats with a run's live tickets.
+func (s *Stock) Load(railway *compute.Railway, layouts *seating.Layouts, run *orderdb.RunTickets) {
+	*s = Stock{railway: railway, cancelled: run.Cancelled, avoided: s.avoided}
+	trip, inTimetable := railway.Run(run.Run)
+	if !inTimetable || !run.Exists {
+		return
+	}
+	s.trip = trip
+	s.layout = layouts.Of(railway.Timetable, trip.Consist)
+	s.seats = compute.NewSeats(rail.Run{Stops: rail.Stop(len(trip.Calls)), ClassSeats: trip.Consist.ClassSeats()})
+	for _, taken := range run.Taken {
+		s.seats.Take(orderdb.Taken(taken).Unpack())
+	}
+}
+
+// keptBlocks returns every block of seats that quotas have not yet released.
+func (s *Stock) keptBlocks(run rail.RunID, now rail.Instant) []timetable.Block {
+	if s.trip == nil {
+		return nil
+	}
+	// Stops count from 1, so a ride from stop 0 is entitled to no block, and all are withheld from it.
+	blocks, _ := s.railway.Sale(nil, s.trip, run.Date(), 0, 0, now)
+	return blocks
+}
+
+// WaitlistMayMove reports whether the run's waitlist needs deciding again although no ticket has changed:
+// there is a new timetable, the waitlist has closed for some order, or a quota has released seats.
+func (s *Stock) WaitlistMayMove(railway *compute.Railway, run rail.RunID, now rail.Instant) bool {
+	return s.railway != railway || now >= s.firstClosing || len(s.keptBlocks(run, now)) != s.keptAtDecision
+}
+
+// AvoidSeats takes decisions that could not be written because some seat was locked, and steers later
+// orders away from their seats. It does so only if a smaller batch could not have narrowed the lock down:
+// one order was to be held, or the waitlist was, which is never split.
+func (s *Stock) AvoidSeats(decisions []orderdb.Decision) {
+	held := slices.DeleteFunc(slices.Clone(decisions), func(d orderdb.Decision) bool { return d.Status != orderdb.OrderHeld })
+	smallest := len(held) == 1 || len(held) > 1 && held[0].Order.Status == orderdb.OrderWaitlisted
+	if !smallest {
+		return
+	}
+	for _, decision := range held {
+		s.avoided = append(s.avoided, decision.Seats...)
+	}
+	slices.Sort(s.avoided)
+	s.avoided = slices.Compact(s.avoided)
+}
+
+// withoutAvoided leaves the avoided seats out of those on sale. If too few would remain for the party,
+// it forgets them instead, because their locks may be gone by now.
+func (s *Stock) withoutAvoided(onSale []rail.Seat, partySize int) []rail.Seat {
+	if len(s.avoided) == 0 {
+		return onSale
+	}
+	others := slices.DeleteFunc(slices.Clone(onSale), func(seat rail.Seat) bool {
+		_, found := slices.BinarySearch(s.avoided, seat)
+		return found
+	})
+	if len(others) < partySize {
+		s.avoided = nil
+		return onSale
+	}
+	return others
+}

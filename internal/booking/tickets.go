@@ -1,0 +1,127 @@
+package booking
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
+	"github.com/seatgrid/seatgrid/internal/rail"
+)
+
+// ticketSourceShift is where the ids that Postgres gives to tickets hold the number of their source.
+const ticketSourceShift = 48
+
+// Ticket finds a ticket in any source. The id only suggests where to look first, because other programs
+// may choose their own ids.
+func (s *Service) Ticket(ctx context.Context, id rail.TicketID) (*orderdb.OwnedTicket, error) {
+	likeliest := int(uint64(id) >> ticketSourceShift)
+	failure := ErrNoTicket
+	for i := range s.sources {
+		client := s.sources[(likeliest+i)%len(s.sources)]
+		query, cancel := context.WithTimeout(ctx, orderdb.QueryTimeout)
+		ticket, err := client.store.OwnedTicket(query, id)
+		cancel()
+		if ticket != nil {
+			return ticket, nil
+		}
+		if err != nil {
+			failure = err
+		}
+	}
+	return nil, failure
+}
+
+// checkReturnable says why a ticket can be neither refunded nor changed, or returns nil if it can.
+func checkReturnable(ticket *orderdb.OwnedTicket) error {
+	switch ticket.Ticket().Status {
+	case rail.Paid, rail.Collected:
+		return nil
+	case rail.Held:
+		return refused(reasonUnpaid, "the ticket is not paid for; cancel its order")
+	case rail.Entered, rail.Exited:
+		return refused(reasonAlreadyUsed, "the ticket has passed a gate")
+	}
+	return refused(orderdb.TicketGone, "the ticket is already "+ticket.Status)
+}
+
+// Refund refunds a ticket that is paid for and has passed no gate, and returns it. Refunding it again
+// succeeds and changes nothing.
+func (s *Service) Refund(ctx context.Context, id rail.TicketID) (*orderdb.OwnedTicket, error) {
+	ticket, err := s.Ticket(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	query, cancel := context.WithTimeout(ctx, orderdb.QueryTimeout)
+	defer cancel()
+	if err := s.sources[ticket.Source].store.Refund(query, id); err != nil {
+		return nil, err
+	}
+	// The update is conditional, so the row says whether it took effect.
+	ticket, err = s.Ticket(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if ticket.Ticket().Status == rail.Refunded {
+		return ticket, nil
+	}
+	if err := checkReturnable(ticket); err != nil {
+		return nil, err
+	}
+	return nil, ErrTicketChanged
+}
+
+// ChangeRequest asks for another ticket in place of one that is paid for.
+type ChangeRequest struct {
+	Ticket rail.TicketID
+	// Leg has what is to change. Each field that is left empty keeps the old ticket's value.
+	Leg  LegRequest
+	Wish orderdb.Wish
+}
+
+// Change replaces a ticket, through an order that takes its turn like any other. The old ticket ends only
+// once the new one has a seat. The returned order is either still queued, because call.Wait is over, or
+// paid, with the new ticket as its only one.
+func (s *Service) Change(ctx context.Context, call Call, change ChangeRequest) (*orderdb.Order, error) {
+	wish, err := parseWish(change.Wish)
+	if err != nil {
+		return nil, err
+	}
+	if change.Leg == (LegRequest{}) && wish == "" {
+		return nil, invalidf("give what is to change: any of trip_id, service_date, from_stop, to_stop, class and wish")
+	}
+	old, err := s.Ticket(ctx, change.Ticket)
+	if err != nil {
+		return nil, err
+	}
+	order, err := s.admitAndWait(ctx, call, replacementFor(old, change.Leg, wish), old)
+	switch {
+	case err != nil:
+		return nil, err
+	case order.Status == orderdb.OrderQueued, order.Status == orderdb.OrderPaid && len(order.Tickets) > 0:
+		return order, nil
+	case order.Status == orderdb.OrderPaid && order.Reason == orderdb.Failover:
+		return nil, refused(orderdb.Failover,
+			"the change ended the old ticket, and a database failover has lost the new one; sell another or return the fare")
+	}
+	reason := cmp.Or(order.Reason, orderdb.TicketGone)
+	return nil, refused(reason, fmt.Sprintf("the change is %s (%s), and has left the old ticket as it was", order.Status, reason))
+}
+
+// replacementFor returns the order for a changed ticket. It keeps the old ticket's passenger without
+// validating them, because another program may have sold it under any name, or to nobody.
+func replacementFor(old *orderdb.OwnedTicket, leg LegRequest, wish orderdb.Wish) *OrderRequest {
+	nameOnOneLine := strings.Join(strings.FieldsFunc(old.Name, unicode.IsControl), " ")
+	return &OrderRequest{
+		Legs: []LegRequest{{
+			TripID:      cmp.Or(leg.TripID, old.TripID),
+			ServiceDate: cmp.Or(leg.ServiceDate, old.Run.Date().String()),
+			From:        cmp.Or(leg.From, old.From),
+			To:          cmp.Or(leg.To, old.To),
+			Class:       cmp.Or(leg.Class, old.Class),
+		}},
+		Passengers: []Passenger{{Type: old.Document.Type, Number: old.Document.Number, Name: nameOnOneLine, Wish: wish}},
+	}
+}
