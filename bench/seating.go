@@ -6,6 +6,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/internal/booking"
+	"github.com/seatgrid/seatgrid/internal/booking/decide"
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
 	"github.com/seatgrid/seatgrid/internal/booking/seating"
 	"github.com/seatgrid/seatgrid/internal/demo/simulate"
@@ -39,7 +40,7 @@ func (s *sale) draw(demand float64) (orders []order) {
 			l := s.anyLeg(s.trains[i:i+1], s.day)
 			ride := must(s.tt.Ride(rail.NewRunID(trip.No, s.day), l.FromStop, l.ToStop))
 			o := order{trip: trip, class: c}
-			o.Legs = []orderdb.Leg{booking.NewLeg(s.tt, &ride, c)}
+			o.Legs = []orderdb.Leg{decide.NewLeg(s.tt, &ride, c)}
 			for range partySizes[s.random.IntN(len(partySizes))] {
 				s.buyers++
 				document, name := simulate.Passenger(s.buyers)
