@@ -7,6 +7,9 @@ const (
 	MaxSeats   = 32767 // on one train; a seat's index fits a Postgres smallint
 	MaxSources = 16
 	MaxTripNo  = 1<<24 - 1
+
+	MaxTripDays      = 30        // from the start of a service day to a trip's last arrival
+	LastDate    Date = 1<<16 - 1 // the last day that a RunID can hold
 )
 
 // TripNo counts from 1. With a service day it stands for one train in every version of the timetable,

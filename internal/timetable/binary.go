@@ -11,6 +11,8 @@ import (
 	"math"
 
 	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
+	"github.com/seatgrid/seatgrid/internal/timetable/tz"
 )
 
 // The stored form is this version in one byte, then gzip of a line of JSON and the calls as varints.
@@ -22,7 +24,7 @@ type storedTimetable struct {
 	Plan      []byte       `json:"plan"`
 	BuiltIn   bool         `json:"built_in"`
 	Stations  []Station    `json:"stations"`
-	Calendars []calendar   `json:"calendars"`
+	Calendars []Calendar   `json:"calendars"`
 	Consists  []*Consist   `json:"consists"` // stored whole, so that no later reading of the plan can move a seat
 	Trips     []storedTrip `json:"trips"`
 }
@@ -34,8 +36,8 @@ type storedTrip struct {
 	Stops    rail.Stop     `json:"stops"`
 	Source   rail.Source   `json:"source,omitempty"`
 	Consist  int           `json:"consist,omitempty"`
-	Days     calendarIndex `json:"days,omitempty"`
-	FeedDays calendarIndex `json:"feed_days,omitempty"`
+	Days     CalendarIndex `json:"days,omitempty"`
+	FeedDays CalendarIndex `json:"feed_days,omitempty"`
 	KeptZone string        `json:"kept_zone,omitempty"` // set on kept trips only
 
 	Variant   bool `json:"variant,omitempty"`
@@ -51,7 +53,7 @@ const (
 // MarshalBinary returns the form that is stored in Postgres. Equal timetables give equal bytes.
 func (t *Timetable) MarshalBinary() ([]byte, error) {
 	stored := storedTimetable{
-		Feed: t.feed, PlanName: t.plan.name, Plan: t.plan.text, BuiltIn: t.plan.builtIn,
+		Feed: t.feed, PlanName: t.plan.Name(), Plan: t.plan.Text, BuiltIn: t.plan.BuiltIn,
 		Stations: t.Stations, Calendars: t.calendars,
 	}
 	consists := map[*Consist]int{}
@@ -67,7 +69,7 @@ func (t *Timetable) MarshalBinary() ([]byte, error) {
 			Days: trip.days, FeedDays: trip.feedDays, Variant: trip.variant, Withdrawn: trip.Withdrawn,
 		}
 		if trip.Kept {
-			s.KeptZone = trip.zone.location.String()
+			s.KeptZone = trip.zone.Location.String()
 		}
 		stored.Trips = append(stored.Trips, s)
 		calls = appendCalls(calls, trip.Calls)
@@ -94,7 +96,7 @@ func appendCalls(dst []byte, calls []Call) []byte {
 			station |= alightBit
 		}
 		for _, n := range [...]uint64{
-			station, uint64(c.Metres - before.Metres), uint64(math.Float32bits(c.travelled)),
+			station, uint64(c.Metres - before.Metres), uint64(math.Float32bits(c.Travelled)),
 			uint64(c.Arrives - before.Departs), uint64(c.Departs - c.Arrives),
 		} {
 			dst = binary.AppendUvarint(dst, n)
@@ -118,11 +120,11 @@ func readCalls(src *bytes.Reader, stops rail.Stop, stations int) ([]Call, error)
 		if n[0]>>callBits >= uint64(stations) {
 			return nil, errors.New("a call is at no station")
 		}
-		arrives := before.Departs + Seconds(n[3])
+		arrives := before.Departs + rail.Seconds(n[3])
 		calls[i] = Call{
 			Station: StationIndex(n[0] >> callBits), Board: n[0]&boardBit != 0, Alight: n[0]&alightBit != 0,
-			Metres: before.Metres + int32(n[1]), travelled: math.Float32frombits(uint32(n[2])),
-			Arrives: arrives, Departs: arrives + Seconds(n[4]),
+			Metres: before.Metres + int32(n[1]), Travelled: math.Float32frombits(uint32(n[2])),
+			Arrives: arrives, Departs: arrives + rail.Seconds(n[4]),
 		}
 		before = calls[i]
 	}
@@ -160,11 +162,11 @@ func unmarshal(data []byte) (*Timetable, error) {
 		return nil, err
 	}
 	t := &Timetable{Stations: stored.Stations, Trips: make([]Trip, len(stored.Trips)), feed: stored.Feed, calendars: stored.Calendars}
-	if t.plan, err = ParsePlan(stored.PlanName, stored.Plan); err != nil {
+	if t.plan, err = plan.Parse(stored.PlanName, stored.Plan); err != nil {
 		return nil, err
 	}
-	t.plan.builtIn = stored.BuiltIn
-	calls, zones := bytes.NewReader(rest), zoneSet{}
+	t.plan.BuiltIn = stored.BuiltIn
+	calls, zones := bytes.NewReader(rest), tz.Set{}
 	for i, s := range stored.Trips {
 		if s.Stops < 2 || s.Consist >= len(stored.Consists) || int(s.Days) >= len(t.calendars) {
 			return nil, fmt.Errorf("trip %q is incomplete", s.ID)
@@ -178,7 +180,7 @@ func unmarshal(data []byte) (*Timetable, error) {
 		if trip.Kept {
 			zone = s.KeptZone
 		}
-		if trip.zone, err = zones.get(zone); err != nil {
+		if trip.zone, err = zones.Get(zone); err != nil {
 			return nil, err
 		}
 		if trip.Calls, err = readCalls(calls, s.Stops, len(t.Stations)); err != nil {

@@ -3,38 +3,64 @@ package timetable
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/seatgrid/seatgrid/internal/input"
+	"github.com/seatgrid/seatgrid/internal/input/trainglob"
 	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable/places"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
+	"github.com/seatgrid/seatgrid/internal/timetable/tz"
 )
 
 // Build puts a feed under a plan, for the given number of ticket databases. Trips are numbered
 // from 1 until Succeed gives them their lasting numbers.
-func Build(feed *Feed, plan *Plan, sources int) (*Timetable, error) {
+func Build(feed *Feed, salesPlan *plan.Plan, sources int) (*Timetable, error) {
+	agencyZone, err := tz.Set{}.Get(feed.Zone)
+	if err != nil {
+		return nil, err
+	}
+	t := &Timetable{
+		Stations: feed.Stations, Trips: make([]Trip, len(feed.Trips)), calendars: feed.Calendars, plan: salesPlan,
+		feed: feedFacts{
+			Zone: feed.Zone, Stations: len(feed.Stations), Calendars: len(feed.Calendars),
+			Transfers: feed.Transfers, Notes: feed.Notes,
+		},
+	}
+	for i, trip := range feed.Trips {
+		t.Trips[i] = Trip{
+			ID: trip.ID, Train: trip.Train, No: rail.TripNo(i + 1), Calls: trip.Calls,
+			days: trip.Days, feedDays: trip.Days, zone: agencyZone,
+		}
+	}
+	return t.applyPlan(sources)
+}
+
+// applyPlan gives each trip of a draft its consist and its source, and returns the finished timetable.
+func (t *Timetable) applyPlan(sources int) (*Timetable, error) {
 	if sources < 1 || sources > rail.MaxSources {
 		return nil, fmt.Errorf("there are %d ticket databases; give from 1 to %d", sources, rail.MaxSources)
 	}
-	t := &Timetable{Stations: feed.stations, Trips: slices.Clone(feed.trips), feed: feed.feedFacts, plan: plan, calendars: feed.calendars}
-	for _, rule := range plan.trains {
-		if rule.source > sources {
-			return nil, &FileError{plan.name, rule.line, fmt.Sprintf("there is no source %d; sources count from 1 in the order of --db, and there are %d", rule.source, sources)}
+	for _, rule := range t.plan.Trains {
+		if rule.Source > sources {
+			return nil, &input.FileError{File: t.plan.Name(), Line: rule.Line, Cause: fmt.Sprintf("there is no source %d; sources count from 1 in the order of --db, and there are %d", rule.Source, sources)}
 		}
 	}
-	rules := newMatcher(plan.trains)
+	rules := trainglob.NewMatcher(t.plan.Trains)
 	for i := range t.Trips {
 		trip := &t.Trips[i]
-		found, ok := rules.find(trip.Train)
+		found, ok := rules.Find(trip.Train)
 		if !ok {
-			return nil, &FileError{File: plan.name, Cause: fmt.Sprintf(`no rule under "trains" matches train %q; add one, or end the list with match: "*"`, trip.Train)}
+			return nil, &input.FileError{File: t.plan.Name(), Cause: fmt.Sprintf(`no rule under "trains" matches train %q; add one, or end the list with match: "*"`, trip.Train)}
 		}
-		rule := &plan.trains[found]
-		trip.Consist, trip.days = rule.consist, trip.feedDays
+		rule := &t.plan.Trains[found]
+		trip.Consist = rule.Consist
 		trip.Source = spreadSource(trip.ID, sources)
-		if rule.source > 0 {
-			trip.Source = rail.Source(rule.source - 1)
+		if rule.Source > 0 {
+			trip.Source = rail.Source(rule.Source - 1)
 		}
 	}
 	if err := t.finish(); err != nil {
@@ -49,13 +75,18 @@ func spreadSource(tripID string, sources int) rail.Source {
 }
 
 // Replan puts the same feed under a new plan. Trips keep their numbers, and variants and kept trips are dropped.
-func (t *Timetable) Replan(plan *Plan, sources int) (*Timetable, error) {
-	return Build(&Feed{
-		feedFacts: t.feed,
-		stations:  t.Stations[:t.feed.Stations],
-		calendars: t.calendars[:t.feed.Calendars],
-		trips:     t.feedTrips(),
-	}, plan, sources)
+func (t *Timetable) Replan(salesPlan *plan.Plan, sources int) (*Timetable, error) {
+	next := t.feedDraft()
+	next.plan = salesPlan
+	return next.applyPlan(sources)
+}
+
+// feedDraft is like draft, but leaves out all that Succeed and Keep added to the feed.
+func (t *Timetable) feedDraft() *Timetable {
+	return &Timetable{
+		Stations: slices.Clip(t.Stations[:t.feed.Stations]), Trips: t.feedTrips(),
+		feed: t.feed, plan: t.plan, calendars: slices.Clip(t.calendars[:t.feed.Calendars]),
+	}
 }
 
 // draft returns a copy to change and then finish.
@@ -73,35 +104,40 @@ func (t *Timetable) finish() error {
 	}
 	t.indexTrips()
 	b := &binder{
-		firstFault: firstFault{file: t.plan.name}, t: t,
-		fitted: map[*blockRule]bool{}, misfits: map[*blockRule][]string{},
+		Faults: input.Faults{File: t.plan.Name()}, t: t,
+		fitted: map[*plan.BlockRule]bool{}, misfits: map[*plan.BlockRule][]string{},
 	}
-	if b.nameStations(); b.err == nil {
+	calls := make([]int, len(t.Stations))
+	for s, visits := range t.visits {
+		calls[s] = len(visits)
+	}
+	t.Places = places.New(t.Stations, t.feed.Stations, calls, t.plan.Cities, &b.Faults)
+	if b.Err == nil {
 		b.bindRules()
 	}
-	t.Currency = t.plan.currency
+	t.Currency = t.plan.Currency
 	t.indexRoom.Store(maxIndexRecords)
+	t.rideIndexes = make([][places.Levels]atomic.Pointer[rideIndex], len(t.Places.All())+1)
 	t.changeRules = sync.OnceValue(t.newChangeRules)
-	t.search = sync.OnceValue(t.newSearchIndex)
-	return b.err
+	return b.Err
 }
 
 func (t *Timetable) findZones() error {
-	zones := zoneSet{}
+	zones := tz.Set{}
 	for i := range t.Trips {
-		name := t.Trips[i].zone.location.String()
+		name := t.Trips[i].zone.Location.String()
 		if zones[name] == nil {
 			zones[name] = t.Trips[i].zone
 		}
 	}
-	agency, err := zones.get(t.feed.Zone)
+	agency, err := zones.Get(t.feed.Zone)
 	if err != nil {
 		return err
 	}
-	t.Zone = agency.location
-	t.zones = make([]*zone, len(t.Stations))
+	t.Zone = agency.Location
+	t.zones = make([]*tz.Zone, len(t.Stations))
 	for i := range t.Stations {
-		if t.zones[i], err = zones.get(t.Stations[i].Zone); err != nil {
+		if t.zones[i], err = zones.Get(t.Stations[i].Zone); err != nil {
 			return err
 		}
 	}
@@ -113,7 +149,7 @@ func (t *Timetable) findZones() error {
 
 func (t *Timetable) indexTrips() {
 	t.byID = make(map[string]TripIndex, len(t.Trips))
-	t.visits = make([][]visit, len(t.Stations))
+	t.visits = make([][]Visit, len(t.Stations))
 	for i := range t.Trips {
 		trip := &t.Trips[i]
 		for len(t.byNo) <= int(trip.No) {
@@ -130,62 +166,50 @@ func (t *Timetable) indexTrips() {
 			continue // rides and journeys are found through visits
 		}
 		for j, call := range trip.Calls {
-			t.visits[call.Station] = append(t.visits[call.Station], visit{TripIndex(i), rail.Stop(j + 1)})
+			t.visits[call.Station] = append(t.visits[call.Station], Visit{TripIndex(i), rail.Stop(j + 1)})
 		}
 	}
 }
 
 // binder checks a plan against a feed, and ties its rules to trips.
 type binder struct {
-	firstFault
+	input.Faults
 	t       *Timetable
-	fitted  map[*blockRule]bool
-	misfits map[*blockRule][]string // trains
-}
-
-// place returns nil after a fault.
-func (b *binder) place(w word) *Place {
-	if b.err != nil {
-		return nil
-	}
-	place, err := b.t.lookup(w.text)
-	if err != nil {
-		b.failAt(w.line, "%v", err)
-	}
-	return place
+	fitted  map[*plan.BlockRule]bool
+	misfits map[*plan.BlockRule][]string // trains
 }
 
 func (b *binder) bindRules() {
-	t, plan := b.t, b.t.plan
-	tariffs := make([]*tariff, len(plan.fares))
+	t, salesPlan := b.t, b.t.plan
+	tariffs := make([]*tariff, len(salesPlan.Fares))
 	for i := range tariffs {
-		tariffs[i] = b.tariff(&plan.fares[i])
+		tariffs[i] = b.tariff(&salesPlan.Fares[i])
 	}
-	trains, fares, quotas := newMatcher(plan.trains), newMatcher(plan.fares), newMatcher(plan.quotas)
+	trains, fares, quotas := trainglob.NewMatcher(salesPlan.Trains), trainglob.NewMatcher(salesPlan.Fares), trainglob.NewMatcher(salesPlan.Quotas)
 	var unpriced, unmeasured []string
 	for i := range t.Trips {
 		trip := &t.Trips[i]
 		trip.tariff, trip.quota = nil, nil
-		trains.find(trip.Train)
-		if rule, ok := fares.find(trip.Train); ok {
+		trains.Find(trip.Train)
+		if rule, ok := fares.Find(trip.Train); ok {
 			trip.tariff = tariffs[rule]
 		}
-		if rule, ok := quotas.find(trip.Train); ok {
-			trip.quota = b.quota(&plan.quotas[rule], trip)
+		if rule, ok := quotas.Find(trip.Train); ok {
+			trip.quota = b.quota(&salesPlan.Quotas[rule], trip)
 		}
 		if len(tariffs) > 0 && !t.priced(trip) {
 			unpriced = append(unpriced, trip.Train)
 		}
-		if plan.unitMetres > 0 && trip.Calls[len(trip.Calls)-1].travelled == 0 {
+		if salesPlan.UnitMetres > 0 && trip.Calls[len(trip.Calls)-1].Travelled == 0 {
 			unmeasured = append(unmeasured, trip.Train)
 		}
 	}
-	if plan.builtIn {
+	if salesPlan.BuiltIn {
 		t.notes = append(t.notes, "no plan gives consists, so the built-in consist serves every train: 48 first and 560 second class seats")
 	}
-	t.notes = note(t.notes, "rules of the plan that no train reaches", slices.Concat(trains.unused(), fares.unused(), quotas.unused()))
-	t.notes = note(t.notes, "trains that lack a fare from end to end in some class", unpriced)
-	t.notes = note(t.notes, "trains whose distances are straight lines, because shape_dist_traveled is missing or falls", unmeasured)
+	t.notes = input.AppendNote(t.notes, "rules of the plan that no train reaches", slices.Concat(trains.Unused(), fares.Unused(), quotas.Unused()))
+	t.notes = input.AppendNote(t.notes, "trains that lack a fare from end to end in some class", unpriced)
+	t.notes = input.AppendNote(t.notes, "trains whose distances are straight lines, because shape_dist_traveled is missing or falls", unmeasured)
 	b.reportMisfits()
 }
 
@@ -199,31 +223,15 @@ func (t *Timetable) priced(trip *Trip) bool {
 }
 
 func (b *binder) reportMisfits() {
-	for _, rule := range b.t.plan.quotas {
-		for i := range rule.blocks {
-			block := &rule.blocks[i]
+	for _, rule := range b.t.plan.Quotas {
+		for i := range rule.Blocks {
+			block := &rule.Blocks[i]
 			trains := b.misfits[block]
 			// Kept trips come after the check, and must not turn an accepted plan into a bad one.
 			if trains != nil && !b.fitted[block] && !b.t.Trips[len(b.t.Trips)-1].Kept {
-				b.failAt(block.line, "none of the rule's trains (%s) has this block's stops, class and seats", examples(trains))
+				b.FailAt(block.Line, "none of the rule's trains (%s) has this block's stops, class and seats", input.Examples(trains))
 			}
-			b.t.notes = note(b.t.notes, fmt.Sprintf("trains that lack the stops or seats of the block on line %d, and go without it", block.line), trains)
+			b.t.notes = input.AppendNote(b.t.notes, fmt.Sprintf("trains that lack the stops or seats of the block on line %d, and go without it", block.Line), trains)
 		}
 	}
-}
-
-// note adds a line about some items, if there are any.
-func note(notes []string, what string, items []string) []string {
-	if len(items) == 0 {
-		return notes
-	}
-	return append(notes, fmt.Sprintf("%s: %d (%s)", what, len(items), examples(items)))
-}
-
-func examples(items []string) string {
-	const shown = 5
-	if len(items) > shown {
-		return strings.Join(items[:shown], ", ") + ", …"
-	}
-	return strings.Join(items, ", ")
 }

@@ -1,6 +1,11 @@
 package timetable
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable/places"
+)
 
 // Interchange reports whether a passenger may be able to get from one stop to another without passing
 // a gate: they are the same stop, are platforms of one station, or are joined by transfers.txt.
@@ -8,10 +13,42 @@ func (t *Timetable) Interchange(from, to StationIndex) bool {
 	if from == to {
 		return true
 	}
-	if parent := t.Stations[from].Parent; parent != noStation && parent == t.Stations[to].Parent {
+	if parent := t.Stations[from].Parent; parent != places.NoStation && parent == t.Stations[to].Parent {
 		return true
 	}
-	return slices.ContainsFunc(t.changeRules().from[from], func(rule changeRule) bool {
-		return rule.other == to && rule.time != noChange
+	return slices.ContainsFunc(t.ChangeRules().From[from], func(rule ChangeRule) bool {
+		return rule.Other == to && rule.Time != NoChange
 	})
 }
+
+// ChangeRules is transfers.txt between stops, with parent stations replaced by their platforms.
+type ChangeRules struct {
+	From, To [][]ChangeRule // by station
+}
+
+type ChangeRule struct {
+	Other StationIndex
+	Time  rail.Seconds // or UsualChange or NoChange
+}
+
+func (t *Timetable) newChangeRules() *ChangeRules {
+	// A rule for a platform overrides one for its station, so the broadest go first.
+	broadness := func(r Transfer) int { return 2*int(t.Places.All()[r.From].Level) + int(t.Places.All()[r.To].Level) }
+	times := map[[2]StationIndex]rail.Seconds{}
+	for _, rule := range slices.SortedStableFunc(slices.Values(t.feed.Transfers), func(a, b Transfer) int { return broadness(b) - broadness(a) }) {
+		for _, from := range t.Places.All()[rule.From].Stations {
+			for _, to := range t.Places.All()[rule.To].Stations {
+				times[[2]StationIndex{from, to}] = rule.Time
+			}
+		}
+	}
+	rules := &ChangeRules{make([][]ChangeRule, len(t.Stations)), make([][]ChangeRule, len(t.Stations))}
+	for pair, time := range times {
+		rules.From[pair[0]] = append(rules.From[pair[0]], ChangeRule{pair[1], time})
+		rules.To[pair[1]] = append(rules.To[pair[1]], ChangeRule{pair[0], time})
+	}
+	return rules
+}
+
+// ChangeRules returns the feed's rules for changing trains. They are indexed on first use.
+func (t *Timetable) ChangeRules() *ChangeRules { return t.changeRules() }

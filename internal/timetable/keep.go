@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable/places"
 )
 
 // keptTrip is a trip of the old timetable, under the names that it is kept by.
@@ -51,7 +52,7 @@ func (t *Timetable) Keep(old *Timetable, runs []rail.RunID) (*Timetable, error) 
 		trip := old.Trips[k.was]
 		trip.ID, trip.Train = k.id, k.train
 		trip.Kept, trip.Withdrawn, trip.variant = true, k.withdrawn, false
-		trip.days = next.addCalendar(calendar{Flips: kept[k]})
+		trip.days = next.addCalendar(Calendar{Flips: kept[k]})
 		trip.feedDays = trip.days
 		trip.Calls = slices.Clone(trip.Calls)
 		for j := range trip.Calls {
@@ -65,9 +66,9 @@ func (t *Timetable) Keep(old *Timetable, runs []rail.RunID) (*Timetable, error) 
 	return next, nil
 }
 
-func (t *Timetable) addCalendar(c calendar) calendarIndex {
+func (t *Timetable) addCalendar(c Calendar) CalendarIndex {
 	t.calendars = append(t.calendars, c)
-	return calendarIndex(len(t.calendars) - 1)
+	return CalendarIndex(len(t.calendars) - 1)
 }
 
 // adopt finds a station of old by its id, and adds it with its parent if it is gone.
@@ -76,9 +77,9 @@ func (t *Timetable) adopt(old *Timetable, s StationIndex, byID map[string]Statio
 	if known, ok := byID[station.ID]; ok {
 		return known
 	}
-	if station.Parent != noStation {
+	if station.Parent != places.NoStation {
 		station.Parent = t.adopt(old, station.Parent, byID)
-		if grandparent := t.Stations[station.Parent].Parent; grandparent != noStation {
+		if grandparent := t.Stations[station.Parent].Parent; grandparent != places.NoStation {
 			station.Parent = grandparent
 		}
 	}

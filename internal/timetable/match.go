@@ -3,18 +3,21 @@ package timetable
 import (
 	"cmp"
 	"slices"
+
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable/places"
 )
 
 // This file recognises one day's trains in a new feed, whatever trip ids the feed gives them.
 
 const (
 	// smallShift is a retiming so small that it says more about a train than its trip_id does.
-	smallShift Seconds = 5 * 60
+	smallShift rail.Seconds = 5 * 60
 	// renumberShift is how far a train may move while it also changes its public number.
-	renumberShift Seconds = 30 * 60
+	renumberShift rail.Seconds = 30 * 60
 	// largeShift is how far a train may move when others share its public number, as they do in
 	// frequencies.txt and in feeds that have only route names.
-	largeShift Seconds = 60 * 60
+	largeShift rail.Seconds = 60 * 60
 )
 
 // outline is a trip in terms that can be compared between two timetables.
@@ -36,9 +39,9 @@ type dayRun struct {
 type likeness struct {
 	sameID       bool
 	sameStations bool
-	sharesRide   bool    // both call at two stations in the same order
-	shift        Seconds // the mean difference in time at the stations that they share
-	kept         bool    // the old run was no longer as its feed described it
+	sharesRide   bool         // both call at two stations in the same order
+	shift        rail.Seconds // the mean difference in time at the stations that they share
+	kept         bool         // the old run was no longer as its feed described it
 }
 
 func compareOutlines(was, is *outline) likeness {
@@ -55,7 +58,7 @@ func compareOutlines(was, is *outline) likeness {
 		shared++
 	}
 	if shared > 0 {
-		like.shift = Seconds((total + shared - 1) / shared) // rounded up, so that 0 means the very same times
+		like.shift = rail.Seconds((total + shared - 1) / shared) // rounded up, so that 0 means the very same times
 	}
 	like.sharesRide = shared >= 2
 	return like
@@ -100,7 +103,7 @@ func matchDay(before, after []*dayRun) {
 	}
 
 	// What is left may have changed its public number.
-	departureOf := func(r *dayRun) Seconds { return r.Calls[0].Departs }
+	departureOf := func(r *dayRun) rail.Seconds { return r.Calls[0].Departs }
 	newByDeparture := groupRuns(unmatched(after), departureOf)
 	for departure, old := range groupRuns(unmatched(before), departureOf) {
 		sameTimes := func(like likeness) bool { return like.sameStations && like.shift == 0 }
@@ -247,7 +250,7 @@ func newOutliner(t *Timetable) *outliner {
 
 // wholeStation returns a platform's parent, and any other station itself.
 func (t *Timetable) wholeStation(s StationIndex) StationIndex {
-	if parent := t.Stations[s].Parent; parent != noStation {
+	if parent := t.Stations[s].Parent; parent != places.NoStation {
 		return parent
 	}
 	return s
@@ -276,5 +279,5 @@ func (o *outliner) station(t *Timetable, s StationIndex) StationIndex {
 	if found, ok := o.byName[whole.Name]; ok {
 		return found
 	}
-	return noStation
+	return places.NoStation
 }

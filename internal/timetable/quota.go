@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"go.yaml.in/yaml/v3"
-
+	"github.com/seatgrid/seatgrid/internal/input"
 	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 // Block is a range of seats, from First up to but not including End, that a quota keeps back.
@@ -16,28 +16,9 @@ type Block struct {
 	Reuse bool
 }
 
-type quotaRule struct {
-	trainMatch
-	timed      bool // the rule says when a run goes on sale
-	daysBefore rail.Date
-	opensAt    Seconds
-	blocks     []blockRule
-}
-
-type blockRule struct {
-	line    int
-	class   string
-	coaches []int
-	seats   int
-	boardAt []word
-	asFarAs []word
-	release Seconds // before the train leaves its first stop; negative for never
-	reuse   bool
-}
-
 // quota is a quota rule fitted to one trip's stops and seats.
 type quota struct {
-	*quotaRule
+	*plan.QuotaRule
 	kept []keptBlock // in the order of their seats
 }
 
@@ -45,7 +26,7 @@ type keptBlock struct {
 	Block
 	boarding stopSet
 	reach    rail.Stop // a ride must start before this stop and get as far as it; 0 for any ride
-	release  Seconds
+	release  rail.Seconds
 }
 
 type stopSet [4]uint64
@@ -58,11 +39,11 @@ func (t *Trip) Rationed() bool { return t.quota != nil || t.Withdrawn }
 
 // SaleOpens returns the moment a run goes on sale. It reports false when the plan sets none.
 func (t *Timetable) SaleOpens(trip *Trip, day rail.Date) (rail.Instant, bool) {
-	if trip.quota == nil || !trip.quota.timed {
+	if trip.quota == nil || !trip.quota.Timed {
 		return 0, false
 	}
 	origin := t.zones[trip.Calls[0].Station]
-	return origin.wallClock(origin.date(t.Departs(trip, day, 1))-trip.quota.daysBefore, trip.quota.opensAt), true
+	return origin.WallClock(origin.Date(t.Departs(trip, day, 1))-trip.quota.DaysBefore, trip.quota.OpensAt), true
 }
 
 // Sale is the quota rule that the count and the allocator share. It reports whether the run is on
@@ -89,62 +70,14 @@ func (t *Timetable) Sale(dst []Block, trip *Trip, day rail.Date, from, to rail.S
 	return dst, true
 }
 
-func (r *yamlReader) quotaRule(n *yaml.Node, p *Plan) quotaRule {
-	f := r.fields(n, "match!", "on_sale", "blocks")
-	rule := quotaRule{trainMatch: r.trainMatch(f["match"]), timed: f["on_sale"] != nil}
-	sale := r.fields(f["on_sale"], "days_before!", "at")
-	rule.daysBefore = rail.Date(r.number(sale["days_before"], 0, 3660))
-	if at := r.word(sale["at"]); at.text != "" {
-		var ok bool
-		if rule.opensAt, ok = parseClock(at.text); !ok || rule.opensAt >= rail.SecondsPerDay {
-			r.failAt(at.line, `%q should be a time of day such as "08:30"`, at.text)
-		}
-	}
-	for _, n := range r.list(f["blocks"]) {
-		block := r.blockRule(n, p)
-		for _, other := range rule.blocks {
-			if other.class == block.class && slices.ContainsFunc(block.coaches, func(c int) bool { return slices.Contains(other.coaches, c) }) {
-				r.failAt(block.line, "this block shares a coach with the one on line %d", other.line)
-			}
-		}
-		rule.blocks = append(rule.blocks, block)
-	}
-	return rule
-}
-
-func (r *yamlReader) blockRule(n *yaml.Node, p *Plan) blockRule {
-	f := r.fields(n, "class!", "coaches", "seats", "board_at", "as_far_as", "release_hours", "reuse")
-	block := blockRule{
-		line:    n.Line,
-		class:   r.class(r.word(f["class"]), p),
-		coaches: r.coachNumbers(f["coaches"]),
-		seats:   r.number(f["seats"], 1, rail.MaxSeats),
-		boardAt: r.words(f["board_at"]),
-		asFarAs: r.words(f["as_far_as"]),
-		release: -1,
-		reuse:   r.flag(f["reuse"]),
-	}
-	if f["release_hours"] != nil {
-		const secondsPerHundredth, longest = 36, 1 << 30
-		block.release = Seconds(min(r.decimal(f["release_hours"], 2)*secondsPerHundredth, longest))
-	}
-	if (block.seats == 0) == (block.coaches == nil) {
-		r.failAt(n.Line, "a block needs either `coaches` or `seats`")
-	}
-	if block.boardAt == nil && block.asFarAs == nil {
-		r.failAt(n.Line, "a block needs `board_at` or `as_far_as`, to say whom it is kept for")
-	}
-	return block
-}
-
 // quota fits a rule to a trip. A block whose stops or seats the trip lacks is left out.
-func (b *binder) quota(rule *quotaRule, trip *Trip) *quota {
-	q := &quota{quotaRule: rule}
+func (b *binder) quota(rule *plan.QuotaRule, trip *Trip) *quota {
+	q := &quota{QuotaRule: rule}
 	// Named coaches go first, so that a number of seats is taken from what they leave.
 	for _, byCoach := range []bool{true, false} {
-		for i := range rule.blocks {
-			block := &rule.blocks[i]
-			if byCoach != (block.coaches != nil) {
+		for i := range rule.Blocks {
+			block := &rule.Blocks[i]
+			if byCoach != (block.Coaches != nil) {
 				continue
 			}
 			kept, fits := b.entitlement(block, trip)
@@ -160,40 +93,40 @@ func (b *binder) quota(rule *quotaRule, trip *Trip) *quota {
 			slices.SortFunc(q.kept, func(a, b keptBlock) int { return cmp.Compare(a.First, b.First) })
 		}
 	}
-	if !rule.timed && q.kept == nil {
+	if !rule.Timed && q.kept == nil {
 		return nil
 	}
 	return q
 }
 
 // entitlement works out which of a trip's rides a block is kept for.
-func (b *binder) entitlement(block *blockRule, trip *Trip) (kept keptBlock, fits bool) {
-	kept.release = block.release
+func (b *binder) entitlement(block *plan.BlockRule, trip *Trip) (kept keptBlock, fits bool) {
+	kept.release = block.Release
 	for i, call := range trip.Calls {
 		stop := rail.Stop(i + 1)
-		if fits && kept.reach == 0 && b.names(block.asFarAs, trip, stop) {
+		if fits && kept.reach == 0 && b.names(block.AsFarAs, trip, stop) {
 			kept.reach = stop
 		}
-		if call.Board && (block.boardAt == nil || b.names(block.boardAt, trip, stop)) {
+		if call.Board && (block.BoardAt == nil || b.names(block.BoardAt, trip, stop)) {
 			kept.boarding.add(stop)
 			fits = true
 		}
 	}
-	return kept, fits && (block.asFarAs == nil || kept.reach != 0)
+	return kept, fits && (block.AsFarAs == nil || kept.reach != 0)
 }
 
 // names reports whether any of the words means this stop of the trip.
-func (b *binder) names(words []word, trip *Trip, stop rail.Stop) bool {
+func (b *binder) names(words []input.Word, trip *Trip, stop rail.Stop) bool {
 	named := false
 	for _, w := range words { // all of them, so that a misspelt one is always reported
-		switch fold(w.text) {
+		switch input.Fold(w.Text) {
 		case "origin":
 			named = named || stop == 1
 		case "terminus":
 			named = named || int(stop) == len(trip.Calls)
 		default:
-			place := b.place(w)
-			named = named || place != nil && place.has(trip.Calls[stop-1].Station)
+			place := b.t.Places.Resolve(w, &b.Faults)
+			named = named || place != nil && place.Has(trip.Calls[stop-1].Station)
 		}
 	}
 	return named
@@ -201,22 +134,22 @@ func (b *binder) names(words []word, trip *Trip, stop rail.Stop) bool {
 
 // seatsFor returns a block's seats, or nil when the consist lacks any of them. A number of seats
 // is taken from the end of the class.
-func (q *quota) seatsFor(block *blockRule, consist *Consist) []Block {
-	class, ok := consist.Class(block.class)
+func (q *quota) seatsFor(block *plan.BlockRule, consist *Consist) []Block {
+	class, ok := consist.Class(block.Class)
 	if !ok {
 		return nil
 	}
 	var ranges []Block
-	for _, number := range block.coaches {
+	for _, number := range block.Coaches {
 		first, ok := consist.Seat(class, number, 1)
 		if !ok {
 			return nil
 		}
-		ranges = append(ranges, Block{first, first + rail.Seat(consist.coachOf(first).Seats), block.reuse})
+		ranges = append(ranges, Block{first, first + rail.Seat(consist.CoachOf(first).Seats), block.Reuse})
 	}
 	floor := consist.Classes[class].First
 	end := floor + rail.Seat(consist.Classes[class].Seats)
-	wanted := rail.Seat(block.seats)
+	wanted := rail.Seat(block.Seats)
 	for i := len(q.kept) - 1; wanted > 0; i-- {
 		below := Block{First: floor, End: floor}
 		if i >= 0 && q.kept[i].First >= end {
@@ -228,7 +161,7 @@ func (q *quota) seatsFor(block *blockRule, consist *Consist) []Block {
 			return nil
 		}
 		if n := min(wanted, end-below.End); n > 0 {
-			ranges = append(ranges, Block{end - n, end, block.reuse})
+			ranges = append(ranges, Block{end - n, end, block.Reuse})
 			wanted -= n
 		}
 		end = below.First

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable/places"
 )
 
 // Ride is a run from one stop to a later one. It holds no pointers.
@@ -27,9 +28,9 @@ const maxIndexRecords = 4 << 20
 type rideRecord struct {
 	trip                   TripIndex
 	no                     rail.TripNo
-	days                   calendarIndex
-	clock                  Seconds // of the departure, within its day
-	duration               Seconds
+	days                   CalendarIndex
+	clock                  rail.Seconds // of the departure, within its day
+	duration               rail.Seconds
 	fromStation, toStation StationIndex
 	nights                 uint8 // from the service day to the departure
 	source                 rail.Source
@@ -43,11 +44,11 @@ type rideIndex struct {
 }
 
 type rideSlot struct {
-	to         placeNo
+	to         places.No
 	start, end int32
 }
 
-func (x *rideIndex) slot(to placeNo) *rideSlot {
+func (x *rideIndex) slot(to places.No) *rideSlot {
 	for i := uint32(to) * 0x9e3779b1 >> 12; ; i++ {
 		if slot := &x.slots[i&uint32(len(x.slots)-1)]; slot.to == to || slot.to == 0 {
 			return slot
@@ -63,8 +64,8 @@ func (t *Timetable) Rides(dst []Ride, from, to *Place, date rail.Date) []Ride {
 	if z := t.onlyZone; z != nil {
 		// While clocks do not change, the records' order and times hold as they are.
 		midnight, margin := rail.Instant(date)*rail.SecondsPerDay, rail.Instant(t.longest)+zoneSlack*rail.SecondsPerDay
-		if span := z.span(midnight - margin); span.end > midnight+margin {
-			return t.steadyRides(dst, records, date, span.offset)
+		if span := z.Span(midnight - margin); span.End > midnight+margin {
+			return t.steadyRides(dst, records, date, span.Offset)
 		}
 	}
 	start := len(dst)
@@ -72,7 +73,7 @@ func (t *Timetable) Rides(dst []Ride, from, to *Place, date rail.Date) []Ride {
 		r := &records[i]
 		for day := date - rail.Date(r.nights) - zoneSlack; day <= date-rail.Date(r.nights)+zoneSlack; day++ {
 			if t.calendars[r.days].has(day) && t.Today(r.fromStation, t.Departs(&t.Trips[r.trip], day, r.from)) == date {
-				dst = append(dst, t.ride(r.trip, day, r.from, r.to))
+				dst = append(dst, t.UncheckedRide(r.trip, day, r.from, r.to))
 			}
 		}
 	}
@@ -87,7 +88,7 @@ func (t *Timetable) steadyRides(dst []Ride, records []rideRecord, date rail.Date
 	for i := range records {
 		r := &records[i]
 		day := date - rail.Date(r.nights)
-		if c := &t.calendars[r.days]; !c.weekly(day) && c.Flips == nil || c.Flips != nil && !c.has(day) {
+		if c := &t.calendars[r.days]; !c.Weekly(day) && c.Flips == nil || c.Flips != nil && !c.has(day) {
 			continue
 		}
 		ride := &dst[n]
@@ -113,18 +114,18 @@ func compareRecords(a, b rideRecord) int {
 }
 
 func (t *Timetable) records(from, to *Place) []rideRecord {
-	if from.no != 0 && to.no != 0 {
-		x := from.rides[to.level].Load()
+	if from.No != 0 && to.No != 0 {
+		x := t.rideIndexes[from.No][to.Level].Load()
 		if x == nil {
-			x = t.indexRides(from, to.level)
+			x = t.indexRides(from, to.Level)
 		}
 		if x.slots != nil {
-			slot := x.slot(to.no)
+			slot := x.slot(to.No)
 			return x.records[slot.start:slot.end]
 		}
 	}
 	var records []rideRecord
-	t.eachRecord(from, to.has, func(r rideRecord) { records = append(records, r) })
+	t.eachRecord(from, to.Has, func(r rideRecord) { records = append(records, r) })
 	slices.SortFunc(records, compareRecords)
 	return records
 }
@@ -133,39 +134,39 @@ func (t *Timetable) records(from, to *Place) []rideRecord {
 func (t *Timetable) eachRecord(from *Place, wanted func(StationIndex) bool, yield func(rideRecord)) {
 	for _, s := range from.Stations {
 		for _, v := range t.visits[s] {
-			trip := &t.Trips[v.trip]
-			board := &trip.Calls[v.stop-1]
+			trip := &t.Trips[v.Trip]
+			board := &trip.Calls[v.Stop-1]
 			if !board.Board {
 				continue
 			}
-			later := trip.Calls[v.stop:]
+			later := trip.Calls[v.Stop:]
 			for i, call := range later {
 				if !call.Alight || !wanted(call.Station) ||
 					slices.ContainsFunc(later[:i], func(c Call) bool { return c.Station == call.Station && c.Alight }) {
 					continue
 				}
 				yield(rideRecord{
-					trip: v.trip, no: trip.No, days: trip.days, source: trip.Source,
+					trip: v.Trip, no: trip.No, days: trip.days, source: trip.Source,
 					clock: board.Departs % rail.SecondsPerDay, nights: uint8(board.Departs / rail.SecondsPerDay), duration: call.Arrives - board.Departs,
-					fromStation: s, toStation: call.Station, from: v.stop, to: v.stop + rail.Stop(i+1),
+					fromStation: s, toStation: call.Station, from: v.Stop, to: v.Stop + rail.Stop(i+1),
 				})
 			}
 		}
 	}
 }
 
-func (t *Timetable) indexRides(from *Place, level placeLevel) *rideIndex {
+func (t *Timetable) indexRides(from *Place, level places.Level) *rideIndex {
 	most := int64(0)
 	for _, s := range from.Stations {
 		for _, v := range t.visits[s] {
-			most += int64(len(t.Trips[v.trip].Calls) - int(v.stop))
+			most += int64(len(t.Trips[v.Trip].Calls) - int(v.Stop))
 		}
 	}
 	x := &rideIndex{}
 	if t.indexRoom.Add(-most) >= 0 {
-		groups, total := map[placeNo][]rideRecord{}, 0
-		t.eachRecord(from, func(s StationIndex) bool { return t.placeAt(s, level) != nil }, func(r rideRecord) {
-			to := t.placeAt(r.toStation, level).no
+		groups, total := map[places.No][]rideRecord{}, 0
+		t.eachRecord(from, func(s StationIndex) bool { return t.Places.At(s, level) != nil }, func(r rideRecord) {
+			to := t.Places.At(r.toStation, level).No
 			groups[to] = append(groups[to], r)
 			total++
 		})
@@ -177,7 +178,7 @@ func (t *Timetable) indexRides(from *Place, level placeLevel) *rideIndex {
 			x.records = append(x.records, records...)
 		}
 	}
-	if from.rides[level].CompareAndSwap(nil, x) {
+	if t.rideIndexes[from.No][level].CompareAndSwap(nil, x) {
 		most -= int64(len(x.records))
 	}
 	t.indexRoom.Add(most)
@@ -198,7 +199,7 @@ func (t *Timetable) Ride(run rail.RunID, from, to rail.Stop) (Ride, error) {
 	case !trip.Calls[to-1].Alight:
 		return Ride{}, fmt.Errorf("nobody may alight from train %s at stop %d, %s", trip.Train, to, t.Stations[trip.Calls[to-1].Station].Name)
 	}
-	return t.ride(i, run.Date(), from, to), nil
+	return t.UncheckedRide(i, run.Date(), from, to), nil
 }
 
 // Ticketed returns a ticket's ride, whatever the boarding bans: Postgres does not know them. It
@@ -212,17 +213,17 @@ func (t *Timetable) Ticketed(ticket rail.Ticket) (Ride, bool) {
 	if last := &classes[len(classes)-1]; int(ticket.Seat) >= int(last.First)+last.Seats {
 		return Ride{}, false
 	}
-	return t.ride(i, ticket.Run.Date(), ticket.From, ticket.To), true
+	return t.UncheckedRide(i, ticket.Run.Date(), ticket.From, ticket.To), true
 }
 
-func (t *Timetable) ride(i TripIndex, day rail.Date, from, to rail.Stop) Ride {
+func (t *Timetable) UncheckedRide(i TripIndex, day rail.Date, from, to rail.Stop) Ride {
 	trip := &t.Trips[i]
 	board, alight := &trip.Calls[from-1], &trip.Calls[to-1]
-	start := trip.zone.dayStart(day)
+	start := trip.zone.DayStart(day)
 	departs, arrives := start+rail.Instant(board.Departs), start+rail.Instant(alight.Arrives)
 	return Ride{
 		Run: rail.NewRunID(trip.No, day), Trip: i, Source: trip.Source,
-		From: from, FromStation: board.Station, Departs: departs, DepartsOffset: t.zones[board.Station].offset(departs),
-		To: to, ToStation: alight.Station, Arrives: arrives, ArrivesOffset: t.zones[alight.Station].offset(arrives),
+		From: from, FromStation: board.Station, Departs: departs, DepartsOffset: t.zones[board.Station].Offset(departs),
+		To: to, ToStation: alight.Station, Arrives: arrives, ArrivesOffset: t.zones[alight.Station].Offset(arrives),
 	}
 }

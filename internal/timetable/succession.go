@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/seatgrid/seatgrid/internal/input/trainglob"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
@@ -46,9 +47,7 @@ type Doubt struct {
 // A renamed trip takes over the number of the trip that it was. Where a feed splits or merges trips by
 // date, one trip continues the runs of several numbers, and gets a variant for each but its own.
 func (t *Timetable) Succeed(history History) (*Succession, error) {
-	next := t.draft()
-	next.Trips, next.calendars = t.feedTrips(), slices.Clip(t.calendars[:t.feed.Calendars])
-	next.Stations = slices.Clip(t.Stations[:t.feed.Stations])
+	next := t.feedDraft()
 	s := &successor{
 		Succession: Succession{Timetable: next, NewNumbers: map[rail.TripNo]string{}},
 		History:    history, runs: make([][]dayNumber, len(next.Trips)),
@@ -125,7 +124,7 @@ func (s *successor) matchRuns() error {
 // dayRuns returns the runs of a service day, and the trip of each.
 func (t *Timetable) dayRuns(day rail.Date, outlines *outliner) (runs []*dayRun, trips []TripIndex) {
 	for i := range t.Trips {
-		if trip := &t.Trips[i]; t.calendars[trip.days].has(day) {
+		if trip := &t.Trips[i]; t.RunsOn(trip, day) {
 			runs = append(runs, &dayRun{outline: outlines.outline(t, trip)})
 			trips = append(trips, TripIndex(i))
 		}
@@ -247,7 +246,7 @@ func (s *successor) addVariants() {
 		next.Trips[i].days = next.addCalendar(next.calendars[trip.days].flipped(ceded))
 		for _, no := range slices.Sorted(maps.Keys(days)) {
 			trip.No, trip.variant = no, true
-			trip.days = next.addCalendar(calendar{Flips: days[no]})
+			trip.days = next.addCalendar(Calendar{Flips: days[no]})
 			next.Trips = append(next.Trips, trip)
 		}
 	}
@@ -261,14 +260,14 @@ func (s *successor) isOldRun(id rail.RunID) bool {
 // trip_id moves no run to another database.
 func (s *successor) keepSources() {
 	next := s.Timetable
-	rules := newMatcher(next.plan.trains)
+	rules := trainglob.NewMatcher(next.plan.Trains)
 	for i := range next.Trips {
 		trip := &next.Trips[i]
 		first, known := s.FirstIDs[trip.No]
 		if !known || first == trip.ID {
 			continue
 		}
-		if rule, found := rules.find(trip.Train); found && next.plan.trains[rule].source == 0 {
+		if rule, found := rules.Find(trip.Train); found && next.plan.Trains[rule].Source == 0 {
 			trip.Source = spreadSource(first, s.Sources)
 		}
 	}

@@ -1,4 +1,4 @@
-package timetable
+package timetable_test
 
 import (
 	"fmt"
@@ -13,57 +13,61 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/feedtest"
+	"github.com/seatgrid/seatgrid/internal/timetable/gtfs"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 // ledger stands in for the cluster through a series of imports.
 type ledger struct {
-	History
+	timetable.History
 	t *testing.T
 }
 
 func newLedger(t *testing.T, first rail.Date, days int) *ledger {
-	l := &ledger{t: t, History: History{FirstIDs: map[rail.TripNo]string{}, Sources: 2, Unused: func(rail.RunID) (bool, error) { return true, nil }}}
+	l := &ledger{t: t, History: timetable.History{FirstIDs: map[rail.TripNo]string{}, Sources: 2, Unused: func(rail.RunID) (bool, error) { return true, nil }}}
 	for day := range rail.Date(days) {
 		l.Days = append(l.Days, first+day)
 	}
 	return l
 }
 
-func (l *ledger) add(tt *Timetable) *Succession {
+func (l *ledger) add(tt *timetable.Timetable) *timetable.Succession {
 	l.t.Helper()
 	next, err := tt.Succeed(l.History)
 	require.NoError(l.t, err)
 	for no, id := range next.NewNumbers {
 		l.FirstIDs[no] = id
 	}
-	l.Current = reloaded(l.t, next.Timetable)
+	l.Current = feedtest.Reloaded(l.t, next.Timetable)
 	return next
 }
 
 // tripsFeed has daily trips, each written "id number stations minute", which call hourly from that minute of the day.
-func tripsFeed(trips string) files {
-	list, calls := "route_id,service_id,trip_id,trip_short_name\n", stopTimesHeader
+func tripsFeed(trips string) feedtest.Files {
+	list, calls := "route_id,service_id,trip_id,trip_short_name\n", feedtest.StopTimesHeader
 	for trip := range strings.SplitSeq(trips, ", ") {
 		var id, number, stations string
-		var minute Seconds
+		var minute rail.Seconds
 		_, _ = fmt.Sscan(trip, &id, &number, &stations, &minute)
 		list += fmt.Sprintf("r,daily,%s,%s\n", id, number)
 		for i, station := range stations {
-			calls += fmt.Sprintf("%s,%s,%[2]s,%c,%d\n", id, minute*60+Seconds(i)*3600, station, i)
+			calls += fmt.Sprintf("%s,%s,%[2]s,%c,%d\n", id, minute*60+rail.Seconds(i)*3600, station, i)
 		}
 	}
-	return smallFeed.with("trips.txt", list).with("stop_times.txt", calls).
-		with("routes.txt", "route_id,route_short_name\nr,Line\n").
-		with("calendar.txt", "service_id,monday,tuesday,wednesday,thursday,friday,saturday,sunday,start_date,end_date\ndaily,1,1,1,1,1,1,1,20270101,20271231\n")
+	return feedtest.SmallFeed.With("trips.txt", list).With("stop_times.txt", calls).
+		With("routes.txt", "route_id,route_short_name\nr,Line\n").
+		With("calendar.txt", "service_id,monday,tuesday,wednesday,thursday,friday,saturday,sunday,start_date,end_date\ndaily,1,1,1,1,1,1,1,20270101,20271231\n")
 }
 
 // successors imports two feeds, and says what became of each run of the first: its new id, "-" if it
 // is gone, or "?" if it is in doubt.
-func successors(t *testing.T, before, after files) string {
-	date := day(t, "2027-01-10")
+func successors(t *testing.T, before, after feedtest.Files) string {
+	date := feedtest.Day(t, "2027-01-10")
 	l := newLedger(t, date, 1)
-	old := l.add(before.build(t, "currency: EUR")).Timetable
-	next := l.add(after.build(t, "currency: EUR"))
+	old := l.add(before.Build(t, "currency: EUR")).Timetable
+	next := l.add(after.Build(t, "currency: EUR"))
 	var fates []string
 	for _, trip := range old.Trips {
 		run, fate := rail.NewRunID(trip.No, date), "-"
@@ -71,7 +75,7 @@ func successors(t *testing.T, before, after files) string {
 			fate = now.ID
 			assert.Equal(t, trip.Source, now.Source)
 		}
-		if slices.ContainsFunc(next.Doubts, func(d Doubt) bool { return d.Run == run }) {
+		if slices.ContainsFunc(next.Doubts, func(d timetable.Doubt) bool { return d.Run == run }) {
 			fate = "?"
 		}
 		fates = append(fates, fate)
@@ -106,29 +110,29 @@ func TestRunsAreRecognised(t *testing.T) {
 		assert.Equal(t, c.want, successors(t, tripsFeed(c.before), tripsFeed(c.after)), c.name)
 	}
 
-	every := func(start string) files {
-		return tripsFeed("a L ABC 480").with("frequencies.txt", "trip_id,start_time,end_time,headway_secs\na,"+start+",07:00:00,1800\n")
+	every := func(start string) feedtest.Files {
+		return tripsFeed("a L ABC 480").With("frequencies.txt", "trip_id,start_time,end_time,headway_secs\na,"+start+",07:00:00,1800\n")
 	}
 	assert.Equal(t, "a@06:01:00 a@06:31:00", successors(t, every("06:00:00"), every("06:01:00")))
 
-	otherStopIDs := tripsFeed("x G1 ABE 480").replacing("stops.txt", "C,CCC", "E,CCC")
+	otherStopIDs := tripsFeed("x G1 ABE 480").Replacing("stops.txt", "C,CCC", "E,CCC")
 	assert.Equal(t, "x", successors(t, tripsFeed("a G1 BC 540"), otherStopIDs))
 }
 
 // The first release kept a sold run under its old id, beside an empty run under the new one.
 func TestASoldDuplicateGoesOn(t *testing.T) {
-	date := day(t, "2027-01-10")
+	date := feedtest.Day(t, "2027-01-10")
 	for unused, want := range map[bool]string{true: "a", false: "b"} {
 		l := newLedger(t, date, 1)
-		l.add(tripsFeed("a G1 ABC 480, b G1 ABC 480").build(t, "currency: EUR"))
+		l.add(tripsFeed("a G1 ABC 480, b G1 ABC 480").Build(t, "currency: EUR"))
 		stored := l.Current
 		stored.Trips[0].Kept = true
 		l.Unused = func(rail.RunID) (bool, error) { return unused, nil }
 
-		next := l.add(tripsFeed("c G1 ABC 480").build(t, "currency: EUR"))
+		next := l.add(tripsFeed("c G1 ABC 480").Build(t, "currency: EUR"))
 		assert.Empty(t, next.Doubts)
 		run, _, _ := l.Current.FindRun("c", date)
-		assert.Equal(t, runOf(t, stored, want, "2027-01-10"), run)
+		assert.Equal(t, feedtest.RunOf(t, stored, want, "2027-01-10"), run)
 	}
 }
 
@@ -141,18 +145,18 @@ func TestRealFeedsKeepTheirRunsUnderShuffledIDs(t *testing.T) {
 	for name, first := range map[string]string{"sncf-tgv-2025-01": "2025-01-25", "china-2024": "2027-01-10", "amtrak-2024-02": "2024-02-20", "bart-2019-08": "2019-08-07"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			feed, err := ReadFeed(filepath.Join(folder, name+".zip"), nil)
+			feed, err := gtfs.Read(filepath.Join(folder, name+".zip"), nil)
 			require.NoError(t, err)
-			l, rng := newLedger(t, day(t, first), 3), rand.New(rand.NewPCG(1, 2))
-			var original *Timetable
+			l, rng := newLedger(t, feedtest.Day(t, first), 3), rand.New(rand.NewPCG(1, 2))
+			var original *timetable.Timetable
 			for range 3 {
-				tt, err := Build(feed, DefaultPlan(), 2)
+				tt, err := timetable.Build(feed, plan.Default(), 2)
 				require.NoError(t, err)
 				require.Empty(t, l.add(tt).Doubts)
 				if original == nil {
 					original = l.Current
 				}
-				rng.Shuffle(len(feed.trips), func(i, j int) { feed.trips[i].ID, feed.trips[j].ID = feed.trips[j].ID, feed.trips[i].ID })
+				rng.Shuffle(len(feed.Trips), func(i, j int) { feed.Trips[i].ID, feed.Trips[j].ID = feed.Trips[j].ID, feed.Trips[i].ID })
 			}
 			runs := 0
 			for run, was := range original.Runs(l.Days[0], l.Days[2]) {

@@ -8,47 +8,32 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/seatgrid/seatgrid/internal/input"
 	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable/places"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
+	"github.com/seatgrid/seatgrid/internal/timetable/tz"
 )
-
-// StationIndex is a station's position in Timetable.Stations. It differs between versions.
-type StationIndex int32
 
 // TripIndex is a trip's position in Timetable.Trips. It differs between versions.
 type TripIndex int32
 
-// Seconds counts from the service day's "noon minus 12h" in the agency's zone.
-type Seconds int32
+const noTrip TripIndex = -1
 
-const (
-	noStation StationIndex = -1
-	noTrip    TripIndex    = -1
+// The parts of the model that other packages define, because they are needed to read a plan or a name.
+type (
+	Station      = places.Station
+	StationIndex = places.StationIndex
+	Place        = places.Place
+	Consist      = plan.Consist
 )
-
-// Station is a GTFS stop or parent station. It is part of the stored form.
-type Station struct {
-	ID           string        `json:"id"`
-	Code         string        `json:"code,omitempty"`
-	Name         string        `json:"name"`
-	Parent       StationIndex  `json:"parent"` // -1 for none
-	Zone         string        `json:"zone"`
-	Lat          float64       `json:"lat,omitempty"` // both are 0 when the feed gives no position
-	Lon          float64       `json:"lon,omitempty"`
-	Translations []Translation `json:"translations,omitempty"`
-}
-
-// Translation is a station's name in another language or script.
-type Translation struct {
-	Language string `json:"language"`
-	Name     string `json:"name"`
-}
 
 // Call is a trip's visit to a station.
 type Call struct {
 	Station          StationIndex
-	Arrives, Departs Seconds
+	Arrives, Departs rail.Seconds
 	Metres           int32   // from the first call, in straight lines between stations
-	travelled        float32 // shape_dist_traveled; 0 throughout unless every call has it
+	Travelled        float32 // shape_dist_traveled; 0 throughout unless every call has it
 	Board, Alight    bool
 }
 
@@ -66,10 +51,10 @@ type Trip struct {
 
 	variant  bool      // a copy of a trip of the feed, for the days on which it has another No
 	namesake TripIndex // the previous trip with the same ID
-	days     calendarIndex
-	feedDays calendarIndex // days, before variants and kept trips took any
+	days     CalendarIndex
+	feedDays CalendarIndex // days, before variants and kept trips took any
 	sibling  TripIndex     // the next trip with the same No
-	zone     *zone         // the agency's, when the trip was imported
+	zone     *tz.Zone      // the agency's, when the trip was imported
 	tariff   *tariff
 	quota    *quota
 }
@@ -95,29 +80,29 @@ type Timetable struct {
 	Trips    []Trip         // in order of ID, then the variants and the kept ones
 	Zone     *time.Location // the agency's
 	Currency string
+	Places   *places.Gazetteer
 
 	feed      feedFacts
-	plan      *Plan
-	calendars []calendar
+	plan      *plan.Plan
+	calendars []Calendar
 	notes     []string
 
-	zones    []*zone // by station
-	onlyZone *zone   // set when all stations and trips share it
-	longest  Seconds
+	zones    []*tz.Zone // by station
+	onlyZone *tz.Zone   // set when all stations and trips share it
+	longest  rail.Seconds
 	byNo     []TripIndex
 	byID     map[string]TripIndex // the last trip with each ID
-	visits   [][]visit            // by station, in order of trip and stop; withdrawn trips have none
-	gazetteer
+	visits   [][]Visit            // by station, in order of trip and stop; withdrawn trips have none
 
-	indexRoom   atomic.Int64 // how many more ride records may be kept
-	changeRules func() *changeRules
-	search      func() *searchIndex
+	indexRoom   atomic.Int64                               // how many more ride records may be kept
+	rideIndexes [][places.Levels]atomic.Pointer[rideIndex] // by the origin's No and the destination's Level; filled on demand
+	changeRules func() *ChangeRules
 }
 
-// visit points at a call.
-type visit struct {
-	trip TripIndex
-	stop rail.Stop
+// Visit points at one call of one trip.
+type Visit struct {
+	Trip TripIndex
+	Stop rail.Stop
 }
 
 // Notes returns what an import's summary should mention.
@@ -129,7 +114,7 @@ func (t *Timetable) Shape(trip *Trip) string {
 	for _, call := range trip.Calls {
 		text = fmt.Appendf(text, " %q", t.Stations[call.Station].ID)
 	}
-	return digest(text)
+	return input.Digest(text)
 }
 
 // Run returns a run's trip. It reports false when the trip does not run that day.
@@ -156,7 +141,7 @@ func (t *Timetable) FindRun(tripID string, day rail.Date) (rail.RunID, *Trip, bo
 	i, listed := t.byID[tripID]
 	for listed && i != noTrip {
 		trip := &t.Trips[i]
-		if run := rail.NewRunID(trip.No, day); run.Date() == day && t.calendars[trip.days].has(day) {
+		if run := rail.NewRunID(trip.No, day); run.Date() == day && t.RunsOn(trip, day) {
 			return run, trip, true
 		}
 		i = trip.namesake
@@ -177,7 +162,7 @@ func (t *Timetable) TripNo(tripID string) (rail.TripNo, bool) {
 }
 
 // Plan returns the plan that the timetable was built under.
-func (t *Timetable) Plan() *Plan { return t.plan }
+func (t *Timetable) Plan() *plan.Plan { return t.plan }
 
 // zoneSlack is how many days a station's date can differ from the agency's.
 const zoneSlack = 2
@@ -189,8 +174,8 @@ func (t *Timetable) Runs(first, last rail.Date) iter.Seq2[rail.RunID, *Trip] {
 		for i := range t.Trips {
 			trip := &t.Trips[i]
 			nights := rail.Date(trip.Calls[len(trip.Calls)-1].Departs / rail.SecondsPerDay)
-			for day := max(first-nights-zoneSlack, 0); day <= min(last, lastDate)+zoneSlack; day++ {
-				if !t.calendars[trip.days].has(day) || !t.Opens(trip, day, first, last) {
+			for day := max(first-nights-zoneSlack, 0); day <= min(last, rail.LastDate)+zoneSlack; day++ {
+				if !t.RunsOn(trip, day) || !t.Opens(trip, day, first, last) {
 					continue
 				}
 				if !yield(rail.NewRunID(trip.No, day), trip) {
@@ -206,7 +191,7 @@ func (t *Timetable) Opens(trip *Trip, day, first, last rail.Date) bool {
 	if first <= day && day <= last {
 		return true
 	}
-	start := trip.zone.dayStart(day)
+	start := trip.zone.DayStart(day)
 	return slices.ContainsFunc(trip.Calls, func(c Call) bool {
 		return t.Today(c.Station, start+rail.Instant(c.Departs)) >= first && t.Today(c.Station, start+rail.Instant(c.Arrives)) <= last
 	})
@@ -214,21 +199,39 @@ func (t *Timetable) Opens(trip *Trip, day, first, last rail.Date) bool {
 
 // Departs returns when a run leaves a stop.
 func (t *Timetable) Departs(trip *Trip, day rail.Date, s rail.Stop) rail.Instant {
-	return trip.zone.dayStart(day) + rail.Instant(trip.Calls[s-1].Departs)
+	return trip.zone.DayStart(day) + rail.Instant(trip.Calls[s-1].Departs)
 }
 
 // Arrives returns when a run reaches a stop.
 func (t *Timetable) Arrives(trip *Trip, day rail.Date, s rail.Stop) rail.Instant {
-	return trip.zone.dayStart(day) + rail.Instant(trip.Calls[s-1].Arrives)
+	return trip.zone.DayStart(day) + rail.Instant(trip.Calls[s-1].Arrives)
 }
 
 // Local returns an instant in a station's zone.
 func (t *Timetable) Local(s StationIndex, at rail.Instant) time.Time {
-	return at.Time().In(t.zones[s].location)
+	return at.Time().In(t.zones[s].Location)
 }
 
 // Today returns the date at a station.
-func (t *Timetable) Today(s StationIndex, now rail.Instant) rail.Date { return t.zones[s].date(now) }
+func (t *Timetable) Today(s StationIndex, now rail.Instant) rail.Date { return t.zones[s].Date(now) }
 
 // LongestTrip returns the time from the start of a service day to the latest arrival of any trip.
 func (t *Timetable) LongestTrip() time.Duration { return time.Duration(t.longest) * time.Second }
+
+// Visits returns the calls at a station, in order of trip and stop. Withdrawn trips have none. Do not change it.
+func (t *Timetable) Visits(s StationIndex) []Visit { return t.visits[s] }
+
+// RunsOn reports whether a trip runs on a service day.
+func (t *Timetable) RunsOn(trip *Trip, day rail.Date) bool { return t.calendars[trip.days].has(day) }
+
+// StationZone returns the time zone that a station's clocks follow.
+func (t *Timetable) StationZone(s StationIndex) *tz.Zone { return t.zones[s] }
+
+// Zone returns the time zone in which the trip's times are counted.
+func (t *Trip) Zone() *tz.Zone { return t.zone }
+
+// Horizon is how long after the end of its date a journey may still arrive.
+func (t *Timetable) Horizon() time.Duration {
+	const shortest = 72 * time.Hour
+	return max(shortest, t.LongestTrip())
+}

@@ -1,0 +1,196 @@
+package gtfs
+
+import (
+	"archive/zip"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/seatgrid/seatgrid/internal/input"
+	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/places"
+)
+
+// Limits of a feed.
+const (
+	maxFeedBytes = 2 << 30    // unpacked, of the files that are read
+	maxFeedRows  = 20_000_000 // in one file; also calls, once frequencies are expanded
+	maxStations  = 500_000
+	maxTrips     = 2_000_000
+
+	maxServiceUnions = 1000
+	maxFeedDepth     = 3
+	maxFeedWalked    = 100_000 // entries looked at to find the feed's files
+)
+
+// feedFile is one step of reading a feed.
+type feedFile struct {
+	name     string
+	required bool
+	columns  string // that it must have
+	read     func(*feedReader, *table)
+}
+
+// feedFiles is in an order in which every id is defined before it is used.
+var feedFiles = []feedFile{
+	{"agency.txt", true, "agency_timezone", (*feedReader).readAgencies},
+	{"stops.txt", true, "stop_id stop_name", (*feedReader).readStops},
+	{"translations.txt", false, "translation", (*feedReader).readTranslations},
+	{"transfers.txt", false, "transfer_type", (*feedReader).readTransfers},
+	{"calendar.txt", false, "service_id start_date end_date " + weekdayColumns, (*feedReader).readCalendars},
+	{"calendar_dates.txt", false, "service_id date exception_type", (*feedReader).readCalendarDates},
+	{"routes.txt", true, "route_id", (*feedReader).readRoutes},
+	{"trips.txt", true, "route_id service_id trip_id", (*feedReader).readTrips},
+	{"stop_times.txt", true, "trip_id arrival_time departure_time stop_id stop_sequence", (*feedReader).readStopTimes},
+	{"frequencies.txt", false, "trip_id start_time end_time headway_secs", (*feedReader).readFrequencies},
+}
+
+type feedReader struct {
+	timetable.Feed
+	stationIDs map[string]places.StationIndex // noStation for entrances and other places where no train calls
+	serviceIDs map[string]timetable.CalendarIndex
+	services   []service // by CalendarIndex
+	routeNames map[string]string
+	tripIDs    map[string]int
+	calls      int
+}
+
+// Read reads a GTFS zip or folder. If progress is not nil, it is told of the bytes read.
+func Read(path string, progress func(done, total int64)) (*timetable.Feed, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, fmt.Errorf("reading the feed: %w", err)
+	}
+	if info.IsDir() {
+		return ReadFS(os.DirFS(path), progress)
+	}
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; give a GTFS zip, or the folder that holds stops.txt", path, err)
+	}
+	defer archive.Close()
+	return ReadFS(archive, progress)
+}
+
+// ReadFS is Read for any file system.
+func ReadFS(fsys fs.FS, progress func(done, total int64)) (*timetable.Feed, error) {
+	paths, err := findFeed(fsys)
+	if err != nil {
+		return nil, err
+	}
+	var done, total int64
+	for _, file := range feedFiles {
+		if paths[file.name] == "" {
+			if file.required {
+				return nil, &input.FileError{File: file.name, Cause: "the feed lacks this file, which GTFS requires"}
+			}
+			continue
+		}
+		info, err := fs.Stat(fsys, paths[file.name])
+		if err != nil {
+			return nil, fmt.Errorf("reading the feed: %w", err)
+		}
+		// archive/zip holds a file to the size that it declares, so this stops a zip bomb unread.
+		if size := info.Size(); size < 0 || size > maxFeedBytes-total {
+			return nil, &input.FileError{File: file.name, Cause: fmt.Sprintf("a feed may be at most %d GiB unpacked", maxFeedBytes>>30)}
+		}
+		total += info.Size()
+	}
+	r := &feedReader{
+		stationIDs: map[string]places.StationIndex{}, serviceIDs: map[string]timetable.CalendarIndex{},
+		routeNames: map[string]string{}, tripIDs: map[string]int{},
+	}
+	advance := func(bytes int) {
+		if done += int64(bytes); progress != nil {
+			progress(done, total)
+		}
+	}
+	for _, file := range feedFiles {
+		if paths[file.name] != "" {
+			if err := r.readFile(fsys, paths[file.name], file, advance); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return r.finish()
+}
+
+func (r *feedReader) readFile(fsys fs.FS, path string, file feedFile, advance func(int)) error {
+	source, err := fsys.Open(path)
+	if err != nil {
+		return fmt.Errorf("reading the feed: %w", err)
+	}
+	defer source.Close()
+	t := newTable(path, &meter{Reader: source, advance: advance}, strings.Fields(file.columns))
+	if t.Err == nil {
+		file.read(r, t)
+	}
+	if t.rows == nil {
+		r.Notes = append(r.Notes, path+" is empty")
+	}
+	return t.Err
+}
+
+func (r *feedReader) finish() (*timetable.Feed, error) {
+	if err := r.checkServices(); err != nil {
+		return nil, err
+	}
+	var skipped []string
+	r.Trips = slices.DeleteFunc(r.Trips, func(trip timetable.FeedTrip) bool {
+		if len(trip.Calls) < 2 {
+			skipped = append(skipped, trip.ID)
+		}
+		return len(trip.Calls) < 2
+	})
+	if len(r.Trips) == 0 {
+		return nil, &input.FileError{File: "stop_times.txt", Cause: "no trip has two stops or more, so there is nothing to sell"}
+	}
+	slices.SortFunc(r.Trips, func(a, b timetable.FeedTrip) int { return strings.Compare(a.ID, b.ID) })
+	r.Notes = input.AppendNote(r.Notes, "trips skipped because they have fewer than two stops", skipped)
+	feed := r.Feed // a copy, which lets go of the id maps
+	return &feed, nil
+}
+
+// findFeed returns the paths of the feed's files by their GTFS names. The feed is in the
+// shallowest folder that has stop_times.txt.
+func findFeed(fsys fs.FS) (map[string]string, error) {
+	walked := 0
+	folders := []string{"."}
+	for depth := 0; depth <= maxFeedDepth && walked < maxFeedWalked; depth++ {
+		var deeper []string
+		feeds := map[string]map[string]string{}
+		for _, folder := range folders {
+			entries, err := fs.ReadDir(fsys, folder)
+			if err != nil {
+				return nil, fmt.Errorf("reading the feed: %w", err)
+			}
+			walked += len(entries)
+			paths := map[string]string{}
+			for _, entry := range entries {
+				name, full := strings.ToLower(entry.Name()), path.Join(folder, entry.Name())
+				if entry.IsDir() && name != "__macosx" && name[0] != '.' {
+					deeper = append(deeper, full)
+				} else if base, isCSV := strings.CutSuffix(name, ".csv"); !isCSV {
+					paths[name] = full
+				} else if paths[base+".txt"] == "" {
+					paths[base+".txt"] = full
+				}
+			}
+			if paths["stop_times.txt"] != "" {
+				feeds[folder] = paths
+			}
+		}
+		switch found := slices.Sorted(maps.Keys(feeds)); {
+		case len(found) == 1:
+			return feeds[found[0]], nil
+		case len(found) > 1:
+			return nil, fmt.Errorf("there are several feeds here (%s); give one of them", input.Examples(found))
+		}
+		folders = deeper
+	}
+	return nil, &input.FileError{File: "stop_times.txt", Cause: "not found; give a GTFS zip, or the folder that holds its files"}
+}

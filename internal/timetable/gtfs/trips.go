@@ -1,0 +1,236 @@
+package gtfs
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/seatgrid/seatgrid/internal/input"
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/places"
+)
+
+func (r *feedReader) readRoutes(t *table) {
+	id, short, long := t.column("route_id"), t.column("route_short_name"), t.column("route_long_name")
+	for t.next() {
+		define(t, id, r.routeNames, strings.Clone(cmp.Or(t.text(short), t.text(long))))
+	}
+}
+
+var trainNumber = regexp.MustCompile(`^[A-Z]{0,4} ?\d{1,6}$`)
+
+func (r *feedReader) readTrips(t *table) {
+	id, route, service := t.column("trip_id"), t.column("route_id"), t.column("service_id")
+	short, headsign := t.column("trip_short_name"), t.column("trip_headsign")
+	var repeated []string
+	unions := map[[2]timetable.CalendarIndex]timetable.CalendarIndex{}
+	for t.next() {
+		days, ok := refer(t, service, r.serviceIDs, "calendar.txt or calendar_dates.txt")
+		if !ok {
+			return
+		}
+		r.services[days].used = true
+		routeName, _ := refer(t, route, r.routeNames, "routes.txt")
+		train := strings.Clone(cmp.Or(t.text(short), trainNumber.FindString(t.text(headsign)), routeName, t.text(id)))
+		known, again := r.tripIDs[t.text(id)]
+		if !again || t.Err != nil || r.Trips[known].Train != train {
+			r.addTrip(t, timetable.FeedTrip{ID: define(t, id, r.tripIDs, int(len(r.Trips))), Train: train, Days: days})
+			continue
+		}
+		// Some feeds list a trip once for each of its services.
+		trip := &r.Trips[known]
+		pair := [2]timetable.CalendarIndex{trip.Days, days}
+		if _, merged := unions[pair]; !merged {
+			unions[pair] = timetable.CalendarIndex(len(r.Calendars))
+			r.Calendars = append(r.Calendars, r.Calendars[trip.Days].Union(&r.Calendars[days]))
+		}
+		if len(unions) > maxServiceUnions {
+			t.fail("repeated trips may combine their services in at most %d ways; give each trip one row", maxServiceUnions)
+		}
+		trip.Days, repeated = unions[pair], append(repeated, trip.ID)
+	}
+	r.Notes = input.AppendNote(r.Notes, "repeated rows of trips.txt, whose trips run on the days of all their services", repeated)
+}
+
+func (r *feedReader) addTrip(t *table, trip timetable.FeedTrip) {
+	r.calls += len(trip.Calls)
+	if r.Trips = append(r.Trips, trip); len(r.Trips) > maxTrips || r.calls > maxFeedRows {
+		t.fail("a feed may have at most %d trips and %d calls", maxTrips, maxFeedRows)
+	}
+}
+
+// stopTime is a row of stop_times.txt.
+type stopTime struct {
+	timetable.Call
+	sequence uint32
+	line     int32
+}
+
+func (r *feedReader) readStopTimes(t *table) {
+	const banned, lastKind = 1, 3
+	id, stop, sequence := t.column("trip_id"), t.column("stop_id"), t.column("stop_sequence")
+	arrival, departure := t.column("arrival_time"), t.column("departure_time")
+	pickup, dropOff, distance := t.column("pickup_type"), t.column("drop_off_type"), t.column("shape_dist_traveled")
+	rows := make([][]stopTime, len(r.Trips))
+	for t.next() {
+		row := stopTime{sequence: uint32(t.needNumber(sequence, math.MaxInt32)), line: int32(t.line())}
+		row.Arrives, row.Departs = t.clock(arrival), t.clock(departure)
+		row.Board, row.Alight = t.number(pickup, lastKind) != banned, t.number(dropOff, lastKind) != banned
+		row.Travelled = -1
+		if travelled, ok := t.decimal(distance, 1e12); ok {
+			row.Travelled = float32(travelled)
+		}
+		if row.Station, _ = refer(t, stop, r.stationIDs, "stops.txt"); row.Station == places.NoStation {
+			t.reject(stop, "a stop or platform, not an entrance or other location")
+		}
+		if trip, ok := refer(t, id, r.tripIDs, "trips.txt"); ok {
+			if rows[trip] = append(rows[trip], row); len(rows[trip]) > rail.MaxStops {
+				t.fail("trip %q has more than %d stops; split it", r.Trips[trip].ID, rail.MaxStops)
+			}
+		}
+	}
+	for i := 0; i < len(rows) && t.Err == nil; i++ {
+		if len(rows[i]) >= 2 {
+			r.Trips[i].Calls = r.callsOf(t, r.Trips[i].ID, rows[i])
+			r.calls += len(rows[i])
+		}
+		rows[i] = nil
+	}
+}
+
+// callsOf orders and checks a trip's rows, and fills in what they leave out.
+func (r *feedReader) callsOf(t *table, id string, rows []stopTime) []timetable.Call {
+	slices.SortStableFunc(rows, func(a, b stopTime) int { return cmp.Compare(a.sequence, b.sequence) })
+	calls := make([]timetable.Call, len(rows))
+	latest, measured := rail.Seconds(0), true
+	for i, row := range rows {
+		line := int(row.line)
+		if row.Arrives == blankTime {
+			row.Arrives = row.Departs
+		} else if row.Departs == blankTime {
+			row.Departs = row.Arrives
+		}
+		switch {
+		case i > 0 && row.sequence == rows[i-1].sequence:
+			t.FailAt(line, "trip %q already has stop_sequence %d on line %d", id, row.sequence, rows[i-1].line)
+		case row.Arrives == blankTime && (i == 0 || i == len(rows)-1):
+			t.FailAt(line, "the first and last stops of trip %q need times", id)
+		case row.Arrives == blankTime:
+		case row.Arrives < latest || row.Departs < row.Arrives:
+			t.FailAt(line, "trip %q goes back in time, to %s after %s; times after midnight go on from 24:00:00",
+				id, min(row.Arrives, row.Departs), max(latest, row.Arrives))
+		default:
+			latest = row.Departs
+		}
+		measured = measured && row.Travelled >= 0 && (i == 0 || row.Travelled >= rows[i-1].Travelled)
+		calls[i] = row.Call
+	}
+	if !measured {
+		for i := range calls {
+			calls[i].Travelled = 0
+		}
+	}
+	calls[0].Alight, calls[len(calls)-1].Board = false, false
+	if t.Err == nil {
+		r.measure(calls)
+		fillTimes(calls)
+	}
+	return calls
+}
+
+// measure sets Metres. Stations without a position are spread evenly between their neighbours, and
+// beyond the last one that has a position, legs have the trip's average length.
+func (r *feedReader) measure(calls []timetable.Call) {
+	legs := make([]float64, len(calls)) // legs[i] ends at call i
+	first, last, total := -1, -1, 0.0
+	for i, call := range calls {
+		here := &r.Stations[call.Station]
+		if here.Lat == 0 && here.Lon == 0 {
+			continue
+		}
+		if last < 0 {
+			first = i
+		} else {
+			metres := greatCircle(&r.Stations[calls[last].Station], here)
+			total += metres
+			for j := last + 1; j <= i; j++ {
+				legs[j] = metres / float64(i-last)
+			}
+		}
+		last = i
+	}
+	for i := 1; i < len(calls) && last > first; i++ {
+		if i <= first || i > last {
+			legs[i] = total / float64(last-first)
+		}
+		calls[i].Metres = int32(min(float64(calls[i-1].Metres)+math.Round(legs[i]), math.MaxInt32))
+	}
+}
+
+func greatCircle(a, b *places.Station) float64 {
+	const earthRadiusMetres, radians = 6_371_000, math.Pi / 180
+	lat, lon := math.Sin((b.Lat-a.Lat)*radians/2), math.Sin((b.Lon-a.Lon)*radians/2)
+	return 2 * earthRadiusMetres * math.Asin(min(1, math.Sqrt(lat*lat+math.Cos(a.Lat*radians)*math.Cos(b.Lat*radians)*lon*lon)))
+}
+
+// fillTimes gives the calls with blank times their share of the time between timed ones.
+func fillTimes(calls []timetable.Call) {
+	from := 0
+	for to := 1; to < len(calls); to++ {
+		a, b := &calls[from], &calls[to]
+		if b.Arrives == blankTime {
+			continue
+		}
+		for i := from + 1; i < to; i++ {
+			share := float64(i-from) / float64(to-from)
+			if b.Travelled > a.Travelled {
+				share = float64(calls[i].Travelled-a.Travelled) / float64(b.Travelled-a.Travelled)
+			} else if b.Metres > a.Metres {
+				share = float64(calls[i].Metres-a.Metres) / float64(b.Metres-a.Metres)
+			}
+			calls[i].Arrives = a.Departs + rail.Seconds(math.Round(share*float64(b.Arrives-a.Departs)))
+			calls[i].Departs = calls[i].Arrives
+		}
+		from = to
+	}
+}
+
+// readFrequencies replaces each trip that it names with one trip for each departure.
+func (r *feedReader) readFrequencies(t *table) {
+	id, start, end, headway := t.column("trip_id"), t.column("start_time"), t.column("end_time"), t.column("headway_secs")
+	templates := map[string]bool{}
+	departures := map[string]bool{}
+	for t.next() {
+		t.need(start)
+		t.need(end)
+		first, stop, every := t.clock(start), t.clock(end), rail.Seconds(t.needNumber(headway, rail.MaxTripDays*rail.SecondsPerDay))
+		if every == 0 || stop < first {
+			t.fail("headway_secs should be above 0, and end_time after start_time")
+		}
+		index, ok := refer(t, id, r.tripIDs, "trips.txt")
+		if !ok || r.Trips[index].Calls == nil {
+			continue
+		}
+		template := r.Trips[index]
+		templates[template.ID] = true
+		for at := first; (at < stop || at == first) && t.Err == nil; at += every {
+			trip := template
+			trip.ID += "@" + at.String()
+			if _, taken := r.tripIDs[trip.ID]; taken || departures[trip.ID] {
+				t.fail("there is already a trip %q; a trip's periods may not overlap", trip.ID)
+			}
+			departures[trip.ID] = true
+			trip.Calls = slices.Clone(template.Calls)
+			shift := at - template.Calls[0].Departs
+			for i := range trip.Calls {
+				trip.Calls[i].Arrives = max(trip.Calls[i].Arrives+shift, 0)
+				trip.Calls[i].Departs += shift
+			}
+			r.addTrip(t, trip)
+		}
+	}
+	r.Trips = slices.DeleteFunc(r.Trips, func(trip timetable.FeedTrip) bool { return templates[trip.ID] })
+}

@@ -1,0 +1,108 @@
+package journeys
+
+import (
+	"context"
+	"slices"
+
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
+)
+
+// AlternativeKind says how an alternative gets around a sold-out ride.
+type AlternativeKind string
+
+// The kinds of alternative.
+const (
+	SeatChange   AlternativeKind = "seat_change"   // two tickets on the same run
+	LongerTicket AlternativeKind = "longer_ticket" // one ticket that starts earlier or ends later
+)
+
+// Alternative is another way to take a ride that is sold out.
+type Alternative struct {
+	Kind AlternativeKind
+	Ride timetable.Ride   // where one really boards and alights
+	Legs []timetable.Ride // the tickets to buy
+}
+
+// alternativesBatch is the number of rides after which a seat check is sent.
+const alternativesBatch = 1 << 16
+
+// Alternatives returns, for each ride that has not left, up to two ways to be on that train all the
+// same: a change of seat at the stop with the longest halt, and the shortest longer ticket.
+func Alternatives(ctx context.Context, t *timetable.Timetable, rides []timetable.Ride, now rail.Instant, seats SeatCheck) ([]Alternative, error) {
+	var found []Alternative
+	var tickets []timetable.Ride
+	var pending []alternativeOptions
+	for i, ride := range rides {
+		if ride.Departs >= now {
+			options := alternativeOptions{ride: ride, splits: len(tickets)}
+			tickets = appendSplits(tickets, t, ride)
+			options.longer = len(tickets)
+			tickets = appendLonger(tickets, t, ride, now)
+			options.end = len(tickets)
+			pending = append(pending, options)
+		}
+		if len(tickets) < alternativesBatch && i < len(rides)-1 {
+			continue
+		}
+		buyable, err := seats.ask(ctx, tickets)
+		if err != nil {
+			return nil, err
+		}
+		for _, options := range pending {
+			found = options.appendBest(found, tickets, buyable)
+		}
+		tickets, pending = tickets[:0], pending[:0]
+	}
+	return found, nil
+}
+
+// alternativeOptions says where a ride's options stand in a batch of tickets.
+type alternativeOptions struct {
+	ride                timetable.Ride
+	splits, longer, end int
+}
+
+// appendSplits adds the two halves of a ride for each stop on the way.
+func appendSplits(dst []timetable.Ride, t *timetable.Timetable, r timetable.Ride) []timetable.Ride {
+	for stop := r.From + 1; stop < r.To; stop++ {
+		if call := &t.Trips[r.Trip].Calls[stop-1]; call.Board && call.Alight {
+			dst = append(dst, t.UncheckedRide(r.Trip, r.Run.Date(), r.From, stop), t.UncheckedRide(r.Trip, r.Run.Date(), stop, r.To))
+		}
+	}
+	return dst
+}
+
+// appendLonger adds the rides that cover a ride and have not left.
+func appendLonger(dst []timetable.Ride, t *timetable.Timetable, r timetable.Ride, now rail.Instant) []timetable.Ride {
+	trip := &t.Trips[r.Trip]
+	for from := r.From; from >= 1 && t.Departs(trip, r.Run.Date(), from) >= now; from-- {
+		for to := int(r.To); to <= len(trip.Calls) && trip.Calls[from-1].Board; to++ {
+			if trip.Calls[to-1].Alight && (from != r.From || rail.Stop(to) != r.To) {
+				dst = append(dst, t.UncheckedRide(r.Trip, r.Run.Date(), from, rail.Stop(to)))
+			}
+		}
+	}
+	return dst
+}
+
+func (o alternativeOptions) appendBest(dst []Alternative, tickets []timetable.Ride, buyable []bool) []Alternative {
+	var split, longer []timetable.Ride
+	for i := o.splits; i < o.longer; i += 2 {
+		if buyable[i] && buyable[i+1] && (split == nil || tickets[i+1].Departs-tickets[i].Arrives > split[1].Departs-split[0].Arrives) {
+			split = tickets[i : i+2]
+		}
+	}
+	for i := o.longer; i < o.end; i++ {
+		if buyable[i] && (longer == nil || tickets[i].Arrives-tickets[i].Departs < longer[0].Arrives-longer[0].Departs) {
+			longer = tickets[i : i+1]
+		}
+	}
+	if split != nil {
+		dst = append(dst, Alternative{SeatChange, o.ride, slices.Clone(split)})
+	}
+	if longer != nil {
+		dst = append(dst, Alternative{LongerTicket, o.ride, slices.Clone(longer)})
+	}
+	return dst
+}

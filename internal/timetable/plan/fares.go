@@ -1,0 +1,60 @@
+package plan
+
+import (
+	"go.yaml.in/yaml/v3"
+
+	"github.com/seatgrid/seatgrid/internal/input"
+	"github.com/seatgrid/seatgrid/internal/input/trainglob"
+)
+
+const (
+	moneyPlaces = 2
+	ratePlaces  = 6
+	RatePerCent = 10_000 // 10^(ratePlaces-moneyPlaces)
+)
+
+// Amounts holds a number for each class, by the class's name in lower case.
+type Amounts map[string]int64
+
+// FareRule prices the rides of some trains. A price in Table wins. Otherwise the fare is Base plus PerKm
+// for the distance, rounded to a multiple of RoundTo, and at least Minimum.
+type FareRule struct {
+	trainglob.Pattern
+	PerKm         Amounts // in millionths of the currency
+	Base, Minimum Amounts // in hundredths
+	RoundTo       int64   // in hundredths; at least 1
+	Table         []TableFare
+}
+
+// TableFare is the listed price between two places, in either direction.
+type TableFare struct {
+	From, To input.Word
+	Prices   Amounts // in hundredths
+}
+
+func (r *parser) fareRule(n *yaml.Node) FareRule {
+	f := r.Fields(n, "match!", "per_km", "base", "minimum", "round_to", "table")
+	rule := FareRule{
+		Pattern: r.pattern(f["match"]),
+		PerKm:   r.amounts(f["per_km"], ratePlaces),
+		Base:    r.amounts(f["base"], moneyPlaces),
+		Minimum: r.amounts(f["minimum"], moneyPlaces),
+		RoundTo: max(r.Decimal(f["round_to"], moneyPlaces), 1),
+	}
+	for _, n := range r.List(f["table"]) {
+		f := r.Fields(n, "from!", "to!", "prices!")
+		rule.Table = append(rule.Table, TableFare{r.Word(f["from"]), r.Word(f["to"]), r.amounts(f["prices"], moneyPlaces)})
+	}
+	if len(rule.PerKm)+len(rule.Base)+len(rule.Table) == 0 {
+		r.FailAt(n.Line, "a fare rule needs `per_km`, `base` or a `table`")
+	}
+	return rule
+}
+
+func (r *parser) amounts(n *yaml.Node, places int) Amounts {
+	byClass := Amounts{}
+	for _, pair := range r.Pairs(n) {
+		byClass[r.class(pair.Key)] = r.Decimal(pair.Value, places)
+	}
+	return byClass
+}
