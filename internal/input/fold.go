@@ -35,4 +35,5 @@ func Squeeze(text string) string {
 	}, Fold(text))
 }
 
+// IsSeparator reports whether a character is neither part of a letter nor a digit.
 func IsSeparator(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) }

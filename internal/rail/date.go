@@ -28,6 +28,7 @@ func ParseDate(text string) (Date, error) {
 	case parts == nil:
 		return 0, fmt.Errorf("%q is not a date; write it as 2027-01-10", Clip(text))
 	}
+	// yearFirst has two alternatives of three groups each, and the one that did not match is empty.
 	var ymd [3]int
 	for i := range ymd {
 		ymd[i], _ = strconv.Atoi(parts[1+i] + parts[4+i])
@@ -42,6 +43,7 @@ func ParseDate(text string) (Date, error) {
 // Date is a calendar day, counted from 1970-01-01.
 type Date int32
 
+// SecondsPerDay is the length of a day in UTC. A local day differs when clocks change.
 const SecondsPerDay = 24 * 60 * 60
 
 // DateOf returns the day that t falls on in its own time zone.

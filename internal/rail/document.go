@@ -38,9 +38,10 @@ func (k *DocumentKey) Hash(d Document) DocumentHash {
 func (k *DocumentKey) HashBytes(idType, number []byte) DocumentHash {
 	var scratch [64]byte
 	text := append(appendFolded(scratch[:0], idType), 0)
-	blank := len(text)
+	prefix := len(text)
+	text = appendFolded(text, number)
 	var h DocumentHash
-	if text = appendFolded(text, number); len(text) == blank {
+	if len(text) == prefix {
 		return h
 	}
 	lo, hi := siphash.Hash128(binary.LittleEndian.Uint64(k[:]), binary.LittleEndian.Uint64(k[8:]), text)

@@ -18,7 +18,7 @@ type Ticket struct {
 // Status is a ticket's state. The numbers are stored in the journal.
 type Status uint8
 
-// The states up to Exited take the seat.
+// A ticket in any state from Held to Exited takes its seat.
 const (
 	Held Status = iota + 1
 	Paid

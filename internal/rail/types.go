@@ -16,7 +16,7 @@ const (
 // whatever trip_id each version gives that train.
 type TripNo uint32
 
-// RunID names a trip on its service day. It fits 40 bits.
+// RunID names a trip on its service day. It fits 40 bits: the TripNo, and then 16 bits of the Date.
 type RunID uint64
 
 // NewRunID names the run of a trip on a service day.
@@ -28,7 +28,7 @@ func (r RunID) TripNo() TripNo { return TripNo(r >> 16) }
 // Date returns the run's service day.
 func (r RunID) Date() Date { return Date(uint16(r)) }
 
-// Stop is a position along a trip, from 1.
+// Stop is the number of one of a trip's calls, from 1.
 type Stop uint8
 
 // Seat is a seat's index within its consist, from 0. The seats of a class are contiguous.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable/plan"
@@ -44,6 +45,7 @@ type storedTrip struct {
 	Withdrawn bool `json:"withdrawn,omitempty"`
 }
 
+// A call's first varint is its station, shifted left by callBits to make room for these flags.
 const (
 	boardBit = 1 << iota
 	alightBit
@@ -80,11 +82,13 @@ func (t *Timetable) MarshalBinary() ([]byte, error) {
 	}
 	out := bytes.NewBuffer([]byte{formatVersion})
 	packer := gzip.NewWriter(out)
-	_, err = packer.Write(append(append(header, '\n'), calls...))
+	_, err = packer.Write(slices.Concat(header, []byte{'\n'}, calls))
 	err = errors.Join(err, packer.Close())
 	return out.Bytes(), err
 }
 
+// appendCalls writes five varints for each call: the station with its flags, the metres since the call
+// before, the bits of Travelled, the running time since the call before, and the length of the halt.
 func appendCalls(dst []byte, calls []Call) []byte {
 	var before Call
 	for _, c := range calls {
@@ -117,14 +121,15 @@ func readCalls(src *bytes.Reader, stops rail.Stop, stations int) ([]Call, error)
 				return nil, err
 			}
 		}
-		if n[0]>>callBits >= uint64(stations) {
+		station, metres, travelled, running, halt := n[0], n[1], n[2], n[3], n[4]
+		if station>>callBits >= uint64(stations) {
 			return nil, errors.New("a call is at no station")
 		}
-		arrives := before.Departs + rail.Seconds(n[3])
+		arrives := before.Departs + rail.Seconds(running)
 		calls[i] = Call{
-			Station: StationIndex(n[0] >> callBits), Board: n[0]&boardBit != 0, Alight: n[0]&alightBit != 0,
-			Metres: before.Metres + int32(n[1]), Travelled: math.Float32frombits(uint32(n[2])),
-			Arrives: arrives, Departs: arrives + rail.Seconds(n[4]),
+			Station: StationIndex(station >> callBits), Board: station&boardBit != 0, Alight: station&alightBit != 0,
+			Metres: before.Metres + int32(metres), Travelled: math.Float32frombits(uint32(travelled)),
+			Arrives: arrives, Departs: arrives + rail.Seconds(halt),
 		}
 		before = calls[i]
 	}
@@ -166,7 +171,8 @@ func unmarshal(data []byte) (*Timetable, error) {
 		return nil, err
 	}
 	t.plan.BuiltIn = stored.BuiltIn
-	calls, zones := bytes.NewReader(rest), tz.Set{}
+	calls := bytes.NewReader(rest)
+	zones := tz.Set{}
 	for i, s := range stored.Trips {
 		if s.Stops < 2 || s.Consist >= len(stored.Consists) || int(s.Days) >= len(t.calendars) {
 			return nil, fmt.Errorf("trip %q is incomplete", s.ID)

@@ -89,7 +89,8 @@ func (t *Timetable) feedDraft() *Timetable {
 	}
 }
 
-// draft returns a copy to change and then finish.
+// draft returns a copy of the stored fields, to change and then finish. Its slices are clipped, so that
+// appending to them leaves t as it is.
 func (t *Timetable) draft() *Timetable {
 	return &Timetable{
 		Stations: slices.Clip(t.Stations), Trips: slices.Clone(t.Trips),
@@ -97,29 +98,30 @@ func (t *Timetable) draft() *Timetable {
 	}
 }
 
-// finish derives everything that is not stored.
+// finish derives everything that is not stored, and checks the plan against the feed.
 func (t *Timetable) finish() error {
 	if err := t.findZones(); err != nil {
 		return err
 	}
 	t.indexTrips()
-	b := &binder{
-		Faults: input.Faults{File: t.plan.Name()}, t: t,
-		fitted: map[*plan.BlockRule]bool{}, misfits: map[*plan.BlockRule][]string{},
+	if err := t.indexPlaces(); err != nil {
+		return err
 	}
+	t.Currency = t.plan.Currency
+	t.rideIndexes = make([][places.Levels]atomic.Pointer[rideIndex], len(t.Places.All())+1)
+	t.indexRoom.Store(maxIndexRecords)
+	t.changeRules = sync.OnceValue(t.newChangeRules)
+	return t.bindPlan()
+}
+
+func (t *Timetable) indexPlaces() error {
 	calls := make([]int, len(t.Stations))
 	for s, visits := range t.visits {
 		calls[s] = len(visits)
 	}
-	t.Places = places.New(t.Stations, t.feed.Stations, calls, t.plan.Cities, &b.Faults)
-	if b.Err == nil {
-		b.bindRules()
-	}
-	t.Currency = t.plan.Currency
-	t.indexRoom.Store(maxIndexRecords)
-	t.rideIndexes = make([][places.Levels]atomic.Pointer[rideIndex], len(t.Places.All())+1)
-	t.changeRules = sync.OnceValue(t.newChangeRules)
-	return b.Err
+	faults := input.Faults{File: t.plan.Name()}
+	t.Places = places.New(t.Stations, t.feed.Stations, calls, t.plan.Cities, &faults)
+	return faults.Err
 }
 
 func (t *Timetable) findZones() error {
@@ -155,10 +157,11 @@ func (t *Timetable) indexTrips() {
 		for len(t.byNo) <= int(trip.No) {
 			t.byNo = append(t.byNo, noTrip)
 		}
-		trip.sibling, t.byNo[trip.No] = t.byNo[trip.No], TripIndex(i)
-		trip.namesake = noTrip
+		trip.prevSameNo = t.byNo[trip.No]
+		t.byNo[trip.No] = TripIndex(i)
+		trip.prevSameID = noTrip
 		if earlier, listed := t.byID[trip.ID]; listed {
-			trip.namesake = earlier
+			trip.prevSameID = earlier
 		}
 		t.byID[trip.ID] = TripIndex(i)
 		t.longest = max(t.longest, trip.Calls[len(trip.Calls)-1].Arrives)
@@ -167,71 +170,6 @@ func (t *Timetable) indexTrips() {
 		}
 		for j, call := range trip.Calls {
 			t.visits[call.Station] = append(t.visits[call.Station], Visit{TripIndex(i), rail.Stop(j + 1)})
-		}
-	}
-}
-
-// binder checks a plan against a feed, and ties its rules to trips.
-type binder struct {
-	input.Faults
-	t       *Timetable
-	fitted  map[*plan.BlockRule]bool
-	misfits map[*plan.BlockRule][]string // trains
-}
-
-func (b *binder) bindRules() {
-	t, salesPlan := b.t, b.t.plan
-	tariffs := make([]*tariff, len(salesPlan.Fares))
-	for i := range tariffs {
-		tariffs[i] = b.tariff(&salesPlan.Fares[i])
-	}
-	trains, fares, quotas := trainglob.NewMatcher(salesPlan.Trains), trainglob.NewMatcher(salesPlan.Fares), trainglob.NewMatcher(salesPlan.Quotas)
-	var unpriced, unmeasured []string
-	for i := range t.Trips {
-		trip := &t.Trips[i]
-		trip.tariff, trip.quota = nil, nil
-		trains.Find(trip.Train)
-		if rule, ok := fares.Find(trip.Train); ok {
-			trip.tariff = tariffs[rule]
-		}
-		if rule, ok := quotas.Find(trip.Train); ok {
-			trip.quota = b.quota(&salesPlan.Quotas[rule], trip)
-		}
-		if len(tariffs) > 0 && !t.priced(trip) {
-			unpriced = append(unpriced, trip.Train)
-		}
-		if salesPlan.UnitMetres > 0 && trip.Calls[len(trip.Calls)-1].Travelled == 0 {
-			unmeasured = append(unmeasured, trip.Train)
-		}
-	}
-	if salesPlan.BuiltIn {
-		t.notes = append(t.notes, "no plan gives consists, so the built-in consist serves every train: 48 first and 560 second class seats")
-	}
-	t.notes = input.AppendNote(t.notes, "rules of the plan that no train reaches", slices.Concat(trains.Unused(), fares.Unused(), quotas.Unused()))
-	t.notes = input.AppendNote(t.notes, "trains that lack a fare from end to end in some class", unpriced)
-	t.notes = input.AppendNote(t.notes, "trains whose distances are straight lines, because shape_dist_traveled is missing or falls", unmeasured)
-	b.reportMisfits()
-}
-
-func (t *Timetable) priced(trip *Trip) bool {
-	for class := range trip.Consist.Classes {
-		if _, ok := t.Fare(trip, rail.Class(class), 1, rail.Stop(len(trip.Calls))); !ok {
-			return false
-		}
-	}
-	return true
-}
-
-func (b *binder) reportMisfits() {
-	for _, rule := range b.t.plan.Quotas {
-		for i := range rule.Blocks {
-			block := &rule.Blocks[i]
-			trains := b.misfits[block]
-			// Kept trips come after the check, and must not turn an accepted plan into a bad one.
-			if trains != nil && !b.fitted[block] && !b.t.Trips[len(b.t.Trips)-1].Kept {
-				b.FailAt(block.Line, "none of the rule's trains (%s) has this block's stops, class and seats", input.Examples(trains))
-			}
-			b.t.notes = input.AppendNote(b.t.notes, fmt.Sprintf("trains that lack the stops or seats of the block on line %d, and go without it", block.Line), trains)
 		}
 	}
 }

@@ -14,8 +14,10 @@ type Calendar struct {
 	Flips    []rail.Date `json:"flips,omitempty"` // sorted; on these days the weekly rule is reversed
 }
 
+// CalendarIndex is a calendar's position in Feed.Calendars, or in the timetable built from it.
 type CalendarIndex int32
 
+// Weekly reports whether the weekly rule alone, without Flips, includes a day.
 func (c *Calendar) Weekly(day rail.Date) bool {
 	const epochWeekday = 3 // 1970-01-01 was a Thursday
 	return day >= c.First && day <= c.Last && c.Weekdays>>(uint32(day+epochWeekday)%7)&1 != 0
@@ -32,7 +34,7 @@ func (c Calendar) flipped(days []rail.Date) Calendar {
 	c.Flips = nil
 	for _, day := range all {
 		if n := len(c.Flips); n > 0 && c.Flips[n-1] == day {
-			c.Flips = c.Flips[:n-1]
+			c.Flips = c.Flips[:n-1] // two flips of one day cancel out
 		} else {
 			c.Flips = append(c.Flips, day)
 		}

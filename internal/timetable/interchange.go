@@ -23,9 +23,11 @@ func (t *Timetable) Interchange(from, to StationIndex) bool {
 
 // ChangeRules is transfers.txt between stops, with parent stations replaced by their platforms.
 type ChangeRules struct {
-	From, To [][]ChangeRule // by station
+	From [][]ChangeRule // by the station where one alights
+	To   [][]ChangeRule // by the station where one boards
 }
 
+// ChangeRule is the rule for a change between one stop and another.
 type ChangeRule struct {
 	Other StationIndex
 	Time  rail.Seconds // or UsualChange or NoChange
@@ -35,7 +37,8 @@ func (t *Timetable) newChangeRules() *ChangeRules {
 	// A rule for a platform overrides one for its station, so the broadest go first.
 	broadness := func(r Transfer) int { return 2*int(t.Places.All()[r.From].Level) + int(t.Places.All()[r.To].Level) }
 	times := map[[2]StationIndex]rail.Seconds{}
-	for _, rule := range slices.SortedStableFunc(slices.Values(t.feed.Transfers), func(a, b Transfer) int { return broadness(b) - broadness(a) }) {
+	broadestFirst := func(a, b Transfer) int { return broadness(b) - broadness(a) }
+	for _, rule := range slices.SortedStableFunc(slices.Values(t.feed.Transfers), broadestFirst) {
 		for _, from := range t.Places.All()[rule.From].Stations {
 			for _, to := range t.Places.All()[rule.To].Stations {
 				times[[2]StationIndex{from, to}] = rule.Time

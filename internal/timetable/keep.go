@@ -21,7 +21,8 @@ type keptTrip struct {
 // public number. If there is none, it is withdrawn. The timetable must come from Succeed.
 func (t *Timetable) Keep(old *Timetable, runs []rail.RunID) (*Timetable, error) {
 	var order []keptTrip
-	kept, ceded := map[keptTrip][]rail.Date{}, map[TripIndex][]rail.Date{}
+	kept := map[keptTrip][]rail.Date{}   // the days of each kept trip
+	ceded := map[TripIndex][]rail.Date{} // the days on which a kept trip replaces a trip of t
 	for _, run := range slices.Compact(slices.Sorted(slices.Values(runs))) {
 		was := old.tripOf(run)
 		if was == noTrip {
@@ -51,7 +52,9 @@ func (t *Timetable) Keep(old *Timetable, runs []rail.RunID) (*Timetable, error) 
 	for _, k := range order {
 		trip := old.Trips[k.was]
 		trip.ID, trip.Train = k.id, k.train
-		trip.Kept, trip.Withdrawn, trip.variant = true, k.withdrawn, false
+		trip.Kept = true
+		trip.Withdrawn = k.withdrawn
+		trip.variant = false
 		trip.days = next.addCalendar(Calendar{Flips: kept[k]})
 		trip.feedDays = trip.days
 		trip.Calls = slices.Clone(trip.Calls)

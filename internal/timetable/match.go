@@ -243,7 +243,8 @@ func newOutliner(t *Timetable) *outliner {
 	o := &outliner{byID: map[string]StationIndex{}, byName: map[string]StationIndex{}, known: map[*Trip]*outline{}}
 	for i, station := range t.Stations {
 		whole := t.wholeStation(StationIndex(i))
-		o.byID[station.ID], o.byName[t.Stations[whole].Name] = whole, whole
+		o.byID[station.ID] = whole
+		o.byName[t.Stations[whole].Name] = whole
 	}
 	return o
 }

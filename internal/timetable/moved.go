@@ -13,3 +13,9 @@ type (
 	Berth      = plan.Berth
 	ClassSeats = plan.ClassSeats
 )
+
+// Plan is plan.Plan.
+type Plan = plan.Plan
+
+// DefaultPlan is plan.Default.
+func DefaultPlan() *Plan { return plan.Default() }

@@ -19,16 +19,18 @@ type Block struct {
 // quota is a quota rule fitted to one trip's stops and seats.
 type quota struct {
 	*plan.QuotaRule
-	kept []keptBlock // in the order of their seats
+	blocks []fittedBlock // in the order of their seats
 }
 
-type keptBlock struct {
+// fittedBlock is a range of one trip's seats, with the rides that it is kept for.
+type fittedBlock struct {
 	Block
-	boarding stopSet
-	reach    rail.Stop // a ride must start before this stop and get as far as it; 0 for any ride
-	release  rail.Seconds
+	boarding stopSet      // a ride must start at one of these stops
+	reach    rail.Stop    // a ride must start before this stop and get as far as it; 0 for any ride
+	release  rail.Seconds // as plan.BlockRule.Release
 }
 
+// stopSet has one bit for each rail.Stop.
 type stopSet [4]uint64
 
 func (s *stopSet) add(stop rail.Stop)      { s[stop/64] |= 1 << (stop % 64) }
@@ -59,8 +61,8 @@ func (t *Timetable) Sale(dst []Block, trip *Trip, day rail.Date, from, to rail.S
 		return dst, false
 	}
 	untilDeparture := t.Departs(trip, day, 1) - now
-	for i := range trip.quota.kept {
-		k := &trip.quota.kept[i]
+	for i := range trip.quota.blocks {
+		k := &trip.quota.blocks[i]
 		released := k.release >= 0 && untilDeparture <= rail.Instant(k.release)
 		entitled := k.boarding.has(from) && (k.reach == 0 || from < k.reach && to >= k.reach)
 		if !released && !entitled {
@@ -80,39 +82,40 @@ func (b *binder) quota(rule *plan.QuotaRule, trip *Trip) *quota {
 			if byCoach != (block.Coaches != nil) {
 				continue
 			}
-			kept, fits := b.entitlement(block, trip)
+			fitted, fits := b.entitlement(block, trip)
 			ranges := q.seatsFor(block, trip.Consist)
 			if !fits || ranges == nil {
 				b.misfits[block] = append(b.misfits[block], trip.Train)
 				continue
 			}
 			b.fitted[block] = true
-			for _, kept.Block = range ranges {
-				q.kept = append(q.kept, kept)
+			for _, seats := range ranges {
+				fitted.Block = seats
+				q.blocks = append(q.blocks, fitted)
 			}
-			slices.SortFunc(q.kept, func(a, b keptBlock) int { return cmp.Compare(a.First, b.First) })
+			slices.SortFunc(q.blocks, func(a, b fittedBlock) int { return cmp.Compare(a.First, b.First) })
 		}
 	}
-	if !rule.Timed && q.kept == nil {
+	if !rule.Timed && q.blocks == nil {
 		return nil
 	}
 	return q
 }
 
 // entitlement works out which of a trip's rides a block is kept for.
-func (b *binder) entitlement(block *plan.BlockRule, trip *Trip) (kept keptBlock, fits bool) {
-	kept.release = block.Release
+func (b *binder) entitlement(block *plan.BlockRule, trip *Trip) (fitted fittedBlock, fits bool) {
+	fitted.release = block.Release
 	for i, call := range trip.Calls {
 		stop := rail.Stop(i + 1)
-		if fits && kept.reach == 0 && b.names(block.AsFarAs, trip, stop) {
-			kept.reach = stop
+		if fits && fitted.reach == 0 && b.names(block.AsFarAs, trip, stop) {
+			fitted.reach = stop
 		}
 		if call.Board && (block.BoardAt == nil || b.names(block.BoardAt, trip, stop)) {
-			kept.boarding.add(stop)
+			fitted.boarding.add(stop)
 			fits = true
 		}
 	}
-	return kept, fits && (block.AsFarAs == nil || kept.reach != 0)
+	return fitted, fits && (block.AsFarAs == nil || fitted.reach != 0)
 }
 
 // names reports whether any of the words means this stop of the trip.
@@ -147,24 +150,33 @@ func (q *quota) seatsFor(block *plan.BlockRule, consist *Consist) []Block {
 		}
 		ranges = append(ranges, Block{first, first + rail.Seat(consist.CoachOf(first).Seats), block.Reuse})
 	}
-	floor := consist.Classes[class].First
-	end := floor + rail.Seat(consist.Classes[class].Seats)
+	if block.Seats > 0 {
+		return q.lastFreeSeats(consist.Classes[class], block)
+	}
+	return ranges
+}
+
+// lastFreeSeats takes a block's number of seats from the end of a class, passing over those that other
+// blocks have. It returns nil if too few are left.
+func (q *quota) lastFreeSeats(class plan.ClassSeats, block *plan.BlockRule) []Block {
+	var ranges []Block
 	wanted := rail.Seat(block.Seats)
-	for i := len(q.kept) - 1; wanted > 0; i-- {
-		below := Block{First: floor, End: floor}
-		if i >= 0 && q.kept[i].First >= end {
-			continue
-		} else if i >= 0 && q.kept[i].First >= floor {
-			below = q.kept[i].Block
-		}
-		if end == floor {
-			return nil
-		}
-		if n := min(wanted, end-below.End); n > 0 {
+	end := class.First + rail.Seat(class.Seats) // the seats from here on are dealt with
+	takeDownTo := func(first rail.Seat) {
+		if n := min(wanted, end-first); n > 0 {
 			ranges = append(ranges, Block{end - n, end, block.Reuse})
 			wanted -= n
 		}
-		end = below.First
+	}
+	for _, other := range slices.Backward(q.blocks) {
+		if class.First <= other.First && other.First < end {
+			takeDownTo(other.End)
+			end = other.First
+		}
+	}
+	takeDownTo(class.First)
+	if wanted > 0 {
+		return nil
 	}
 	return ranges
 }

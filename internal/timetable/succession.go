@@ -80,7 +80,7 @@ func (t *Timetable) feedTrips() []Trip {
 type successor struct {
 	Succession
 	History
-	highest rail.TripNo
+	highest rail.TripNo   // of the numbers given out so far
 	runs    [][]dayNumber // by new trip: each of History.Days on which it runs, in order
 }
 
@@ -90,6 +90,7 @@ type dayNumber struct {
 	no  rail.TripNo
 }
 
+// matchRuns finds, day by day, which old run each new run continues.
 func (s *successor) matchRuns() error {
 	if s.Current == nil {
 		return nil
@@ -180,7 +181,8 @@ func (s *successor) numberTrips() {
 	taken := map[rail.TripNo]bool{}
 	offer := func(trip *Trip, no rail.TripNo) {
 		if trip.No == 0 && no != 0 && !taken[no] {
-			trip.No, taken[no] = no, true
+			trip.No = no
+			taken[no] = true
 		}
 	}
 	for i := range trips {
@@ -198,7 +200,8 @@ func (s *successor) numberTrips() {
 	trainOf := map[rail.TripNo]string{}
 	if s.Current != nil {
 		for _, trip := range s.Current.feedTrips() {
-			latestByID[trip.ID], trainOf[trip.No] = trip.No, trip.Train
+			latestByID[trip.ID] = trip.No
+			trainOf[trip.No] = trip.Train
 		}
 	}
 	for i := range trips {
@@ -245,7 +248,8 @@ func (s *successor) addVariants() {
 		}
 		next.Trips[i].days = next.addCalendar(next.calendars[trip.days].flipped(ceded))
 		for _, no := range slices.Sorted(maps.Keys(days)) {
-			trip.No, trip.variant = no, true
+			trip.No = no
+			trip.variant = true
 			trip.days = next.addCalendar(Calendar{Flips: days[no]})
 			next.Trips = append(next.Trips, trip)
 		}

@@ -37,26 +37,30 @@ type Call struct {
 	Board, Alight    bool
 }
 
-// Trip is a timetabled train.
+// Trip is a timetabled train. Most trips are the feed's own, and an import may add two other kinds.
+// A variant is a copy of a feed's trip for the days on which it needs another No; see Succeed.
+// A kept trip is carried over from an earlier timetable for the runs that have tickets; see Keep.
+//
+// Several trips may therefore share an ID or a No, but no two with one No run on the same day.
 type Trip struct {
 	ID      string
 	Train   string // the public number
 	No      rail.TripNo
 	Source  rail.Source
-	Calls   []Call // Calls[0] is stop 1
+	Calls   []Call // at least two; Calls[0] is stop 1
 	Consist *Consist
-	Kept    bool // carried over from an earlier version, for runs that have tickets
+	Kept    bool
 	// Withdrawn marks a kept trip that the feed no longer runs. Its tickets stand, and nothing more is sold.
 	Withdrawn bool
 
-	variant  bool      // a copy of a trip of the feed, for the days on which it has another No
-	namesake TripIndex // the previous trip with the same ID
-	days     CalendarIndex
-	feedDays CalendarIndex // days, before variants and kept trips took any
-	sibling  TripIndex     // the next trip with the same No
-	zone     *tz.Zone      // the agency's, when the trip was imported
-	tariff   *tariff
-	quota    *quota
+	variant    bool
+	prevSameID TripIndex     // the previous trip with the same ID, or noTrip
+	days       CalendarIndex // the service days on which it runs
+	feedDays   CalendarIndex // the days that the feed gave it, before variants and kept trips took any
+	prevSameNo TripIndex     // the previous trip with the same No, or noTrip
+	zone       *tz.Zone      // the agency's, when the trip was imported
+	tariff     *tariff       // nil if the plan has no fares for it
+	quota      *quota        // nil if it is always on sale and no seat is held back
 }
 
 func (t *Trip) hasStops(from, to rail.Stop) bool {
@@ -76,26 +80,29 @@ func (t *Trip) IsCalled(name string) bool {
 
 // Timetable is a feed under a plan. It never changes once built, and is safe for concurrent use.
 type Timetable struct {
-	Stations []Station
-	Trips    []Trip         // in order of ID, then the variants and the kept ones
+	Stations []Station      // the feed's, then those that only kept trips use
+	Trips    []Trip         // the feed's in order of ID, then the variants, then the kept ones
 	Zone     *time.Location // the agency's
 	Currency string
 	Places   *places.Gazetteer
 
+	// These are stored, together with Stations and Trips.
 	feed      feedFacts
 	plan      *plan.Plan
 	calendars []Calendar
-	notes     []string
 
-	zones    []*tz.Zone // by station
-	onlyZone *tz.Zone   // set when all stations and trips share it
-	longest  rail.Seconds
-	byNo     []TripIndex
+	// These are derived by finish.
+	notes    []string             // about how the plan fits the feed
+	zones    []*tz.Zone           // by station
+	onlyZone *tz.Zone             // nil unless all stations and trips share one zone
+	longest  rail.Seconds         // the latest arrival of any trip
+	byNo     []TripIndex          // the last trip with each No, or noTrip
 	byID     map[string]TripIndex // the last trip with each ID
-	visits   [][]Visit            // by station, in order of trip and stop; withdrawn trips have none
+	visits   [][]Visit            // by station
 
-	indexRoom   atomic.Int64                               // how many more ride records may be kept
-	rideIndexes [][places.Levels]atomic.Pointer[rideIndex] // by the origin's No and the destination's Level; filled on demand
+	// These are filled in on first use.
+	rideIndexes [][places.Levels]atomic.Pointer[rideIndex] // by the origin's No and the destination's Level
+	indexRoom   atomic.Int64                               // how many more ride records the indexes may hold
 	changeRules func() *ChangeRules
 }
 
@@ -125,13 +132,15 @@ func (t *Timetable) Run(id rail.RunID) (*Trip, bool) {
 	return nil, false
 }
 
+// tripOf returns the trip that makes a run, or noTrip.
 func (t *Timetable) tripOf(id rail.RunID) TripIndex {
+	// TripNo would drop the high bits of a malformed id, so compare all of them.
 	if uint64(id>>16) >= uint64(len(t.byNo)) {
 		return noTrip
 	}
 	i := t.byNo[id.TripNo()]
 	for i != noTrip && !t.calendars[t.Trips[i].days].has(id.Date()) {
-		i = t.Trips[i].sibling
+		i = t.Trips[i].prevSameNo
 	}
 	return i
 }
@@ -141,10 +150,11 @@ func (t *Timetable) FindRun(tripID string, day rail.Date) (rail.RunID, *Trip, bo
 	i, listed := t.byID[tripID]
 	for listed && i != noTrip {
 		trip := &t.Trips[i]
-		if run := rail.NewRunID(trip.No, day); run.Date() == day && t.RunsOn(trip, day) {
+		run := rail.NewRunID(trip.No, day)
+		if fitsID := run.Date() == day; fitsID && t.RunsOn(trip, day) {
 			return run, trip, true
 		}
-		i = trip.namesake
+		i = trip.prevSameID
 	}
 	return 0, nil, false
 }
@@ -155,8 +165,8 @@ func (t *Timetable) TripNo(tripID string) (rail.TripNo, bool) {
 	if !listed {
 		return 0, false
 	}
-	for t.Trips[i].namesake != noTrip {
-		i = t.Trips[i].namesake
+	for t.Trips[i].prevSameID != noTrip {
+		i = t.Trips[i].prevSameID
 	}
 	return t.Trips[i].No, true
 }
@@ -186,7 +196,7 @@ func (t *Timetable) Runs(first, last rail.Date) iter.Seq2[rail.RunID, *Trip] {
 	}
 }
 
-// Opens reports whether a window of dates takes in a run.
+// Opens reports whether a run belongs to the window of dates from first to last, by the rule of Runs.
 func (t *Timetable) Opens(trip *Trip, day, first, last rail.Date) bool {
 	if first <= day && day <= last {
 		return true

@@ -29,6 +29,7 @@ type Pair struct {
 	Value *yaml.Node
 }
 
+// resolve follows an alias, and returns nil for an empty value or after a mistake.
 func (r *Reader) resolve(n *yaml.Node) *yaml.Node {
 	if n == nil || r.Err != nil {
 		return nil
@@ -71,7 +72,7 @@ func (r *Reader) Pairs(n *yaml.Node) []Pair {
 			r.FailAt(m.Line, "expected entries of the form `key: value`, with a space after the colon")
 			break
 		}
-		own := queue[0] == n
+		own := queue[0] == n // a merged entry may be overridden, but the mapping's own may not repeat
 		for i := 0; i < len(m.Content); i += 2 {
 			if m.Content[i].Tag == "!!merge" {
 				queue = append(queue, r.List(m.Content[i+1])...)
@@ -89,7 +90,8 @@ func (r *Reader) Pairs(n *yaml.Node) []Pair {
 	return pairs
 }
 
-// Fields returns a mapping's values by key. The keys that end in "!" must be there.
+// Fields returns a mapping's values by key, and refuses any key but those given. A key given with a final "!"
+// is required; the result has it without the mark.
 func (r *Reader) Fields(n *yaml.Node, keys ...string) map[string]*yaml.Node {
 	fields := map[string]*yaml.Node{}
 	for _, pair := range r.Pairs(n) {
@@ -108,6 +110,7 @@ func (r *Reader) Fields(n *yaml.Node, keys ...string) map[string]*yaml.Node {
 	return fields
 }
 
+// Word reads one value that is not blank, without its surrounding spaces.
 func (r *Reader) Word(n *yaml.Node) input.Word {
 	if n == nil {
 		return input.Word{}
@@ -120,6 +123,7 @@ func (r *Reader) Word(n *yaml.Node) input.Word {
 	return input.Word{Text: strings.TrimSpace(value.Value), Line: n.Line}
 }
 
+// Words reads a list of values.
 func (r *Reader) Words(n *yaml.Node) []input.Word {
 	var words []input.Word
 	for _, item := range r.List(n) {
@@ -128,6 +132,7 @@ func (r *Reader) Words(n *yaml.Node) []input.Word {
 	return words
 }
 
+// Number reads a whole number from least to most. An absent value is 0.
 func (r *Reader) Number(n *yaml.Node, least, most int) int {
 	if n == nil {
 		return 0
@@ -135,6 +140,7 @@ func (r *Reader) Number(n *yaml.Node, least, most int) int {
 	return r.ParseNumber(r.Word(n), least, most)
 }
 
+// ParseNumber is Number for a value, or a part of one, that is already read.
 func (r *Reader) ParseNumber(w input.Word, least, most int) int {
 	n, err := strconv.Atoi(strings.TrimSpace(w.Text))
 	if err != nil || n < least || n > most {
@@ -157,10 +163,12 @@ func (r *Reader) Decimal(n *yaml.Node, places int) int64 {
 		r.FailAt(w.Line, "%q should be a number such as 12.5, with at most %d decimals", rail.Clip(w.Text), places)
 		return 0
 	}
-	scaled, _ := strconv.ParseInt(parts[1]+(parts[2] + strings.Repeat("0", places))[:places], 10, 64)
+	fraction := (parts[2] + strings.Repeat("0", places))[:places]
+	scaled, _ := strconv.ParseInt(parts[1]+fraction, 10, 64) // the pattern admits only a few digits
 	return scaled
 }
 
+// Flag reads true or false.
 func (r *Reader) Flag(n *yaml.Node) bool {
 	var on bool
 	if n != nil && n.Decode(&on) != nil {

@@ -59,11 +59,14 @@ func (r *feedReader) readCalendarDates(t *table) {
 		if !known {
 			service = r.addService(t, id, timetable.Calendar{})
 		}
-		day, k := t.date(date), t.needNumber(kind, 2)
-		if k == 0 {
+		const added, removed = 1, 2
+		day := t.date(date)
+		exceptionType := t.needNumber(kind, removed)
+		if exceptionType == 0 {
 			t.reject(kind, "1 to add the date or 2 to remove it")
 		}
-		runs, c := k == 1, &r.Calendars[service]
+		runs := exceptionType == added
+		c := &r.Calendars[service]
 		if before, twice := seen[exception{service, day}]; twice && before != runs {
 			t.fail("%s is both added to and removed from service %q", day, t.text(id))
 		} else if !twice && runs != c.Weekly(day) && day >= 0 && day <= rail.LastDate {

@@ -4,9 +4,7 @@ import (
 	"archive/zip"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
@@ -49,14 +47,15 @@ var feedFiles = []feedFile{
 	{"frequencies.txt", false, "trip_id start_time end_time headway_secs", (*feedReader).readFrequencies},
 }
 
+// feedReader builds a Feed file by file. Its maps resolve the ids by which later files refer to earlier ones.
 type feedReader struct {
 	timetable.Feed
-	stationIDs map[string]places.StationIndex // noStation for entrances and other places where no train calls
+	stationIDs map[string]places.StationIndex // NoStation for entrances and other places where no train calls
 	serviceIDs map[string]timetable.CalendarIndex
 	services   []service // by CalendarIndex
 	routeNames map[string]string
 	tripIDs    map[string]int
-	calls      int
+	calls      int // of all trips so far
 }
 
 // Read reads a GTFS zip or folder. If progress is not nil, it is told of the bytes read.
@@ -82,30 +81,18 @@ func ReadFS(fsys fs.FS, progress func(done, total int64)) (*timetable.Feed, erro
 	if err != nil {
 		return nil, err
 	}
-	var done, total int64
-	for _, file := range feedFiles {
-		if paths[file.name] == "" {
-			if file.required {
-				return nil, &input.FileError{File: file.name, Cause: "the feed lacks this file, which GTFS requires"}
-			}
-			continue
-		}
-		info, err := fs.Stat(fsys, paths[file.name])
-		if err != nil {
-			return nil, fmt.Errorf("reading the feed: %w", err)
-		}
-		// archive/zip holds a file to the size that it declares, so this stops a zip bomb unread.
-		if size := info.Size(); size < 0 || size > maxFeedBytes-total {
-			return nil, &input.FileError{File: file.name, Cause: fmt.Sprintf("a feed may be at most %d GiB unpacked", maxFeedBytes>>30)}
-		}
-		total += info.Size()
+	total, err := feedSize(fsys, paths)
+	if err != nil {
+		return nil, err
 	}
 	r := &feedReader{
 		stationIDs: map[string]places.StationIndex{}, serviceIDs: map[string]timetable.CalendarIndex{},
 		routeNames: map[string]string{}, tripIDs: map[string]int{},
 	}
+	var done int64
 	advance := func(bytes int) {
-		if done += int64(bytes); progress != nil {
+		done += int64(bytes)
+		if progress != nil {
 			progress(done, total)
 		}
 	}
@@ -151,46 +138,29 @@ func (r *feedReader) finish() (*timetable.Feed, error) {
 	}
 	slices.SortFunc(r.Trips, func(a, b timetable.FeedTrip) int { return strings.Compare(a.ID, b.ID) })
 	r.Notes = input.AppendNote(r.Notes, "trips skipped because they have fewer than two stops", skipped)
-	feed := r.Feed // a copy, which lets go of the id maps
+	feed := r.Feed // a copy, so that the reader's maps can be collected
 	return &feed, nil
 }
 
-// findFeed returns the paths of the feed's files by their GTFS names. The feed is in the
-// shallowest folder that has stop_times.txt.
-func findFeed(fsys fs.FS) (map[string]string, error) {
-	walked := 0
-	folders := []string{"."}
-	for depth := 0; depth <= maxFeedDepth && walked < maxFeedWalked; depth++ {
-		var deeper []string
-		feeds := map[string]map[string]string{}
-		for _, folder := range folders {
-			entries, err := fs.ReadDir(fsys, folder)
-			if err != nil {
-				return nil, fmt.Errorf("reading the feed: %w", err)
+// feedSize returns how many bytes there are to read. It refuses a feed that is too large or lacks a file.
+func feedSize(fsys fs.FS, paths map[string]string) (int64, error) {
+	var total int64
+	for _, file := range feedFiles {
+		if paths[file.name] == "" {
+			if file.required {
+				return 0, &input.FileError{File: file.name, Cause: "the feed lacks this file, which GTFS requires"}
 			}
-			walked += len(entries)
-			paths := map[string]string{}
-			for _, entry := range entries {
-				name, full := strings.ToLower(entry.Name()), path.Join(folder, entry.Name())
-				if entry.IsDir() && name != "__macosx" && name[0] != '.' {
-					deeper = append(deeper, full)
-				} else if base, isCSV := strings.CutSuffix(name, ".csv"); !isCSV {
-					paths[name] = full
-				} else if paths[base+".txt"] == "" {
-					paths[base+".txt"] = full
-				}
-			}
-			if paths["stop_times.txt"] != "" {
-				feeds[folder] = paths
-			}
+			continue
 		}
-		switch found := slices.Sorted(maps.Keys(feeds)); {
-		case len(found) == 1:
-			return feeds[found[0]], nil
-		case len(found) > 1:
-			return nil, fmt.Errorf("there are several feeds here (%s); give one of them", input.Examples(found))
+		info, err := fs.Stat(fsys, paths[file.name])
+		if err != nil {
+			return 0, fmt.Errorf("reading the feed: %w", err)
 		}
-		folders = deeper
+		// archive/zip holds a file to the size that it declares, so this stops a zip bomb unread.
+		if size := info.Size(); size < 0 || size > maxFeedBytes-total {
+			return 0, &input.FileError{File: file.name, Cause: fmt.Sprintf("a feed may be at most %d GiB unpacked", maxFeedBytes>>30)}
+		}
+		total += info.Size()
 	}
-	return nil, &input.FileError{File: "stop_times.txt", Cause: "not found; give a GTFS zip, or the folder that holds its files"}
+	return total, nil
 }

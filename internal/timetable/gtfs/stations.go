@@ -41,7 +41,8 @@ func (r *feedReader) readStops(t *table) {
 	var parents []input.Word
 	zones := tz.Set{}
 	for t.next() {
-		if t.number(kind, 4) > 1 {
+		const stationKind, lastKind = 1, 4 // the kinds above a station are entrances and the like
+		if t.number(kind, lastKind) > stationKind {
 			define(t, id, r.stationIDs, places.NoStation)
 			continue
 		}
@@ -62,7 +63,8 @@ func (r *feedReader) readStops(t *table) {
 			station.Lat, station.Lon = y, x
 		}
 		parents = append(parents, input.Word{Text: strings.Clone(t.text(parent)), Line: t.line()})
-		if r.Stations = append(r.Stations, station); len(r.Stations) > maxStations {
+		r.Stations = append(r.Stations, station)
+		if len(r.Stations) > maxStations {
 			t.fail("a feed may have at most %d stations", maxStations)
 		}
 	}
@@ -93,7 +95,8 @@ func (r *feedReader) readTranslations(t *table) {
 	}
 	var unknown []string
 	for t.next() {
-		if table >= 0 && (!strings.EqualFold(t.text(table), "stops") || !strings.EqualFold(t.text(field), "stop_name")) || t.text(text) == "" {
+		isStopName := table < 0 || strings.EqualFold(t.text(table), "stops") && strings.EqualFold(t.text(field), "stop_name")
+		if !isStopName || t.text(text) == "" {
 			continue
 		}
 		stations := byName[t.text(value)]

@@ -50,14 +50,16 @@ func (r *feedReader) readTrips(t *table) {
 		if len(unions) > maxServiceUnions {
 			t.fail("repeated trips may combine their services in at most %d ways; give each trip one row", maxServiceUnions)
 		}
-		trip.Days, repeated = unions[pair], append(repeated, trip.ID)
+		trip.Days = unions[pair]
+		repeated = append(repeated, trip.ID)
 	}
 	r.Notes = input.AppendNote(r.Notes, "repeated rows of trips.txt, whose trips run on the days of all their services", repeated)
 }
 
 func (r *feedReader) addTrip(t *table, trip timetable.FeedTrip) {
 	r.calls += len(trip.Calls)
-	if r.Trips = append(r.Trips, trip); len(r.Trips) > maxTrips || r.calls > maxFeedRows {
+	r.Trips = append(r.Trips, trip)
+	if len(r.Trips) > maxTrips || r.calls > maxFeedRows {
 		t.fail("a feed may have at most %d trips and %d calls", maxTrips, maxFeedRows)
 	}
 }
@@ -83,11 +85,13 @@ func (r *feedReader) readStopTimes(t *table) {
 		if travelled, ok := t.decimal(distance, 1e12); ok {
 			row.Travelled = float32(travelled)
 		}
-		if row.Station, _ = refer(t, stop, r.stationIDs, "stops.txt"); row.Station == places.NoStation {
+		row.Station, _ = refer(t, stop, r.stationIDs, "stops.txt")
+		if row.Station == places.NoStation {
 			t.reject(stop, "a stop or platform, not an entrance or other location")
 		}
 		if trip, ok := refer(t, id, r.tripIDs, "trips.txt"); ok {
-			if rows[trip] = append(rows[trip], row); len(rows[trip]) > rail.MaxStops {
+			rows[trip] = append(rows[trip], row)
+			if len(rows[trip]) > rail.MaxStops {
 				t.fail("trip %q has more than %d stops; split it", r.Trips[trip].ID, rail.MaxStops)
 			}
 		}
@@ -105,7 +109,8 @@ func (r *feedReader) readStopTimes(t *table) {
 func (r *feedReader) callsOf(t *table, id string, rows []stopTime) []timetable.Call {
 	slices.SortStableFunc(rows, func(a, b stopTime) int { return cmp.Compare(a.sequence, b.sequence) })
 	calls := make([]timetable.Call, len(rows))
-	latest, measured := rail.Seconds(0), true
+	var latest rail.Seconds
+	measured := true // every row so far has a shape_dist_traveled, and none falls
 	for i, row := range rows {
 		line := int(row.line)
 		if row.Arrives == blankTime {
@@ -119,6 +124,7 @@ func (r *feedReader) callsOf(t *table, id string, rows []stopTime) []timetable.C
 		case row.Arrives == blankTime && (i == 0 || i == len(rows)-1):
 			t.FailAt(line, "the first and last stops of trip %q need times", id)
 		case row.Arrives == blankTime:
+			// fillTimes gives it a time below.
 		case row.Arrives < latest || row.Departs < row.Arrives:
 			t.FailAt(line, "trip %q goes back in time, to %s after %s; times after midnight go on from 24:00:00",
 				id, min(row.Arrives, row.Departs), max(latest, row.Arrives))
@@ -141,63 +147,6 @@ func (r *feedReader) callsOf(t *table, id string, rows []stopTime) []timetable.C
 	return calls
 }
 
-// measure sets Metres. Stations without a position are spread evenly between their neighbours, and
-// beyond the last one that has a position, legs have the trip's average length.
-func (r *feedReader) measure(calls []timetable.Call) {
-	legs := make([]float64, len(calls)) // legs[i] ends at call i
-	first, last, total := -1, -1, 0.0
-	for i, call := range calls {
-		here := &r.Stations[call.Station]
-		if here.Lat == 0 && here.Lon == 0 {
-			continue
-		}
-		if last < 0 {
-			first = i
-		} else {
-			metres := greatCircle(&r.Stations[calls[last].Station], here)
-			total += metres
-			for j := last + 1; j <= i; j++ {
-				legs[j] = metres / float64(i-last)
-			}
-		}
-		last = i
-	}
-	for i := 1; i < len(calls) && last > first; i++ {
-		if i <= first || i > last {
-			legs[i] = total / float64(last-first)
-		}
-		calls[i].Metres = int32(min(float64(calls[i-1].Metres)+math.Round(legs[i]), math.MaxInt32))
-	}
-}
-
-func greatCircle(a, b *places.Station) float64 {
-	const earthRadiusMetres, radians = 6_371_000, math.Pi / 180
-	lat, lon := math.Sin((b.Lat-a.Lat)*radians/2), math.Sin((b.Lon-a.Lon)*radians/2)
-	return 2 * earthRadiusMetres * math.Asin(min(1, math.Sqrt(lat*lat+math.Cos(a.Lat*radians)*math.Cos(b.Lat*radians)*lon*lon)))
-}
-
-// fillTimes gives the calls with blank times their share of the time between timed ones.
-func fillTimes(calls []timetable.Call) {
-	from := 0
-	for to := 1; to < len(calls); to++ {
-		a, b := &calls[from], &calls[to]
-		if b.Arrives == blankTime {
-			continue
-		}
-		for i := from + 1; i < to; i++ {
-			share := float64(i-from) / float64(to-from)
-			if b.Travelled > a.Travelled {
-				share = float64(calls[i].Travelled-a.Travelled) / float64(b.Travelled-a.Travelled)
-			} else if b.Metres > a.Metres {
-				share = float64(calls[i].Metres-a.Metres) / float64(b.Metres-a.Metres)
-			}
-			calls[i].Arrives = a.Departs + rail.Seconds(math.Round(share*float64(b.Arrives-a.Departs)))
-			calls[i].Departs = calls[i].Arrives
-		}
-		from = to
-	}
-}
-
 // readFrequencies replaces each trip that it names with one trip for each departure.
 func (r *feedReader) readFrequencies(t *table) {
 	id, start, end, headway := t.column("trip_id"), t.column("start_time"), t.column("end_time"), t.column("headway_secs")
@@ -206,7 +155,8 @@ func (r *feedReader) readFrequencies(t *table) {
 	for t.next() {
 		t.need(start)
 		t.need(end)
-		first, stop, every := t.clock(start), t.clock(end), rail.Seconds(t.needNumber(headway, rail.MaxTripDays*rail.SecondsPerDay))
+		first, stop := t.clock(start), t.clock(end)
+		every := rail.Seconds(t.needNumber(headway, rail.MaxTripDays*rail.SecondsPerDay))
 		if every == 0 || stop < first {
 			t.fail("headway_secs should be above 0, and end_time after start_time")
 		}

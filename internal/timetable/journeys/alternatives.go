@@ -59,7 +59,8 @@ func Alternatives(ctx context.Context, t *timetable.Timetable, rides []timetable
 
 // alternativeOptions says where a ride's options stand in a batch of tickets.
 type alternativeOptions struct {
-	ride                timetable.Ride
+	ride timetable.Ride
+	// tickets[splits:longer] are the pairs of halves, and tickets[longer:end] the longer tickets.
 	splits, longer, end int
 }
 
@@ -89,12 +90,14 @@ func appendLonger(dst []timetable.Ride, t *timetable.Timetable, r timetable.Ride
 func (o alternativeOptions) appendBest(dst []Alternative, tickets []timetable.Ride, buyable []bool) []Alternative {
 	var split, longer []timetable.Ride
 	for i := o.splits; i < o.longer; i += 2 {
-		if buyable[i] && buyable[i+1] && (split == nil || tickets[i+1].Departs-tickets[i].Arrives > split[1].Departs-split[0].Arrives) {
+		halt := tickets[i+1].Departs - tickets[i].Arrives
+		if buyable[i] && buyable[i+1] && (split == nil || halt > split[1].Departs-split[0].Arrives) {
 			split = tickets[i : i+2]
 		}
 	}
 	for i := o.longer; i < o.end; i++ {
-		if buyable[i] && (longer == nil || tickets[i].Arrives-tickets[i].Departs < longer[0].Arrives-longer[0].Departs) {
+		duration := tickets[i].Arrives - tickets[i].Departs
+		if buyable[i] && (longer == nil || duration < longer[0].Arrives-longer[0].Departs) {
 			longer = tickets[i : i+1]
 		}
 	}

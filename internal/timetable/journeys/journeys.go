@@ -67,9 +67,6 @@ var searches = sync.Pool{New: func() any { return new(search) }}
 // Find returns the best journeys that can be bought: those for which no other leaves as late,
 // arrives as early and changes as seldom. They are in order of departure, then arrival. No journey
 // changes at a station of q.From or q.To. The search calls seats at most four times.
-//
-// It works in RAPTOR's rounds, over profiles for the whole day, and from both ends. Because any
-// single ride may be sold out, it looks at rides, not just at each route's earliest trip.
 func Find(ctx context.Context, t *timetable.Timetable, q Query, seats SeatCheck) ([]Journey, error) {
 	if q.MaxChanges < 0 || q.MaxChanges > MaxChanges {
 		return nil, fmt.Errorf("a journey may have from 0 to %d changes, not %d", MaxChanges, q.MaxChanges)

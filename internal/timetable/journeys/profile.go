@@ -11,11 +11,8 @@ import (
 // moment counts seconds from the UTC midnight of a search's date.
 type moment int32
 
-// never leaves room to add a trip's times without overflow.
+// never is later than any moment, and small enough that adding a trip's times does not overflow.
 const never moment = math.MaxInt32 / 4
-
-// rank numbers the distinct first departures of a search, the latest first.
-type rank int32
 
 // label is a way to reach a station from the origin, or the destination from a station.
 type label struct {
@@ -28,10 +25,10 @@ type label struct {
 // profile holds a station's labels that no other beats. Their rides get worse (earlier departures
 // from the origin, later arrivals at the destination) as their times get better.
 type profile struct {
-	labels   []label
-	lowest   moment // the last label's time
-	unspread moment // the best time at this station itself, before any change
-	quickest moment // the least time between the station and the search's end
+	labels       []label
+	lowest       moment // the last label's time
+	beforeChange moment // the best time at this station itself, before any change
+	quickest     moment // the least time between the station and the search's end
 }
 
 // best returns the best ride among the labels whose time is at most the given one.
@@ -58,16 +55,20 @@ func resetProfiles(profiles []profile, stations int) []profile {
 	return profiles
 }
 
-// spread adds a ride's label to every station that one can change to, or from. Rides must come
+// addLabels adds a ride's label to every station that one can change to, or from. Rides must come
 // best first; far is the time at the ride's other end, with the label's sign.
-func (s *search) spread(profiles []profile, rules []timetable.ChangeRule, station timetable.StationIndex, l label, far moment) {
-	if l.at >= profiles[station].unspread {
+func (s *search) addLabels(profiles []profile, rules []timetable.ChangeRule, station timetable.StationIndex, l label, far moment) {
+	if l.at >= profiles[station].beforeChange {
 		return
 	}
-	profiles[station].unspread = l.at
+	profiles[station].beforeChange = l.at
 	add := func(other timetable.StationIndex, change moment) {
-		if p, at := &profiles[other], l.at+change; at < p.lowest && !s.isEnd[other] {
-			p.labels, p.lowest, p.quickest = append(p.labels, label{at, l.ride}), at, min(p.quickest, at-far)
+		p := &profiles[other]
+		at := l.at + change
+		if at < p.lowest && !s.isEnd[other] {
+			p.labels = append(p.labels, label{at, l.ride})
+			p.lowest = at
+			p.quickest = min(p.quickest, at-far)
 		}
 	}
 	for _, rule := range rules {
@@ -77,6 +78,7 @@ func (s *search) spread(profiles []profile, rules []timetable.ChangeRule, statio
 			add(rule.Other, moment(rule.Time))
 		}
 	}
+	// Where no rule says otherwise, one can change within the station and within its city.
 	for _, place := range s.t.Places.Containing(station) {
 		change := s.stationChange
 		if place.Level == places.CityLevel {
@@ -88,44 +90,4 @@ func (s *search) spread(profiles []profile, rules []timetable.ChangeRule, statio
 			}
 		}
 	}
-}
-
-// candidate is a journey by its rides: first and last in search.ends.
-type candidate struct {
-	rank        rank
-	arrives     moment
-	first, last int32
-	middle      timetable.Ride // when there are three
-}
-
-// front is the best journeys so far. Rounds come in order of changes, so a round's journey counts
-// only if it beats all that leave as late or later.
-type front struct {
-	bound []moment    // by rank: what such a journey must arrive before
-	found []candidate // by rank, in this round; arrives is never where there is none
-}
-
-func newFront(bound []moment) front {
-	return front{slices.Clone(bound), slices.Repeat([]candidate{{arrives: never}}, len(bound))}
-}
-
-func (f *front) offer(c candidate) {
-	if c.arrives >= f.bound[c.rank] {
-		return
-	}
-	f.found[c.rank] = c
-	for r := int(c.rank); r < len(f.bound) && f.bound[r] > c.arrives; r++ {
-		f.bound[r] = c.arrives
-	}
-}
-
-// winners returns the round's journeys that no other beats.
-func (f *front) winners() []candidate {
-	var winners []candidate
-	for r, c := range f.found {
-		if c.arrives != never && (r == 0 || c.arrives < f.bound[r-1]) {
-			winners = append(winners, c)
-		}
-	}
-	return winners
 }

@@ -29,6 +29,7 @@ type City struct {
 	Stations []input.Word
 }
 
+// spelling is one text by which a place can be named.
 type spelling struct {
 	rank  spellingRank
 	text  string
@@ -45,7 +46,8 @@ const (
 	asName
 	asTranslation
 	asPinyin
-	// A station that only kept trips use never takes a name from one that the feed has.
+	// keptPenalty is added to the ranks of a station that only kept trips use, so that it never takes a
+	// name from a station that the feed has.
 	keptPenalty
 )
 
@@ -151,6 +153,7 @@ func (g *Gazetteer) makeIDUnique(place *Place) {
 	}
 }
 
+// penalty is what to add to the rank of a station's spellings.
 func (g *Gazetteer) penalty(s StationIndex) spellingRank {
 	if int(s) >= g.feedStations {
 		return keptPenalty
@@ -183,12 +186,14 @@ func (g *Gazetteer) resolveCities(rules []City, faults *input.Faults) []*Place {
 
 // spellTranslations makes each translation mean what the name means: beijing is the city 北京.
 func (g *Gazetteer) spellTranslations() {
-	reader, cities := pinyinReader{}, map[string]*Place{}
+	reader := pinyinReader{}
+	cities := map[string]*Place{}
 	for _, city := range g.places[len(g.stations):] {
 		cities[input.Fold(city.Name)] = city
 	}
 	for _, place := range g.places {
-		meant, penalty := place, spellingRank(0)
+		meant := place
+		var penalty spellingRank
 		var hints []Translation
 		if place.Level == CityLevel {
 			for _, s := range place.Stations {
@@ -197,7 +202,8 @@ func (g *Gazetteer) spellTranslations() {
 				}
 			}
 		} else {
-			hints, penalty = g.stations[place.station].Translations, g.penalty(place.station)
+			hints = g.stations[place.station].Translations
+			penalty = g.penalty(place.station)
 			meant = cmp.Or(cities[input.Fold(place.Name)], place)
 			for _, translation := range hints {
 				g.spell(asTranslation+penalty, translation.Name, meant)

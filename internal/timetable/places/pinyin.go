@@ -50,15 +50,7 @@ func (p pinyinReader) read(name string, hints []Translation) (full, initials str
 	if len(runes) > maxPinyinRunes || !slices.ContainsFunc(runes, func(r rune) bool { return unicode.Is(unicode.Han, r) }) {
 		return "", ""
 	}
-	var syllables []string
-	if !slices.ContainsFunc(hints, func(hint Translation) (ok bool) {
-		syllables, ok = p.split(runes, input.Squeeze(hint.Name))
-		return ok
-	}) {
-		for _, r := range runes {
-			syllables = append(syllables, p.readings(r)[0])
-		}
-	}
+	syllables := p.syllables(runes, hints)
 	for _, syllable := range syllables {
 		initials += string([]rune(syllable)[0])
 	}
@@ -78,4 +70,18 @@ func (p pinyinReader) split(runes []rune, text string) ([]string, bool) {
 		}
 	}
 	return nil, false
+}
+
+// syllables returns a reading for each character: from the first hint that spells them all, or else the likeliest.
+func (p pinyinReader) syllables(runes []rune, hints []Translation) []string {
+	for _, hint := range hints {
+		if syllables, ok := p.split(runes, input.Squeeze(hint.Name)); ok {
+			return syllables
+		}
+	}
+	var syllables []string
+	for _, r := range runes {
+		syllables = append(syllables, p.readings(r)[0])
+	}
+	return syllables
 }

@@ -1,14 +1,6 @@
 package places
 
-import (
-	"cmp"
-	"fmt"
-	"slices"
-	"strings"
-
-	"github.com/seatgrid/seatgrid/internal/input"
-	"github.com/seatgrid/seatgrid/internal/rail"
-)
+import "slices"
 
 // Place is a station, a parent station with its platforms, or a city. It belongs to the timetable
 // that returned it.
@@ -25,81 +17,22 @@ type Place struct {
 	initials string
 }
 
-// No counts from 1. It is 0 in a Place that a caller put together.
+// No numbers the places of a gazetteer from 1. It is 0 in a Place that a caller put together.
 type No int32
 
+// Level says how wide a place is. A station is in at most one place of each level.
 type Level uint8
 
+// The levels, from the narrowest.
 const (
-	StopLevel Level = iota
-	ParentLevel
+	StopLevel   Level = iota // a station without platforms, or one platform
+	ParentLevel              // a station with its platforms
 	CityLevel
-	Levels
+	Levels // how many there are
 )
 
+// Has reports whether a station is part of the place.
 func (p *Place) Has(s StationIndex) bool { return slices.Contains(p.Stations, s) }
-
-// Error says that a text names no place, or several.
-type Error struct {
-	Text       string
-	Ambiguous  bool
-	Candidates []string // such as "北京南 (VNP)"; Gazetteer.Place accepts each as it is
-}
-
-func (e *Error) Error() string {
-	candidates := strings.Join(e.Candidates, ", ")
-	switch {
-	case e.Ambiguous:
-		return fmt.Sprintf("%q names several places; choose one of %s", rail.Clip(e.Text), candidates)
-	case candidates != "":
-		return fmt.Sprintf("no station or city is called %q; the nearest names are %s", rail.Clip(e.Text), candidates)
-	}
-	return fmt.Sprintf("no station or city is called %q; give a city, stop id, code or name", rail.Clip(e.Text))
-}
-
-const maxCandidates = 10
-
-// Place finds a city, stop id, stop code, name or translation, in that order and in any letter
-// case. Its error is a *Error.
-func (g *Gazetteer) Place(text string) (*Place, error) {
-	if place := g.exact[text]; place != nil {
-		return place, nil
-	}
-	place, err := g.lookup(text)
-	if err == nil {
-		return place, nil
-	}
-	if !err.Ambiguous {
-		if place := g.described(text); place != nil {
-			return place, nil
-		}
-		for prefix := []rune(rail.Clip(text)); len(prefix) > 0 && err.Candidates == nil; prefix = prefix[:len(prefix)-1] {
-			for _, match := range g.Search(string(prefix), maxCandidates) {
-				err.Candidates = append(err.Candidates, g.exact[match.ID].describe())
-			}
-		}
-	}
-	return nil, err
-}
-
-// Station is Place for a gate, which stands at one station: 北京 is then the station of that name.
-func (g *Gazetteer) Station(text string) (*Place, error) {
-	place, err := g.Place(text)
-	if err != nil || place.Level != CityLevel {
-		return place, err
-	}
-	several := &Error{Text: text, Ambiguous: true}
-	for _, s := range place.Stations {
-		station := cmp.Or(g.At(s, ParentLevel), g.places[s])
-		if station.Name == place.Name || len(place.Stations) == 1 {
-			return station, nil
-		}
-		if len(several.Candidates) < maxCandidates {
-			several.Candidates = append(several.Candidates, station.describe())
-		}
-	}
-	return nil, several
-}
 
 // City returns the name of a station's city, or "".
 func (g *Gazetteer) City(s StationIndex) string {
@@ -109,6 +42,7 @@ func (g *Gazetteer) City(s StationIndex) string {
 	return ""
 }
 
+// At returns the place of a level that a station is part of, or nil.
 func (g *Gazetteer) At(s StationIndex, level Level) *Place {
 	for _, place := range g.placesOf[s] {
 		if place.Level == level {
@@ -116,63 +50,4 @@ func (g *Gazetteer) At(s StationIndex, level Level) *Place {
 		}
 	}
 	return nil
-}
-
-func (p *Place) describe() string {
-	if p.ID == p.Name {
-		return p.Name
-	}
-	return p.Name + " (" + p.ID + ")"
-}
-
-// described is the inverse of describe.
-func (g *Gazetteer) described(text string) *Place {
-	text = strings.TrimSpace(text)
-	if open := strings.LastIndex(text, " ("); open >= 0 {
-		if place := g.exact[strings.TrimSuffix(text[open+2:], ")")]; place != nil && place.describe() == text {
-			return place
-		}
-	}
-	return nil
-}
-
-func (g *Gazetteer) lookup(text string) (*Place, *Error) {
-	found := g.meanings(strings.TrimSpace(text))
-	if len(found) == 1 {
-		return found[0], nil
-	}
-	err := &Error{Text: text, Ambiguous: len(found) > 1}
-	for _, place := range found[:min(len(found), maxCandidates)] {
-		err.Candidates = append(err.Candidates, place.describe())
-	}
-	return nil, err
-}
-
-// meanings returns the places of the best rank that a text could mean.
-func (g *Gazetteer) meanings(text string) []*Place {
-	all := g.spellings[input.Fold(text)]
-	if len(all) == 0 {
-		return nil
-	}
-	best := slices.MinFunc(all, func(a, b spelling) int { return cmp.Compare(a.rank, b.rank) }).rank
-	// Among ids that differ only in case, the one typed exactly wins.
-	typed := best%keptPenalty == asID && slices.ContainsFunc(all, func(s spelling) bool { return s.rank == best && s.text == text })
-	var found []*Place
-	for _, s := range all {
-		if s.rank == best && (!typed || s.text == text) {
-			found = append(found, s.place)
-		}
-	}
-	slices.SortFunc(found, func(a, b *Place) int { return cmp.Compare(a.No, b.No) })
-	found = slices.Compact(found)
-	if len(found) > 1 && best%keptPenalty != asID {
-		// Platforms that share a name stand for their station.
-		for i, place := range found {
-			if place.Level == StopLevel {
-				found[i] = cmp.Or(g.At(place.station, ParentLevel), place)
-			}
-		}
-		slices.SortFunc(found, func(a, b *Place) int { return cmp.Compare(a.No, b.No) })
-	}
-	return slices.Compact(found)
 }

@@ -28,8 +28,8 @@ type searchIndex struct {
 
 type searchKey struct {
 	text  string
-	match int32
-	inner bool // the key starts at a later word of the name
+	match int32 // in searchIndex.matches
+	inner bool  // the key starts at a later word of the name
 }
 
 func (g *Gazetteer) newSearchIndex() *searchIndex {
@@ -80,11 +80,13 @@ func (x *searchIndex) add(match Match, names, codes []string) {
 // Search finds stations and cities by the start of a name, a word of it, a code, a translation,
 // pinyin or its initials. Whole matches come first, then the busiest.
 func (g *Gazetteer) Search(q string, limit int) []Match {
-	x, q := g.search(), input.Squeeze(q)
+	x := g.search()
+	q = input.Squeeze(q)
 	if q == "" || limit <= 0 {
 		return []Match{}
 	}
-	// A score is a match's position, plus a multiple of their number for a poorer kind of match.
+	// A lower score is better. It is the match's index, plus n if q is only the start of its key, or 2n if
+	// the key starts at a later word. So score%n is the match. best is sorted, and has each match once.
 	n := int32(len(x.matches))
 	var best []int32
 	start, _ := slices.BinarySearchFunc(x.keys, q, func(k searchKey, q string) int { return strings.Compare(k.text, q) })

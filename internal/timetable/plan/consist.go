@@ -93,6 +93,7 @@ func (c *Consist) Seat(class rail.Class, coach, number int) (rail.Seat, bool) {
 	return 0, false
 }
 
+// CoachOf returns the coach that a seat is in. The seat must exist.
 func (c *Consist) CoachOf(s rail.Seat) *Coach {
 	return &c.Coaches[sort.Search(len(c.Coaches), func(i int) bool { return c.Coaches[i].First > s })-1]
 }
@@ -108,7 +109,7 @@ func (c *Coach) perRow() int {
 	return n
 }
 
-// Locate says where a seat of the consist is.
+// Locate says where a seat is. The seat must exist.
 func (c *Consist) Locate(s rail.Seat) SeatPlace {
 	coach := c.CoachOf(s)
 	n := int(s - coach.First)
@@ -123,6 +124,7 @@ func (c *Consist) Locate(s rail.Seat) SeatPlace {
 		place.Berth = coach.Berths[at].Level
 		return place
 	}
+	// Turn the seat's place in the row into its index in the row's text, which also has spaces.
 	row := coach.Row
 	for i := 0; i <= at; i++ {
 		if row[i] == ' ' {

@@ -77,17 +77,19 @@ func (r *parser) coachNumbers(n *yaml.Node) []int {
 func (r *parser) consist(pair yamlfile.Pair, labels map[string]string) *Consist {
 	c := &Consist{Name: pair.Key.Text}
 	total := 0
-	rowsTaken := map[int]int{}
+	rowsTaken := map[int]int{} // by coach number: the rows of the classes listed so far
 	for _, n := range r.List(pair.Value) {
 		f := r.Fields(n, "coaches!", "class!", "seats!", "row", "berths", "label")
 		name := r.Word(f["class"]).Text
 		coach := r.coachLayout(f, name, labels)
-		var known bool
-		if coach.Class, known = c.Class(name); !known {
-			coach.Class = rail.Class(len(c.Classes))
+		class, known := c.Class(name)
+		if !known {
+			class = rail.Class(len(c.Classes))
 			c.Classes = append(c.Classes, ClassSeats{Name: name})
 		}
-		for _, coach.Number = range r.coachNumbers(f["coaches"]) {
+		coach.Class = class
+		for _, number := range r.coachNumbers(f["coaches"]) {
+			coach.Number = number
 			if _, twice := c.Seat(coach.Class, coach.Number, 1); twice {
 				r.FailAt(n.Line, "coach %d already has seats of class %s", coach.Number, name)
 			}
@@ -105,6 +107,12 @@ func (r *parser) consist(pair yamlfile.Pair, labels map[string]string) *Consist 
 	if total == 0 {
 		r.FailAt(pair.Key.Line, "the consist %s has no coaches", c.Name)
 	}
+	c.numberSeats()
+	return c
+}
+
+// numberSeats sorts the coaches, and gives each class and each coach its range of seats.
+func (c *Consist) numberSeats() {
 	slices.SortFunc(c.Coaches, func(a, b Coach) int { return cmp.Or(cmp.Compare(a.Class, b.Class), a.Number-b.Number) })
 	next := rail.Seat(0)
 	for i := range c.Coaches {
@@ -117,7 +125,6 @@ func (r *parser) consist(pair yamlfile.Pair, labels map[string]string) *Consist 
 		class.Seats += coach.Seats
 		next += rail.Seat(coach.Seats)
 	}
-	return c
 }
 
 // coachLayout reads the seats, rows, berths and label that an entry's coaches share.
@@ -129,12 +136,15 @@ func (r *parser) coachLayout(f map[string]*yaml.Node, class string, labels map[s
 	}
 	var levels []string
 	for _, w := range r.Words(f["berths"]) {
-		if levels = append(levels, input.Fold(w.Text)); !slices.Contains(threeLevels, input.Fold(w.Text)) || coach.Row != "" {
+		level := input.Fold(w.Text)
+		levels = append(levels, level)
+		if !slices.Contains(threeLevels, level) || coach.Row != "" {
 			r.FailAt(w.Line, "berths are lower, middle or upper, in a coach that has no `row`")
 		}
 	}
 	switch {
 	case f["berths"] != nil || coach.Row != "":
+		// The plan gives the layout. Otherwise the name of the class suggests it.
 	case hardSleeperClass.MatchString(class):
 		levels = threeLevels
 	case sleeperClass.MatchString(class):

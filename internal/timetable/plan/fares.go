@@ -10,7 +10,9 @@ import (
 const (
 	moneyPlaces = 2
 	ratePlaces  = 6
-	RatePerCent = 10_000 // 10^(ratePlaces-moneyPlaces)
+
+	// RatePerCent is how many units of FareRule.PerKm make a hundredth of the currency.
+	RatePerCent = 10_000
 )
 
 // Amounts holds a number for each class, by the class's name in lower case.

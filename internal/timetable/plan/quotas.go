@@ -39,15 +39,17 @@ func (r *parser) quotaRule(n *yaml.Node) QuotaRule {
 	sale := r.Fields(f["on_sale"], "days_before!", "at")
 	rule.DaysBefore = rail.Date(r.Number(sale["days_before"], 0, 3660))
 	if at := r.Word(sale["at"]); at.Text != "" {
-		var ok bool
-		if rule.OpensAt, ok = rail.ParseClock(at.Text); !ok || rule.OpensAt >= rail.SecondsPerDay {
+		clock, ok := rail.ParseClock(at.Text)
+		rule.OpensAt = clock
+		if !ok || clock >= rail.SecondsPerDay {
 			r.FailAt(at.Line, `%q should be a time of day such as "08:30"`, at.Text)
 		}
 	}
 	for _, n := range r.List(f["blocks"]) {
 		block := r.blockRule(n)
 		for _, other := range rule.Blocks {
-			if other.Class == block.Class && slices.ContainsFunc(block.Coaches, func(c int) bool { return slices.Contains(other.Coaches, c) }) {
+			inOther := func(coach int) bool { return slices.Contains(other.Coaches, coach) }
+			if other.Class == block.Class && slices.ContainsFunc(block.Coaches, inOther) {
 				r.FailAt(block.Line, "this block shares a coach with the one on line %d", other.Line)
 			}
 		}

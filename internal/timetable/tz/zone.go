@@ -1,7 +1,12 @@
+// Package tz converts between instants and the local days and times of a timetable. Get a [Zone] from a [Set].
+//
+// It answers as time.Location does, but from a table, because a query or a journey search converts a time
+// for each ride. BenchmarkZone measures the difference.
 package tz
 
 import (
 	"fmt"
+	"math"
 	"time"
 	_ "time/tzdata" // so that the binary works on a host without zone files
 
@@ -9,22 +14,25 @@ import (
 )
 
 const (
-	bucketShift = 22 // a bucket of 48 days holds at most a change or two
+	// bucketShift makes a bucket 2^22 seconds, about 48 days, in which clocks change at most once or twice.
+	bucketShift = 22
+	// lastInstant is after the end of any run that a RunID can name.
 	lastInstant = rail.Instant(rail.LastDate+rail.MaxTripDays+2) * rail.SecondsPerDay
 )
 
-// Zone is a time zone as a table, which answers several times faster than time.Location.
+// Zone is a time zone as a table of its offsets from 1970 on. It never changes once built.
 type Zone struct {
 	Location *time.Location
-	spans    []Span       // in order; the last one never ends
-	buckets  []uint16     // the span in force at the start of each bucket
-	settled  rail.Instant // from here on the offset is always the same
-	final    int32
+	spans    []Span       // in order; neighbours differ in offset, and the last one never ends
+	buckets  []uint16     // the index of the span in force at the start of each bucket
+	settled  rail.Instant // the last change of the clocks, or 0 if there is none
+	final    int32        // the offset from settled on
 }
 
+// Span is a period in which clocks do not change. It starts where the one before it ends.
 type Span struct {
-	End    rail.Instant
-	Offset int32
+	End    rail.Instant // the first instant after it
+	Offset int32        // seconds east of UTC
 }
 
 func loadLocation(name string) (*time.Location, error) {
@@ -43,7 +51,8 @@ func newZone(location *time.Location) *Zone {
 		if _, end := local.ZoneBounds(); end.IsZero() {
 			at = lastInstant
 		} else {
-			// Where a rule extends the zone's data, the bound stalls on the last day of a leap year.
+			// Past the zone's listed changes, ZoneBounds can return an end that is not after the time it
+			// was given, on the last day of a leap year. Advance by an hour at least.
 			at = max(rail.InstantOf(end), at+3600)
 		}
 		if n := len(z.spans); n > 0 && z.spans[n-1].Offset == int32(offset) {
@@ -52,7 +61,7 @@ func newZone(location *time.Location) *Zone {
 			z.spans = append(z.spans, Span{at, int32(offset)})
 		}
 	}
-	z.spans[len(z.spans)-1].End = 1<<63 - 1
+	z.spans[len(z.spans)-1].End = math.MaxInt64
 	z.final = z.spans[len(z.spans)-1].Offset
 	if len(z.spans) > 1 {
 		z.settled = z.spans[len(z.spans)-2].End
@@ -67,6 +76,7 @@ func newZone(location *time.Location) *Zone {
 	return z
 }
 
+// Span returns the period that an instant lies in.
 func (z *Zone) Span(at rail.Instant) Span {
 	i := int(z.buckets[min(max(at>>bucketShift, 0), rail.Instant(len(z.buckets)-1))])
 	for z.spans[i].End < at+1 {
@@ -75,6 +85,7 @@ func (z *Zone) Span(at rail.Instant) Span {
 	return z.spans[i]
 }
 
+// Offset returns how many seconds east of UTC the clocks are at an instant.
 func (z *Zone) Offset(at rail.Instant) int32 {
 	if at >= z.settled {
 		return z.final
@@ -82,10 +93,11 @@ func (z *Zone) Offset(at rail.Instant) int32 {
 	return z.Span(at).Offset
 }
 
+// Date returns the local date at an instant.
 func (z *Zone) Date(at rail.Instant) rail.Date {
 	wall := at + rail.Instant(z.Offset(at))
 	if wall < 0 {
-		wall -= rail.SecondsPerDay - 1
+		wall -= rail.SecondsPerDay - 1 // so that the division rounds down
 	}
 	return rail.Date(wall / rail.SecondsPerDay)
 }
@@ -93,7 +105,9 @@ func (z *Zone) Date(at rail.Instant) rail.Date {
 // WallClock returns the instant at which clocks show the given time of day.
 func (z *Zone) WallClock(day rail.Date, clock rail.Seconds) rail.Instant {
 	wall := rail.Instant(day)*rail.SecondsPerDay + rail.Instant(clock)
-	return wall - rail.Instant(z.Offset(wall-rail.Instant(z.Offset(wall))))
+	// The offset depends on the instant that is sought, so estimate that instant first.
+	estimate := wall - rail.Instant(z.Offset(wall))
+	return wall - rail.Instant(z.Offset(estimate))
 }
 
 // DayStart is GTFS's "noon minus 12h", which differs from midnight on the days that clocks change.
@@ -116,6 +130,7 @@ func (z *Zone) FirstDayFrom(at rail.Instant) rail.Date {
 // Set builds each zone once, so that equal zones are equal pointers.
 type Set map[string]*Zone
 
+// Get returns the zone with an IANA name such as Asia/Shanghai.
 func (s Set) Get(name string) (*Zone, error) {
 	if s[name] == nil {
 		location, err := loadLocation(name)

@@ -1,0 +1,174 @@
+package journeys
+
+import (
+	"context"
+	"slices"
+
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable"
+)
+
+// detours are how much later than the ideal journey each further seat check looks. The last one covers
+// everything, so the result is exact. The first usually finds a journey, which leaves the last little or
+// nothing to ask.
+var detours = [...]moment{4 * 3600, never}
+
+// twoChanges finds the middle legs. There are too many to ask about them all, so it first finds the
+// ideal journeys as if none were sold out, and widens the search only where those cannot be bought.
+func (s *search) twoChanges(ctx context.Context, seats SeatCheck) ([]Journey, error) {
+	s.inward = resetProfiles(s.inward, len(s.t.Stations))
+	rules := s.t.ChangeRules()
+	for i := len(s.ranks); i < len(s.ends) && s.moment(s.ends[i].Arrives) < s.front.bound[0]; i++ {
+		if ride := &s.ends[i]; s.buyable[i] {
+			s.addLabels(s.inward, rules.To[ride.FromStation], ride.FromStation, label{-s.moment(ride.Departs), int32(i)}, -s.moment(ride.Arrives))
+		}
+	}
+	s.front = newFront(s.front.bound)
+	ideal := newFront(s.front.bound)
+	s.scanMiddles(ideal.bound, ideal.offer)
+	if err := s.offerBuyable(ctx, seats, ideal.winners()); err != nil {
+		return nil, err
+	}
+	settled := slices.Clone(ideal.bound) // by rank: nothing that arrives before it is left to ask about
+	limit := make([]moment, len(settled))
+	for _, detour := range detours {
+		for r := range limit {
+			limit[r] = min(s.front.bound[r], ideal.bound[r]+detour)
+			if limit[r] <= settled[r] {
+				limit[r] = -never // this rank has nothing new to ask about
+			}
+		}
+		s.candidates = s.candidates[:0]
+		s.scanMiddles(limit, func(c candidate) {
+			if c.arrives >= settled[c.rank] {
+				s.candidates = append(s.candidates, c)
+			}
+		})
+		if err := s.offerBuyable(ctx, seats, s.candidates); err != nil {
+			return nil, err
+		}
+		for r := range limit {
+			settled[r] = max(settled[r], limit[r])
+		}
+	}
+	var found []Journey
+	for _, c := range s.front.winners() {
+		found = append(found, Journey{[]timetable.Ride{s.ends[c.first], c.middle, s.ends[c.last]}})
+	}
+	return found, nil
+}
+
+// offerBuyable asks about the middle legs of some candidates, and offers to the front those that can be
+// bought.
+func (s *search) offerBuyable(ctx context.Context, seats SeatCheck, candidates []candidate) error {
+	s.middles = s.middles[:0]
+	for i := range candidates {
+		s.middles = append(s.middles, candidates[i].middle)
+	}
+	buyable, err := seats.ask(ctx, s.middles)
+	if err != nil {
+		return err
+	}
+	for i := range candidates {
+		if buyable[i] {
+			s.front.offer(candidates[i])
+		}
+	}
+	return nil
+}
+
+// stationBounds sums up a station's profiles, so that most of its departures can be ruled out without a look
+// at them.
+type stationBounds struct {
+	ready  moment // the earliest that one can usefully board
+	limit  moment // the latest useful arrival at the destination
+	spare  moment // the longest useful time from boarding to the destination; 0 when there is none
+	onward moment // the least time from alighting to the destination
+}
+
+// markTrips fills in s.bounds, and marks each trip with its first stop where boarding may be useful.
+func (s *search) markTrips(limit []moment) (marked bool) {
+	s.bounds = cleared(s.bounds, len(s.t.Stations))
+	s.firstUseful = cleared(s.firstUseful, len(s.t.Trips))
+	for station := range s.bounds {
+		r := stationBounds{ready: never, limit: -never, onward: s.inward[station].quickest}
+		for _, l := range s.outward[station].labels {
+			if until := limit[s.ranks[l.ride]]; until > l.at {
+				r.ready = l.at
+				r.limit = max(r.limit, until)
+				r.spare = max(r.spare, until-l.at)
+			}
+		}
+		s.bounds[station] = r
+		if r.spare > 0 {
+			marked = true
+			for _, v := range s.t.Visits(timetable.StationIndex(station)) {
+				if s.firstUseful[v.Trip] == 0 || s.firstUseful[v.Trip] > v.Stop {
+					s.firstUseful[v.Trip] = v.Stop
+				}
+			}
+		}
+	}
+	return marked
+}
+
+// scanMiddles yields each ride that joins the two profiles into a journey that arrives before its
+// rank's limit. The limits may fall while it runs.
+func (s *search) scanMiddles(limit []moment, yield func(candidate)) {
+	if !slices.ContainsFunc(limit, func(m moment) bool { return m > -never }) {
+		return
+	}
+	if marked := s.markTrips(limit); !marked {
+		return
+	}
+	for i, firstStop := range s.firstUseful {
+		if firstStop == 0 {
+			continue
+		}
+		calls := s.t.Trips[i].Calls
+		soonest := never // the destination cannot be reached sooner from this call, in the trip's time
+		for j := len(calls) - 1; j >= int(firstStop)-1; j-- {
+			call := &calls[j]
+			r := &s.bounds[call.Station]
+			if call.Board && soonest-moment(call.Departs) < r.spare {
+				s.board(timetable.Visit{Trip: timetable.TripIndex(i), Stop: rail.Stop(j + 1)}, soonest, limit, yield)
+			}
+			if call.Alight {
+				soonest = min(soonest, moment(call.Arrives)+r.onward)
+			}
+		}
+	}
+}
+
+// board tries each day's run from one call as a middle leg. soonest is a lower bound on the arrival at the
+// destination, counted from the start of the run's service day.
+func (s *search) board(v timetable.Visit, soonest moment, limit []moment, yield func(candidate)) {
+	trip := &s.t.Trips[v.Trip]
+	call := &trip.Calls[v.Stop-1]
+	r := &s.bounds[call.Station]
+	for day := trip.Zone().FirstDayFrom(s.base + rail.Instant(r.ready) - rail.Instant(call.Departs)); ; day++ {
+		start := s.moment(trip.Zone().DayStart(day))
+		if start+soonest >= r.limit {
+			return
+		}
+		first, ok := s.outward[call.Station].best(start + moment(call.Departs))
+		if !ok || start+soonest >= limit[s.ranks[first]] || !s.t.RunsOn(trip, day) {
+			continue
+		}
+		rank := s.ranks[first]
+		for j := int(v.Stop); j < len(trip.Calls); j++ {
+			alight := &trip.Calls[j]
+			arrives := start + moment(alight.Arrives)
+			if !alight.Alight || arrives+s.bounds[alight.Station].onward >= limit[rank] {
+				continue
+			}
+			last, ok := s.inward[alight.Station].best(-arrives)
+			if !ok || s.moment(s.ends[last].Arrives) >= limit[rank] {
+				continue
+			}
+			if middle := s.t.UncheckedRide(v.Trip, day, v.Stop, rail.Stop(j+1)); s.inWindow(&middle) {
+				yield(candidate{rank, s.moment(s.ends[last].Arrives), first, last, middle})
+			}
+		}
+	}
+}
