@@ -11,6 +11,7 @@ import (
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/journeys"
 )
 
 func (s *Server) journeys(c *gin.Context) error {
@@ -18,7 +19,7 @@ func (s *Server) journeys(c *gin.Context) error {
 	if err := s.parse(c, &p); err != nil {
 		return err
 	}
-	changes, err := number(c, "changes", timetable.MaxChanges, 0, timetable.MaxChanges)
+	changes, err := number(c, "changes", journeys.MaxChanges, 0, journeys.MaxChanges)
 	if err != nil {
 		return err
 	}
@@ -63,7 +64,7 @@ type journeySearch struct {
 // run leaves the answer in s.buf.body.
 func (s *journeySearch) run(ctx context.Context, maxChanges int) error {
 	settings := s.server.settings.Load()
-	found, err := s.view.Journeys(ctx, timetable.JourneyQuery{
+	found, err := journeys.Find(ctx, s.view.Timetable, journeys.Query{
 		From: s.query.from, To: s.query.to, Date: s.query.date,
 		Earliest: s.view.now, LastDay: s.view.window.Last,
 		MaxChanges: maxChanges, StationChange: settings.StationChange, CityChange: settings.CityChange,
@@ -103,7 +104,7 @@ func (s *journeySearch) classFor(ride *timetable.Ride, remaining compute.Remaini
 }
 
 // seatCheck returns the test of whether rides have that many seats.
-func (s *journeySearch) seatCheck(seats int) timetable.SeatCheck {
+func (s *journeySearch) seatCheck(seats int) journeys.SeatCheck {
 	return func(ctx context.Context, rides []timetable.Ride) ([]bool, error) {
 		if err := s.count(ctx, rides); err != nil {
 			return nil, err
@@ -120,7 +121,7 @@ func (s *journeySearch) seatCheck(seats int) timetable.SeatCheck {
 func (s *journeySearch) alternativeSeats() int { return max(s.seats, 1) }
 
 // findAlternatives looks for other ways onto the direct trains that are sold out.
-func (s *journeySearch) findAlternatives(ctx context.Context) ([]timetable.Alternative, error) {
+func (s *journeySearch) findAlternatives(ctx context.Context) ([]journeys.Alternative, error) {
 	direct := s.view.appendRides(nil, &s.query)
 	check := s.seatCheck(s.alternativeSeats())
 	buyable, err := check(ctx, direct)
@@ -133,11 +134,11 @@ func (s *journeySearch) findAlternatives(ctx context.Context) ([]timetable.Alter
 			soldOut = append(soldOut, ride)
 		}
 	}
-	return s.view.Alternatives(ctx, soldOut, s.view.now, check)
+	return journeys.Alternatives(ctx, s.view.Timetable, soldOut, s.view.now, check)
 }
 
 // render counts every leg once more, and leaves out what was sold during the search.
-func (s *journeySearch) render(ctx context.Context, found []timetable.Journey, alternatives []timetable.Alternative) error {
+func (s *journeySearch) render(ctx context.Context, found []journeys.Journey, alternatives []journeys.Alternative) error {
 	rides := s.buf.rides[:0]
 	for _, journey := range found {
 		rides = append(rides, journey.Legs...)

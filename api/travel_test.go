@@ -20,6 +20,8 @@ import (
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/gtfs"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 // throughRidesOnly keeps a class for rides from end to end, so that shorter ones are offered a longer ticket.
@@ -58,11 +60,11 @@ type travellers struct {
 // runs the railway's clock through all their entries and exits.
 func TestEveryOfferGetsItsPassengerInAndOut(t *testing.T) {
 	t.Parallel()
-	feed, err := timetable.ReadFeedFS(sample.Files(), nil)
+	feed, err := gtfs.ReadFS(sample.Files(), nil)
 	require.NoError(t, err)
-	plan, err := timetable.ParsePlan("plan.yaml", append(sample.Plan(), throughRidesOnly...))
+	salesPlan, err := plan.Parse("plan.yaml", append(sample.Plan(), throughRidesOnly...))
 	require.NoError(t, err)
-	tt, err := timetable.Build(feed, plan, 2)
+	tt, err := timetable.Build(feed, salesPlan, 2)
 	require.NoError(t, err)
 	n := startNetwork(t, testcluster.Options{Sources: 2, Days: 4, Timetable: tt})
 	all := &travellers{network: n, random: rand.New(rand.NewPCG(11, 0)), kinds: map[string]int{}}

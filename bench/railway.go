@@ -20,6 +20,8 @@ import (
 	"github.com/seatgrid/seatgrid/internal/state"
 	"github.com/seatgrid/seatgrid/internal/testkit/workload"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/gtfs"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 const (
@@ -80,11 +82,11 @@ func (b *bench) railway(sources, tickets int) *railway {
 
 func (r *railway) fill() {
 	fmt.Fprintf(os.Stderr, "selling %d tickets…\n", r.tickets)
-	plan := timetable.DefaultPlan()
+	salesPlan := plan.Default()
 	if r.Plan != "" {
-		plan = must(timetable.ReadPlan(r.Plan))
+		salesPlan = must(plan.Read(r.Plan))
 	}
-	tt := must(timetable.Build(must(timetable.ReadFeed(r.Feed, nil)), plan, len(r.urls)))
+	tt := must(timetable.Build(must(gtfs.Read(r.Feed, nil)), salesPlan, len(r.urls)))
 	must(importer.New(r.store).Publish(r.ctx, tt, firstDay, r.Days, nil))
 	check(simulate.Fill(r.ctx, r.store, simulate.FillOptions{Tickets: r.tickets, Seed: 1, Exclusive: true}))
 	r.exec(`VACUUM (FREEZE, ANALYZE) seatgrid.tickets, seatgrid.runs`)

@@ -26,6 +26,8 @@ import (
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 	"github.com/seatgrid/seatgrid/internal/testkit/workload"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/gtfs"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 type tailLine struct {
@@ -141,11 +143,11 @@ func TestTailAcrossAnImportAndAGap(t *testing.T) {
 	sell := func() { c.Sell(testcluster.Sale{Run: run, From: 1, To: 2}) }
 	sell()
 	c.Exec(0, `DELETE FROM seatgrid.tickets`)
-	feed, err := timetable.ReadFeedFS(sample.Files(), nil)
+	feed, err := gtfs.ReadFS(sample.Files(), nil)
 	require.NoError(t, err)
-	plan, err := timetable.ParsePlan("plan", []byte(`{consists: {one: [{coaches: [9], class: 'a "new" one', seats: 5}]}, trains: [{match: "*", consist: one}]}`))
+	salesPlan, err := plan.Parse("plan", []byte(`{consists: {one: [{coaches: [9], class: 'a "new" one', seats: 5}]}, trains: [{match: "*", consist: one}]}`))
 	require.NoError(t, err)
-	tt, err := timetable.Build(feed, plan, 1)
+	tt, err := timetable.Build(feed, salesPlan, 1)
 	require.NoError(t, err)
 	c.Import(tt)
 	sell()

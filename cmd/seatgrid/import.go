@@ -9,6 +9,8 @@ import (
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/gtfs"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 type importCommand struct {
@@ -33,9 +35,9 @@ func (c *importCommand) options() (options importer.ImportOptions, err error) {
 		options.First = &first
 	}
 	if c.BuiltInPlan {
-		options.Plan = timetable.DefaultPlan()
+		options.Plan = plan.Default()
 	} else if c.Plan != "" {
-		options.Plan, err = timetable.ReadPlan(c.Plan)
+		options.Plan, err = plan.Read(c.Plan)
 	}
 	return options, err
 }
@@ -47,7 +49,7 @@ func (c *importCommand) read() (*timetable.Feed, importer.ImportOptions, error) 
 	}
 	reading := progress{label: "Reading the feed"}
 	defer reading.close()
-	feed, err := timetable.ReadFeed(c.Feed, reading.set)
+	feed, err := gtfs.Read(c.Feed, reading.set)
 	return feed, options, err
 }
 

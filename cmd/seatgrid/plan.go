@@ -5,7 +5,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/source"
-	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 type planCommand struct {
@@ -15,12 +15,12 @@ type planCommand struct {
 }
 
 func (c *planCommand) Run(ctx context.Context) error {
-	plan, err := timetable.ReadPlan(c.File)
+	salesPlan, err := plan.Read(c.File)
 	if err != nil {
 		return err
 	}
 	return c.with(ctx, func(cluster *source.Cluster) error {
-		published, err := importer.New(cluster).Replan(ctx, plan)
+		published, err := importer.New(cluster).Replan(ctx, salesPlan)
 		if err != nil {
 			return err
 		}

@@ -15,16 +15,17 @@ import (
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 	"github.com/seatgrid/seatgrid/internal/testkit/testfeed"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 func TestPassengersFollowARenamedTrain(t *testing.T) {
 	t.Parallel()
 	const date = "2031-03-03"
 	ctx, now := t.Context(), time.Date(2031, 3, 3, 0, 0, 0, 0, time.UTC)
-	plan, err := timetable.ParsePlan("plan", []byte(`{consists: {one: [{coaches: [1], class: only, seats: 2}]}, trains: [{match: "*", consist: one}]}`))
+	salesPlan, err := plan.Parse("plan", []byte(`{consists: {one: [{coaches: [1], class: only, seats: 2}]}, trains: [{match: "*", consist: one}]}`))
 	require.NoError(t, err)
 	feed := func(trips ...string) *timetable.Timetable {
-		return testfeed.Timetable(t, rail.DateOf(now), plan, 2, append(trips, "z G9 DE 20:00")...)
+		return testfeed.Timetable(t, rail.DateOf(now), salesPlan, 2, append(trips, "z G9 DE 20:00")...)
 	}
 	c := testcluster.Start(t, testcluster.Options{Sources: 2, Days: 1, Now: now, Timetable: feed("old G1 ABC 12:00")})
 	began := time.Now().Format(time.RFC3339Nano)

@@ -17,6 +17,8 @@ import (
 	"github.com/seatgrid/seatgrid/internal/testkit/pgtest"
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/gtfs"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -25,7 +27,7 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 var departures = map[string]int{"G1": 8, "G2": 8, "G3": 13, "K4": 22}
 
 // plan gives G2 and G3 the last source. Class "one" has one seat, and "two" has two.
-const plan = `currency: CNY
+const salesPlan = `currency: CNY
 consists:
   small:
     - {coaches: [1], class: one, seats: 1}
@@ -56,9 +58,9 @@ func build(t testing.TB, sources int, stops, morePlan string) *timetable.Timetab
 	} {
 		files[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	feed, err := timetable.ReadFeedFS(files, nil)
+	feed, err := gtfs.ReadFS(files, nil)
 	require.NoError(t, err)
-	parsed, err := timetable.ParsePlan("plan.yaml", []byte(fmt.Sprintf(plan, sources)+morePlan))
+	parsed, err := plan.Parse("plan.yaml", []byte(fmt.Sprintf(salesPlan, sources)+morePlan))
 	require.NoError(t, err)
 	tt, err := timetable.Build(feed, parsed, sources)
 	require.NoError(t, err)

@@ -18,6 +18,8 @@ import (
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 	"github.com/seatgrid/seatgrid/internal/testkit/workload"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/gtfs"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 // startOnFeed opens one day of a real feed, with the clock at the day before.
@@ -26,14 +28,14 @@ func startOnFeed(t *testing.T, name, date string, nodes int) *testcluster.Cluste
 	if folder == "" {
 		t.Skip("set SEATGRID_FEEDS to a folder of real timetables")
 	}
-	feed, err := timetable.ReadFeed(filepath.Join(folder, name+".zip"), nil)
+	feed, err := gtfs.Read(filepath.Join(folder, name+".zip"), nil)
 	require.NoError(t, err)
-	plan := timetable.DefaultPlan()
+	salesPlan := plan.Default()
 	if name == "china-2024" {
-		plan, err = timetable.ReadPlan(filepath.Join(folder, name+".plan.yaml"))
+		salesPlan, err = plan.Read(filepath.Join(folder, name+".plan.yaml"))
 		require.NoError(t, err)
 	}
-	tt, err := timetable.Build(feed, plan, 1)
+	tt, err := timetable.Build(feed, salesPlan, 1)
 	require.NoError(t, err)
 	day, err := time.ParseInLocation(time.DateOnly, date, tt.Zone)
 	require.NoError(t, err)

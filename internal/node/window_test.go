@@ -18,6 +18,8 @@ import (
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 	"github.com/seatgrid/seatgrid/internal/testkit/workload"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/gtfs"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 func TestTheWindowRollsByItself(t *testing.T) {
@@ -55,11 +57,11 @@ func TestTheWindowRollsByItself(t *testing.T) {
 
 // withSeats is the sample network with one class of so many seats on every train.
 func withSeats(t *testing.T, seats string, sources int) *timetable.Timetable {
-	feed, err := timetable.ReadFeedFS(sample.Files(), nil)
+	feed, err := gtfs.ReadFS(sample.Files(), nil)
 	require.NoError(t, err)
-	plan, err := timetable.ParsePlan("plan", []byte(`{consists: {one: [{coaches: [1], class: only, seats: `+seats+`}]}, trains: [{match: "*", consist: one}]}`))
+	salesPlan, err := plan.Parse("plan", []byte(`{consists: {one: [{coaches: [1], class: only, seats: `+seats+`}]}, trains: [{match: "*", consist: one}]}`))
 	require.NoError(t, err)
-	tt, err := timetable.Build(feed, plan, sources)
+	tt, err := timetable.Build(feed, salesPlan, sources)
 	require.NoError(t, err)
 	return tt
 }

@@ -12,22 +12,25 @@ import (
 	"strings"
 	"testing/fstest"
 
+	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/gtfs"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 const planFile = "plan.yaml"
 
 // Timetable builds the network for a number of ticket databases.
 func Timetable(sources int) (*timetable.Timetable, error) {
-	feed, err := timetable.ReadFeedFS(Files(), nil)
+	feed, err := gtfs.ReadFS(Files(), nil)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := timetable.ParsePlan(planFile, Plan())
+	salesPlan, err := plan.Parse(planFile, Plan())
 	if err != nil {
 		return nil, err
 	}
-	return timetable.Build(feed, plan, sources)
+	return timetable.Build(feed, salesPlan, sources)
 }
 
 // Plan returns the sales plan. It has fares, and no quotas.
@@ -40,11 +43,11 @@ func Plan() []byte {
 		}
 		codes[s.city] = append(codes[s.city], s.code)
 	}
-	plan := []byte(planRules + "cities:\n")
+	salesPlan := []byte(planRules + "cities:\n")
 	for _, city := range cities {
-		plan = fmt.Appendf(plan, "  %s: [%s]\n", city, strings.Join(codes[city], ", "))
+		salesPlan = fmt.Appendf(salesPlan, "  %s: [%s]\n", city, strings.Join(codes[city], ", "))
 	}
-	return plan
+	return salesPlan
 }
 
 // Files returns the GTFS feed.
@@ -122,7 +125,7 @@ func (f feed) stopTimes(train string, stops []station, minute int, speed float64
 			minute += dwellMinutes
 		}
 		sequence++
-		f.row("stop_times.txt", "%s,%s,%s,%s,%d", train, timetable.Seconds(arrives*60), timetable.Seconds(minute*60), s.code, sequence)
+		f.row("stop_times.txt", "%s,%s,%s,%s,%d", train, rail.Seconds(arrives*60), rail.Seconds(minute*60), s.code, sequence)
 		minute += brakingMinutes
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/gtfs"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 func TestEveryTrainHasFaresAndNoQuota(t *testing.T) {
@@ -29,11 +31,11 @@ func TestEveryTrainHasFaresAndNoQuota(t *testing.T) {
 func TestWrittenFilesGiveTheSameTimetable(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "feed")
 	require.NoError(t, Write(dir))
-	feed, err := timetable.ReadFeed(dir, nil)
+	feed, err := gtfs.Read(dir, nil)
 	require.NoError(t, err)
-	plan, err := timetable.ReadPlan(filepath.Join(dir, planFile))
+	salesPlan, err := plan.Read(filepath.Join(dir, planFile))
 	require.NoError(t, err)
-	written, err := timetable.Build(feed, plan, 1)
+	written, err := timetable.Build(feed, salesPlan, 1)
 	require.NoError(t, err)
 	built, err := Timetable(1)
 	require.NoError(t, err)

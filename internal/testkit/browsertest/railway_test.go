@@ -12,6 +12,8 @@ import (
 	"github.com/seatgrid/seatgrid/internal/testkit/pgtest"
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/gtfs"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -19,7 +21,7 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 // markup is the name of station M.
 const markup = `<img src=x onerror=alert(1)> &amp;`
 
-const plan = `
+const salesPlan = `
 currency: CNY
 consists:
   small:
@@ -39,7 +41,7 @@ func startRailway(t testing.TB, shuttles int) *testcluster.Cluster {
 	for n := range shuttles {
 		fmt.Fprintf(&trips, "r,daily,S%d,S%[1]d\n", n)
 		for i, station := range []string{"E", "F"} {
-			fmt.Fprintf(&times, "S%d,%s,%[2]s,%s,%d\n", n, timetable.Seconds(3600*(i+1)+30*n), station, i+1)
+			fmt.Fprintf(&times, "S%d,%s,%[2]s,%s,%d\n", n, rail.Seconds(3600*(i+1)+30*n), station, i+1)
 		}
 	}
 	files := fstest.MapFS{}
@@ -55,9 +57,9 @@ func startRailway(t testing.TB, shuttles int) *testcluster.Cluster {
 	} {
 		files[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	feed, err := timetable.ReadFeedFS(files, nil)
+	feed, err := gtfs.ReadFS(files, nil)
 	require.NoError(t, err)
-	rules, err := timetable.ParsePlan("plan.yaml", []byte(plan))
+	rules, err := plan.Parse("plan.yaml", []byte(salesPlan))
 	require.NoError(t, err)
 	tt, err := timetable.Build(feed, rules, 1)
 	require.NoError(t, err)

@@ -21,6 +21,8 @@ import (
 	"github.com/seatgrid/seatgrid/internal/testkit/pgtest"
 	"github.com/seatgrid/seatgrid/internal/testkit/testfeed"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/gtfs"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 // Day0 is in the past, so that the real clock plays no part.
@@ -30,9 +32,9 @@ var Day0 = rail.DateOf(time.Date(2024, 3, 1, 0, 0, 0, 0, time.UTC))
 func Noon(day rail.Date) time.Time { return day.UTC().Add(12 * time.Hour) }
 
 // PlanOf returns a plan in which every train has two first class seats and two second class coaches.
-func PlanOf(t *testing.T, seatsPerCoach int) *timetable.Plan {
+func PlanOf(t *testing.T, seatsPerCoach int) *plan.Plan {
 	t.Helper()
-	plan, err := timetable.ParsePlan("plan.yaml", fmt.Appendf(nil, `
+	salesPlan, err := plan.Parse("plan.yaml", fmt.Appendf(nil, `
 consists:
   short:
     - {coaches: [1], class: first, seats: 2}
@@ -41,7 +43,7 @@ trains:
   - {match: "*", consist: short}
 `, seatsPerCoach))
 	require.NoError(t, err)
-	return plan
+	return salesPlan
 }
 
 // Network builds daily trips, each written "id stations source", such as "G1 ABC 0". They call hourly from 08:00.
@@ -68,7 +70,7 @@ func Network(t *testing.T, trips ...string) *timetable.Timetable {
 	for name, text := range files {
 		folder[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	feed, err := timetable.ReadFeedFS(folder, nil)
+	feed, err := gtfs.ReadFS(folder, nil)
 	require.NoError(t, err)
 	tt, err := timetable.Build(feed, PlanOf(t, 4), 1)
 	require.NoError(t, err)

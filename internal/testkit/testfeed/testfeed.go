@@ -12,6 +12,8 @@ import (
 
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/gtfs"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 // Files returns a feed in UTC with stations A to E. Each trip is written "id number stations departure",
@@ -49,11 +51,11 @@ func Files(t testing.TB, first rail.Date, trips ...string) fstest.MapFS {
 }
 
 // Timetable puts the feed that Files returns under a plan.
-func Timetable(t testing.TB, first rail.Date, plan *timetable.Plan, sources int, trips ...string) *timetable.Timetable {
+func Timetable(t testing.TB, first rail.Date, salesPlan *plan.Plan, sources int, trips ...string) *timetable.Timetable {
 	t.Helper()
-	feed, err := timetable.ReadFeedFS(Files(t, first, trips...), nil)
+	feed, err := gtfs.ReadFS(Files(t, first, trips...), nil)
 	require.NoError(t, err)
-	tt, err := timetable.Build(feed, plan, sources)
+	tt, err := timetable.Build(feed, salesPlan, sources)
 	require.NoError(t, err)
 	return tt
 }
