@@ -28,7 +28,7 @@ func TestGateDesk(t *testing.T) {
 	b.press(c.Keys[state.RoleGate] + kb.Enter)
 	b.awaitText("#tickets", "This resident ID fails its check digit. It is probably mistyped.")
 	b.awaitFocus(".id-number")
-	b.press(kb.End + document.Number[17:] + kb.Enter)
+	b.press(document.Number[17:] + kb.Enter) // the caret is back where it was before the key dialog
 	b.awaitText(".ticket :is(.tag, .station)", "Paid", "Alder", markup)
 
 	b.click(".collect")
