@@ -44,7 +44,8 @@ func (tr *traffic) check() verdict {
 		err := e.err
 		switch {
 		case e.excused:
-			v.broken, err = v.broken+1, nil
+			v.broken++
+			err = nil
 		case err != nil:
 		case e.reply.Status == http.StatusServiceUnavailable && e.reply.Header.Get("Retry-After") != "":
 			v.unavailable = append(v.unavailable, e)
@@ -147,10 +148,12 @@ func (tr *traffic) report() verdict {
 	v := tr.check()
 	var commits, inDoubt, lost int
 	for _, w := range tr.writers {
-		commits, inDoubt, lost = commits+len(w.committed), inDoubt+w.inDoubt, lost+w.lost
+		commits += len(w.committed)
+		inDoubt += w.inDoubt
+		lost += w.lost
 	}
 	tr.t.Logf("%d commits on %d runs, %d settled after a lost reply, %d more lost in failovers", commits, len(tr.runs), inDoubt, lost)
-	tr.t.Logf("checked %v with %d rows; %d were 503; %d met a node that was being stopped", v.answers, v.rows, len(v.unavailable), v.broken)
+	tr.t.Logf("checked %v with %d rows; %d were 503; %d met a node that was being stopped or frozen", v.answers, v.rows, len(v.unavailable), v.broken)
 	causes := map[string]int{}
 	for _, e := range v.unavailable {
 		var problem struct{ Detail string }

@@ -56,7 +56,13 @@ type life struct {
 	// ending is set before the test stops the process, so that a broken connection is not
 	// counted as a failure.
 	ending atomic.Bool
+	// longFreezes counts the freezes that outlasted headerTimeout, and is raised before the process
+	// resumes. The process then rightly drops any connection whose headers it had not yet read.
+	longFreezes atomic.Int64
 }
+
+// headerTimeout is how long a node waits for a request's headers, as docs/api.md states.
+const headerTimeout = 5 * time.Second
 
 func newCluster(t *testing.T, hosts int) *cluster {
 	c := &cluster{t: t}

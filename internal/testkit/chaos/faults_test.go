@@ -78,6 +78,9 @@ var faults = []fault{
 		l := s.hosts[0].life.Load()
 		l.Pause()
 		time.Sleep(s.hold)
+		if s.hold >= headerTimeout {
+			l.longFreezes.Add(1)
+		}
 		l.Resume()
 		return nil
 	}},

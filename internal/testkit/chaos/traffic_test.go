@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"math/rand/v2"
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -67,7 +69,8 @@ type exchange struct {
 	reply                testcluster.Reply
 	answer               answer
 	err                  error
-	// excused is set when the node was being stopped.
+	// excused is set if the connection broke because the node was being stopped, or was frozen
+	// for longer than it waits for headers.
 	excused bool
 }
 
@@ -176,6 +179,7 @@ func (tr *traffic) ask(h *host, q *question, m mode, earlier *answer) *exchange 
 		return nil
 	}
 	e := &exchange{question: q, mode: m, host: h.name, sent: time.Now()}
+	freezesBefore := l.longFreezes.Load()
 	var demand string
 	switch m {
 	case consistent:
@@ -193,7 +197,10 @@ func (tr *traffic) ask(h *host, q *question, m mode, earlier *answer) *exchange 
 		body, _ := json.Marshal(map[string]string{"id_type": document.Type, "id_number": document.Number}) // of strings, so it cannot fail
 		e.reply, e.err = send(http.MethodPost, l.URL+"/v1/tickets/lookup?"+demand, tr.Keys[state.RoleGate], body)
 	}
-	e.arrived, e.excused = time.Now(), e.err != nil && l.ending.Load()
+	e.arrived = time.Now()
+	hungUp := errors.Is(e.err, syscall.ECONNRESET) || errors.Is(e.err, io.EOF)
+	droppedAfterFreeze := hungUp && l.longFreezes.Load() > freezesBefore
+	e.excused = e.err != nil && l.ending.Load() || droppedAfterFreeze
 	if e.reply.Status == http.StatusOK {
 		e.err, e.reply.Body = json.Unmarshal(e.reply.Body, &e.answer), nil
 	}
