@@ -19,7 +19,8 @@ const changeWait = 10 * time.Second
 
 func (s *Server) orderRoutes() (routes []route) {
 	add := func(method, path string, handle func(*gin.Context) error) {
-		routes = append(routes, route{method, path, salesRole, func(c *gin.Context) error { return sellingProblem(handle(c)) }, true})
+		withProblems := func(c *gin.Context) error { return sellingProblem(handle(c)) }
+		routes = append(routes, route{method: method, path: path, roles: salesRole, handle: withProblems, live: true})
 	}
 	add(http.MethodPost, "/v1/orders", s.placeOrder)
 	add(http.MethodGet, "/v1/orders/:id", s.showOrder)

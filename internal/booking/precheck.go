@@ -118,7 +118,7 @@ func refusedRide(tt *timetable.Timetable, ride *timetable.Ride, class string, re
 		predicate = fmt.Sprintf("of %s is no longer in the timetable", day)
 	case reason == orderdb.NotOnSale:
 		opens, _ := tt.SaleOpens(trip, day)
-		predicate = fmt.Sprintf("of %s goes on sale at %s", day, tt.Local(ride.FromStation, opens).Format(time.RFC3339))
+		predicate = fmt.Sprintf("of %s goes on sale at %s", day, tt.Local(ride.FromStation, opens).Format("2006-01-02T15:04:05-07:00"))
 	default:
 		predicate = "cannot be sold"
 	}

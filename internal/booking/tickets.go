@@ -11,18 +11,12 @@ import (
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
-// ticketSourceShift is where the ids that Postgres gives to tickets hold the number of their source.
-const ticketSourceShift = 48
-
-// Ticket finds a ticket in any source. The id only suggests where to look first, because other programs
-// may choose their own ids.
+// Ticket finds a ticket in any source.
 func (s *Service) Ticket(ctx context.Context, id rail.TicketID) (*orderdb.OwnedTicket, error) {
-	likeliest := int(uint64(id) >> ticketSourceShift)
 	failure := ErrNoTicket
-	for i := range s.sources {
-		client := s.sources[(likeliest+i)%len(s.sources)]
+	for number := range id.SourcesToSearch(len(s.sources)) {
 		query, cancel := context.WithTimeout(ctx, orderdb.QueryTimeout)
-		ticket, err := client.store.OwnedTicket(query, id)
+		ticket, err := s.sources[number].store.OwnedTicket(query, id)
 		cancel()
 		if ticket != nil {
 			return ticket, nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -41,10 +42,16 @@ var (
 	ErrSeatLocked   = errors.New("another transaction keeps a seat or run locked")
 )
 
+// decisionErrors maps the SQLSTATE of a failed batch to its error. seatgrid.decide_orders raises the SG codes.
 var decisionErrors = map[string]error{
-	"SG001": ErrDeposed, "SG002": ErrOrderChanged, "SG003": ErrOtherVersion,
-	"23P01": ErrSeatTaken, source.UniqueViolation: ErrSeatTaken, source.LockNotAvailable: ErrSeatLocked, source.DeadlockDetected: ErrSeatLocked,
-	source.ForeignKeyViolation: ErrOtherVersion, // an import has just renamed, withdrawn or removed the run
+	"SG001":                       ErrDeposed,
+	"SG002":                       ErrOrderChanged,
+	"SG003":                       ErrOtherVersion,
+	pgerrcode.ExclusionViolation:  ErrSeatTaken,
+	pgerrcode.UniqueViolation:     ErrSeatTaken,
+	pgerrcode.LockNotAvailable:    ErrSeatLocked,
+	pgerrcode.DeadlockDetected:    ErrSeatLocked,
+	pgerrcode.ForeignKeyViolation: ErrOtherVersion, // an import has just renamed, withdrawn or removed the run
 }
 
 // Fence waits for any batch of an earlier allocator, and refuses all its later ones.
@@ -155,7 +162,7 @@ func (s Store) RunTickets(ctx context.Context, runs []rail.RunID) ([]RunTickets,
 	rows, _ := s.db.Pool.Query(ctx, `
 		SELECT wanted.id, (SELECT version FROM seatgrid.edition), r.status IS NOT NULL, coalesce(r.status = 'cancelled', false),
 		       ARRAY(SELECT (seat_index::integer << 16) + (from_stop::integer << 8) + to_stop
-		             FROM seatgrid.tickets WHERE run_id = wanted.id AND `+source.IsLiveSQL+`)
+		             FROM seatgrid.tickets WHERE run_id = wanted.id AND seatgrid.is_live(status))
 		FROM unnest($1::bigint[]) WITH ORDINALITY wanted (id, n) LEFT JOIN seatgrid.runs r USING (id) ORDER BY n`, runs)
 	tickets, err := pgx.CollectRows(rows, pgx.RowToStructByPos[RunTickets])
 	return tickets, s.db.Wrap(err)

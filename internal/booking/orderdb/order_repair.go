@@ -53,7 +53,7 @@ type LossCheck struct {
 
 // LossCheck reads the source's record.
 func (s Store) LossCheck(ctx context.Context) (check LossCheck, err error) {
-	err = s.db.Pool.QueryRow(ctx, `SELECT `+source.ServerStartSQL+`, server_start <> `+source.ServerStartSQL+`, checked_at FROM seatgrid.order_check`).
+	err = s.db.Pool.QueryRow(ctx, `SELECT seatgrid.server_start(), server_start <> seatgrid.server_start(), checked_at FROM seatgrid.order_check`).
 		Scan(&check.Server, &check.Due, &check.CheckedAt)
 	return check, s.db.Wrap(err)
 }
@@ -61,7 +61,7 @@ func (s Store) LossCheck(ctx context.Context) (check LossCheck, err error) {
 // MarkChecked records that the source's orders agree with the others', if it is still on that server.
 func (s Store) MarkChecked(ctx context.Context, server source.ServerStart) error {
 	_, err := s.db.Pool.Exec(ctx, `
-		UPDATE seatgrid.order_check SET server_start = $1, checked_at = now() WHERE `+source.ServerStartSQL+` = $1 RETURNING `+source.CommitLocally, server)
+		UPDATE seatgrid.order_check SET server_start = $1, checked_at = now() WHERE seatgrid.server_start() = $1 RETURNING seatgrid.commit_locally()`, server)
 	return s.db.Wrap(err)
 }
 
