@@ -10,11 +10,11 @@ import (
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
-// MaxDays is the longest sale window.
-const MaxDays = 400
+// maxDays is the longest sale window.
+const maxDays = 400
 
-// DefaultDays is how many days a first import opens, unless it is told otherwise.
-const DefaultDays = 15
+// defaultDays is how many days a first import opens, unless it is told otherwise.
+const defaultDays = 15
 
 // Options says what an import changes besides the feed. Whatever is nil stays as it is stored.
 type ImportOptions struct {
@@ -22,7 +22,7 @@ type ImportOptions struct {
 	Plan *timetable.Plan
 	// First is today, or the stored first day if that is still to come.
 	First *rail.Date
-	// Days is DefaultDays on a first import.
+	// Days is defaultDays on a first import.
 	Days *int
 	// Progress counts runs written.
 	Progress func(done, total int64)
@@ -33,7 +33,7 @@ type ImportOptions struct {
 func (im Importer) Import(ctx context.Context, feed *timetable.Feed, options ImportOptions) (summary *Published, tt *timetable.Timetable, err error) {
 	// The lock keeps the stored plan from changing between reading it and storing the next version.
 	err = im.first.WithLock(ctx, importLock, func() error {
-		plan, stored := timetable.DefaultPlan(), Window{Days: DefaultDays}
+		plan, stored := timetable.DefaultPlan(), Window{Days: defaultDays}
 		current, err := im.Catalog(ctx, nil)
 		if err == nil {
 			plan, stored = current.Timetable.Plan(), current.Window
@@ -83,8 +83,8 @@ func (im Importer) importWindow(ctx context.Context, o ImportOptions, tt *timeta
 }
 
 func checkDays(days int) error {
-	if days < 1 || days > MaxDays {
-		return fmt.Errorf("cannot open %d days; give --days from 1 to %d", days, MaxDays)
+	if days < 1 || days > maxDays {
+		return fmt.Errorf("cannot open %d days; give --days from 1 to %d", days, maxDays)
 	}
 	return nil
 }

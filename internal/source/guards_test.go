@@ -153,3 +153,18 @@ func TestAnotherExclusionConstraintIsLeftAlone(t *testing.T) {
 	_, err := r.First().ExecReplicated(t.Context(), `UPDATE seatgrid.tickets SET status = 'entered'`)
 	assert.Equal(t, exclusionViolation, testdb.StateOf(err))
 }
+
+func TestOnlyAWriterOfTicketsMaySuspendTheRule(t *testing.T) {
+	r := testdb.NewRailway(t, 1, "G1 ABCD 0")
+	for privileges, want := range map[string]bool{"SELECT": false, "SELECT, UPDATE": true} {
+		tx := r.Begin("") // rolling back removes the role
+		_, err := tx.Exec(t.Context(), `CREATE ROLE not_the_owner; GRANT USAGE ON SCHEMA seatgrid TO not_the_owner;
+			GRANT `+privileges+` ON seatgrid.tickets TO not_the_owner; SET LOCAL SESSION AUTHORIZATION not_the_owner`)
+		require.NoError(t, err)
+		var suspended bool
+		err = tx.QueryRow(t.Context(), `SELECT seatgrid.suspend_seat_rule('seatgrid.tickets', 'seat_is_sold_once')`).Scan(&suspended)
+		require.NoError(t, err)
+		assert.Equal(t, want, suspended, privileges)
+		require.NoError(t, tx.Rollback(t.Context()))
+	}
+}

@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
@@ -25,19 +24,6 @@ func (s *DB) SuspendSeatRule(ctx context.Context, refusal error) (suspended bool
 		return false
 	}
 	table := pgx.Identifier{violation.SchemaName, violation.TableName}.Sanitize()
-	// A user may have added exclusion constraints of their own, which are not ours to drop.
-	var ours bool
-	err := s.Pool.QueryRow(ctx, `
-		SELECT NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = $1::text::regclass AND conname = $2
-		                   AND pg_get_constraintdef(oid) NOT LIKE '%box(point(%seat_index * 256%')`,
-		table, violation.ConstraintName).Scan(&ours)
-	if err != nil || !ours {
-		return false
-	}
-	// It is one statement, so the table is never unguarded. Sales queue behind its lock, so it waits only briefly.
-	_, err = s.Pool.Exec(ctx, fmt.Sprintf(`
-		SET LOCAL lock_timeout = '1s';
-		ALTER TABLE %s DROP CONSTRAINT IF EXISTS %s, ENABLE ALWAYS TRIGGER lock_run, ENABLE ALWAYS TRIGGER refuse_overlap`,
-		table, pgx.Identifier{violation.ConstraintName}.Sanitize()))
-	return err == nil
+	err := s.Pool.QueryRow(ctx, `SELECT seatgrid.suspend_seat_rule($1::text::regclass, $2)`, table, violation.ConstraintName).Scan(&suspended)
+	return err == nil && suspended // on an error the caller reports the refusal, and its next try comes here again
 }

@@ -17,7 +17,7 @@ import (
 
 // Each source has one listener at a time, which is the only writer of its journal. Two things ensure that:
 //
-//   - The lock. A listener holds an advisory lock in a session that Postgres ends after LeaseSilence
+//   - The lock. A listener holds an advisory lock in a session that Postgres ends after leaseSilence
 //     without a statement. This decides when another node may take over.
 //   - The epoch. Taking over raises the number in seatgrid.listener, and every write checks that number
 //     in its own transaction. This fences out a former listener that does not know yet.
@@ -33,8 +33,8 @@ const (
 	// leasePoll is how often a waiting node tries the lock.
 	leasePoll    = 250 * time.Millisecond
 	listenerLock = 0x7365617467726964 // "seatgrid"
-	// LeaseSilence is how long a listener may be silent before Postgres takes its lock away.
-	LeaseSilence = 2 * time.Second
+	// leaseSilence is how long a listener may be silent before Postgres takes its lock away.
+	leaseSilence = 2 * time.Second
 	writeTimeout = 30 * time.Second
 )
 
@@ -78,7 +78,7 @@ func (j Journal) AwaitLease(ctx context.Context, address string) (_ *Lease, err 
 			l.Release()
 		}
 	}()
-	l.lock, err = j.db.Connect(ctx, "seatgrid lease", map[string]string{"idle_session_timeout": LeaseSilence.String()})
+	l.lock, err = j.db.Connect(ctx, "seatgrid lease", map[string]string{"idle_session_timeout": leaseSilence.String()})
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func (j Journal) AwaitLease(ctx context.Context, address string) (_ *Lease, err 
 
 // tryAcquire takes the lease if its lock is free.
 func (l *Lease) tryAcquire(ctx context.Context, address string) (won bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*LeaseSilence)
+	ctx, cancel := context.WithTimeout(ctx, 2*leaseSilence)
 	defer cancel()
 	err = l.lock.QueryRow(ctx, `SELECT pg_try_advisory_lock($1)`, listenerLock).Scan(&won)
 	if err != nil || !won {
