@@ -12,7 +12,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/internal/gate"
-	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/places"
 )
 
 func (s *Server) gateCheck(c *gin.Context) error {
@@ -134,7 +134,7 @@ func (s *Server) requestID(c *gin.Context, idempotencyKey, stationID string) str
 // its fields would put a document there.
 func unknownStation(err error) *Problem {
 	unknown := problem(http.StatusBadRequest, "unknown_place", "station does not name exactly one station")
-	if place, ok := errors.AsType[*timetable.PlaceError](err); ok {
+	if place, ok := errors.AsType[*places.Error](err); ok {
 		unknown.Candidates = place.Candidates
 	}
 	return unknown

@@ -13,7 +13,7 @@ import (
 	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
-	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/places"
 )
 
 // Problem is the error that a handler returns to refuse a request. It never repeats a document number
@@ -35,7 +35,7 @@ func (s *Server) problemOf(err error) *Problem {
 	if p, ok := errors.AsType[*Problem](err); ok {
 		return p
 	}
-	if place, ok := errors.AsType[*timetable.PlaceError](err); ok {
+	if place, ok := errors.AsType[*places.Error](err); ok {
 		p := problem(http.StatusBadRequest, "unknown_place", err.Error())
 		p.Candidates = place.Candidates
 		if place.Ambiguous {

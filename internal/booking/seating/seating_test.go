@@ -11,16 +11,17 @@ import (
 	"github.com/seatgrid/seatgrid/internal/booking/seating"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 func TestChoose(t *testing.T) {
 	const seated, sleeper = 0, 1
 	consist := &timetable.Consist{
-		Classes: []timetable.ClassSeats{{Name: "second", Seats: 20}, {Name: "sleeper", First: 20, Seats: 6}},
-		Coaches: []timetable.Coach{
+		Classes: []plan.ClassSeats{{Name: "second", Seats: 20}, {Name: "sleeper", First: 20, Seats: 6}},
+		Coaches: []plan.Coach{
 			{Number: 1, Seats: 10, Row: "ABC DF", Label: "{coach}/{row}{letter}"},
 			{Number: 2, First: 10, Seats: 10, Row: "ABC DF", Label: "{coach}/{row}{letter}"},
-			{Number: 3, Class: sleeper, First: 20, Seats: 6, Label: "{row}{berth}", Berths: []timetable.Berth{
+			{Number: 3, Class: sleeper, First: 20, Seats: 6, Label: "{row}{berth}", Berths: []plan.Berth{
 				{Level: "lower", Name: "L"}, {Level: "middle", Name: "M"}, {Level: "upper", Name: "U"},
 			}},
 		},
