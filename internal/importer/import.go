@@ -8,6 +8,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 // maxDays is the longest sale window.
@@ -19,7 +20,7 @@ const defaultDays = 15
 // Options says what an import changes besides the feed. Whatever is nil stays as it is stored.
 type ImportOptions struct {
 	// Plan is the built-in plan on a first import.
-	Plan *timetable.Plan
+	Plan *plan.Plan
 	// First is today, or the stored first day if that is still to come.
 	First *rail.Date
 	// Days is defaultDays on a first import.
@@ -33,14 +34,14 @@ type ImportOptions struct {
 func (im Importer) Import(ctx context.Context, feed *timetable.Feed, options ImportOptions) (summary *Published, tt *timetable.Timetable, err error) {
 	// The lock keeps the stored plan from changing between reading it and storing the next version.
 	err = im.first.WithLock(ctx, importLock, func() error {
-		plan, stored := timetable.DefaultPlan(), Window{Days: defaultDays}
+		salesPlan, stored := plan.Default(), Window{Days: defaultDays}
 		current, err := im.Catalog(ctx, nil)
 		if err == nil {
-			plan, stored = current.Timetable.Plan(), current.Window
+			salesPlan, stored = current.Timetable.Plan(), current.Window
 		} else if !errors.Is(err, ErrNoTimetable) {
 			return err
 		}
-		tt, err = timetable.Build(feed, cmp.Or(options.Plan, plan), len(im.cluster.Sources))
+		tt, err = timetable.Build(feed, cmp.Or(options.Plan, salesPlan), len(im.cluster.Sources))
 		if err != nil && options.Plan == nil {
 			return fmt.Errorf("%w\nthe stored plan does not fit this feed, so nothing was changed; give --plan", err)
 		}
@@ -103,13 +104,13 @@ func (im Importer) Publish(ctx context.Context, tt *timetable.Timetable, first r
 }
 
 // Replan imports the current feed and window under another plan.
-func (im Importer) Replan(ctx context.Context, plan *timetable.Plan) (summary *Published, err error) {
+func (im Importer) Replan(ctx context.Context, salesPlan *plan.Plan) (summary *Published, err error) {
 	err = im.first.WithLock(ctx, importLock, func() error {
 		current, err := im.Catalog(ctx, nil)
 		if err != nil {
 			return err
 		}
-		tt, err := current.Timetable.Replan(plan, len(im.cluster.Sources))
+		tt, err := current.Timetable.Replan(salesPlan, len(im.cluster.Sources))
 		if err != nil {
 			return err
 		}

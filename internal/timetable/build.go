@@ -46,7 +46,8 @@ func (t *Timetable) applyPlan(sources int) (*Timetable, error) {
 	}
 	for _, rule := range t.plan.Trains {
 		if rule.Source > sources {
-			return nil, &input.FileError{File: t.plan.Name(), Line: rule.Line, Cause: fmt.Sprintf("there is no source %d; sources count from 1 in the order of --db, and there are %d", rule.Source, sources)}
+			cause := fmt.Sprintf("there is no source %d; sources count from 1 in the order of --db, and there are %d", rule.Source, sources)
+			return nil, &input.FileError{File: t.plan.Name(), Line: rule.Line, Cause: cause}
 		}
 	}
 	rules := trainglob.NewMatcher(t.plan.Trains)
@@ -54,7 +55,8 @@ func (t *Timetable) applyPlan(sources int) (*Timetable, error) {
 		trip := &t.Trips[i]
 		found, ok := rules.Find(trip.Train)
 		if !ok {
-			return nil, &input.FileError{File: t.plan.Name(), Cause: fmt.Sprintf(`no rule under "trains" matches train %q; add one, or end the list with match: "*"`, trip.Train)}
+			cause := fmt.Sprintf(`no rule under "trains" matches train %q; add one, or end the list with match: "*"`, trip.Train)
+			return nil, &input.FileError{File: t.plan.Name(), Cause: cause}
 		}
 		rule := &t.plan.Trains[found]
 		trip.Consist = rule.Consist

@@ -38,7 +38,7 @@ func (t *Timetable) Fare(trip *Trip, c rail.Class, from, to rail.Stop) (rail.Mon
 	}
 	rate, byDistance := trip.tariff.PerKm[class]
 	base, flat := trip.tariff.Base[class]
-	km, measured := t.Kilometres(trip, from, to)
+	km, measured := t.kilometres(trip, from, to)
 	if byDistance && !measured || !byDistance && !flat {
 		return 0, false
 	}
@@ -64,8 +64,8 @@ func (t *Timetable) listedFare(trip *Trip, class string, from, to rail.Stop) (ra
 	return 0, false
 }
 
-// Kilometres returns the length of a ride. It reports false when the feed gives no way to tell.
-func (t *Timetable) Kilometres(trip *Trip, from, to rail.Stop) (float64, bool) {
+// kilometres returns the length of a ride. It reports false when the feed gives no way to tell.
+func (t *Timetable) kilometres(trip *Trip, from, to rail.Stop) (float64, bool) {
 	a, b, last := &trip.Calls[from-1], &trip.Calls[to-1], &trip.Calls[len(trip.Calls)-1]
 	if t.plan.UnitMetres > 0 && last.Travelled > 0 {
 		return float64(b.Travelled-a.Travelled) * t.plan.UnitMetres / 1000, true

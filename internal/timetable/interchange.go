@@ -34,13 +34,14 @@ type ChangeRule struct {
 }
 
 func (t *Timetable) newChangeRules() *ChangeRules {
+	stationPlaces := t.Places.All() // by StationIndex
 	// A rule for a platform overrides one for its station, so the broadest go first.
-	broadness := func(r Transfer) int { return 2*int(t.Places.All()[r.From].Level) + int(t.Places.All()[r.To].Level) }
+	broadness := func(r Transfer) int { return 2*int(stationPlaces[r.From].Level) + int(stationPlaces[r.To].Level) }
 	times := map[[2]StationIndex]rail.Seconds{}
 	broadestFirst := func(a, b Transfer) int { return broadness(b) - broadness(a) }
 	for _, rule := range slices.SortedStableFunc(slices.Values(t.feed.Transfers), broadestFirst) {
-		for _, from := range t.Places.All()[rule.From].Stations {
-			for _, to := range t.Places.All()[rule.To].Stations {
+		for _, from := range stationPlaces[rule.From].Stations {
+			for _, to := range stationPlaces[rule.To].Stations {
 				times[[2]StationIndex{from, to}] = rule.Time
 			}
 		}

@@ -23,7 +23,7 @@ const (
 // outline is a trip in terms that can be compared between two timetables.
 type outline struct {
 	*Trip
-	// stations has, for each call, the whole station in the new timetable, or noStation if it has none.
+	// stations has, for each call, the whole station in the new timetable, or places.NoStation if it has none.
 	stations []StationIndex
 }
 

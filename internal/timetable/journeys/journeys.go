@@ -12,13 +12,13 @@ import (
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
-// Settings of the journey search.
-const (
-	MaxChanges           = 2
-	DefaultStationChange = 20 * time.Minute
-	DefaultCityChange    = 120 * time.Minute
+// MaxChanges is the most changes of train that Find can plan.
+const MaxChanges = 2
 
-	longestChange = 24 * time.Hour
+const (
+	defaultStationChange = 20 * time.Minute
+	defaultCityChange    = 120 * time.Minute
+	longestChange        = 24 * time.Hour
 )
 
 // Query asks for the journeys that start on a date.
@@ -44,8 +44,8 @@ func (j Journey) Departs() rail.Instant { return j.Legs[0].Departs }
 // Arrives returns when the last leg ends.
 func (j Journey) Arrives() rail.Instant { return j.Legs[len(j.Legs)-1].Arrives }
 
-// SeatCheck says of each ride whether it can be bought. The rides are its to read only until it
-// returns. A nil SeatCheck says yes to all.
+// SeatCheck says of each ride whether it can be bought. It must not change the rides, or keep
+// them after it returns. A nil SeatCheck says yes to all.
 type SeatCheck func(ctx context.Context, rides []timetable.Ride) ([]bool, error)
 
 func (check SeatCheck) ask(ctx context.Context, rides []timetable.Ride) ([]bool, error) {

@@ -44,8 +44,8 @@ func (s *search) reset(t *timetable.Timetable, q Query) {
 	s.q = q
 	s.base = rail.Instant(q.Date) * rail.SecondsPerDay
 	s.q.LastDay = cmp.Or(q.LastDay, rail.LastDate)
-	s.stationChange = moment(cmp.Or(q.StationChange, DefaultStationChange) / time.Second)
-	s.cityChange = max(moment(cmp.Or(q.CityChange, DefaultCityChange)/time.Second), s.stationChange)
+	s.stationChange = moment(cmp.Or(q.StationChange, defaultStationChange) / time.Second)
+	s.cityChange = max(moment(cmp.Or(q.CityChange, defaultCityChange)/time.Second), s.stationChange)
 	s.isEnd = cleared(s.isEnd, len(t.Stations))
 	for _, station := range slices.Concat(q.From.Stations, q.To.Stations) {
 		s.isEnd[station] = true
