@@ -21,6 +21,7 @@ import (
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/clock"
+	"github.com/seatgrid/seatgrid/internal/demo/ports"
 	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/node"
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -108,7 +109,7 @@ func (r *railway) countPeers() map[peerKind]string {
 }
 
 func (b *bench) startRedis() string {
-	address := must(node.FreeClusterAddress())
+	address := must(ports.FreeClusterAddress())
 	host, port, _ := net.SplitHostPort(address)
 	server := exec.Command("redis-server", "--bind", host, "--port", port, "--save", "", "--appendonly", "no", "--dir", b.dir)
 	if err := server.Start(); err != nil {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/seatgrid/seatgrid/internal/demo/ports"
 	"github.com/seatgrid/seatgrid/internal/demo/postgres"
 	"github.com/seatgrid/seatgrid/internal/node"
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -56,7 +57,7 @@ func (b *bench) selling() {
 func (s *sale) allocation() {
 	config := node.Defaults()
 	config.HTTP = "127.0.0.1:0"
-	config.Cluster = must(node.FreeClusterAddress())
+	config.Cluster = must(ports.FreeClusterAddress())
 	config.Now = clockStart
 	config.Log = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
 	n := must(node.Start(s.ctx, s.urls, config))

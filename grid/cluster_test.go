@@ -19,7 +19,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/grid/rpc"
-	"github.com/seatgrid/seatgrid/internal/node"
+	"github.com/seatgrid/seatgrid/internal/demo/ports"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
@@ -41,7 +41,7 @@ func secret(strange ...string) func(string) []byte {
 }
 
 func freeAddress(t testing.TB) grid.Address {
-	address, err := node.FreeClusterAddress()
+	address, err := ports.FreeClusterAddress()
 	require.NoError(t, err)
 	return grid.Address(address)
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/seatgrid/seatgrid/internal/demo/ports"
 	"github.com/seatgrid/seatgrid/internal/demo/postgres"
 	"github.com/seatgrid/seatgrid/internal/demo/sample"
 	"github.com/seatgrid/seatgrid/internal/demo/simulate"
@@ -101,7 +102,7 @@ func (c *demoCommand) startNodes(ctx context.Context, db string) (nodes []*node.
 	// Any ticket on sale can be tried at the gate desk at once.
 	config.EntryWindow = (demoDays + 1) * 24 * time.Hour
 	for range demoNodes {
-		if config.Cluster, err = node.FreeClusterAddress(); err != nil {
+		if config.Cluster, err = ports.FreeClusterAddress(); err != nil {
 			return nodes, err
 		}
 		n, err := node.Start(ctx, []string{db}, config)

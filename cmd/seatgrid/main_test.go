@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/internal/node"
+	"github.com/seatgrid/seatgrid/internal/demo/ports"
 	"github.com/seatgrid/seatgrid/internal/state"
 	"github.com/seatgrid/seatgrid/internal/testkit/pgtest"
 	"github.com/seatgrid/seatgrid/internal/testkit/process"
@@ -127,7 +127,7 @@ func stop(jobs ...job) {
 }
 
 func freeAddress(t *testing.T) string {
-	address, err := node.FreeClusterAddress()
+	address, err := ports.FreeClusterAddress()
 	require.NoError(t, err)
 	return address
 }

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/seatgrid/seatgrid/internal/node"
+	"github.com/seatgrid/seatgrid/internal/demo/ports"
 	"github.com/seatgrid/seatgrid/internal/pace"
 )
 
@@ -47,7 +47,7 @@ type Node struct {
 func Start(spec Spec) (_ *Node, err error) {
 	for _, address := range []*string{&spec.HTTP, &spec.Cluster} {
 		if *address == "" {
-			if *address, err = node.FreeClusterAddress(); err != nil {
+			if *address, err = ports.FreeClusterAddress(); err != nil {
 				return nil, err
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/internal/demo/ports"
 	"github.com/seatgrid/seatgrid/internal/demo/sample"
 	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/node"
@@ -124,7 +125,7 @@ func (c *Cluster) Config() node.Config {
 	c.t.Helper()
 	config := node.Defaults()
 	var err error
-	config.Cluster, err = node.FreeClusterAddress()
+	config.Cluster, err = ports.FreeClusterAddress()
 	require.NoError(c.t, err)
 	config.HTTP = "127.0.0.1:0"
 	config.Clock = c.Now

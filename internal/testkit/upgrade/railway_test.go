@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seatgrid/seatgrid/internal/node"
+	"github.com/seatgrid/seatgrid/internal/demo/ports"
 	"github.com/seatgrid/seatgrid/internal/testkit/process"
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
@@ -94,7 +94,7 @@ func (r *railway) serve(flags ...string) *process.Node {
 // replayTo serves a scratch grid until the test ends, and returns a railway whose calls go to it.
 func (r railway) replayTo(moment string) *railway {
 	r.t.Helper()
-	address, err := node.FreeClusterAddress()
+	address, err := ports.FreeClusterAddress()
 	require.NoError(r.t, err)
 	scratch := r.command("cdc", "replay", "--to", moment, "--http", address)
 	scratch.Stderr = r.t.Output()

@@ -1,4 +1,5 @@
-package node
+// Package ports finds unused loopback ports for the nodes of the demo, the benchmarks and the tests.
+package ports
 
 import (
 	"errors"
