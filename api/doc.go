@@ -16,6 +16,7 @@
 //   - availability.go, batch.go, watch.go, journeys.go and timetable.go: the public reads.
 //   - orders*.go, tickets.go and gates.go: selling, pickup and gates.
 //   - operator.go: health, status, verify and replay.
+//   - inspect.go: where a run lives in the grid.
 //
 // Beneath it, package wire has the types of requests and replies, render writes availability answers
 // and lookups, limit has the rate limits, watch wakes open streams, and web is the web page.

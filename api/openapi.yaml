@@ -365,6 +365,22 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
         default: *problem
 
+  /v1/inspect:
+    get:
+      operationId: inspect
+      tags: [operations]
+      summary: Where a run lives in the grid
+      security: *key
+      x-roles: [ops]
+      parameters:
+        - {name: train, in: query, required: true, description: A train's number or a trip id., schema: {type: string}, example: G5}
+        - {name: date, in: query, required: true, description: The run's service date., schema: {$ref: "#/components/schemas/Date"}}
+      responses:
+        "200":
+          description: The run's place and copies, whether or not they can answer queries.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Inspection"}}}
+        default: *problem
+
   /v1/verify:
     post:
       operationId: verify
@@ -839,6 +855,39 @@ components:
         node: {type: string}
         given: {type: string, description: For the webhook's address and secret this is `hidden` or `none`.}
         in_use: {type: string}
+    Inspection:
+      description: Where one run lives in the grid.
+      type: object
+      required: [trip_id, train, service_date, source, partition, owners, copies, key]
+      properties:
+        trip_id: {type: string}
+        train: {type: string}
+        service_date: {$ref: "#/components/schemas/Date"}
+        source: {type: integer}
+        partition: {type: integer}
+        owners: {type: array, items: {type: string}, description: "The nodes that Olric places the partition on, with the primary first."}
+        copies:
+          type: array
+          items: {$ref: "#/components/schemas/InspectedCopy"}
+          description: The owners' copies, and then those that former owners still hold.
+        key: {type: string, description: "The run's key in Olric, in hexadecimal."}
+        entry: {type: string, description: "What Olric's Get returns, in hexadecimal. Its layout may change in any release."}
+        entry_error: {type: string, description: Why Olric's Get returned no entry.}
+    InspectedCopy:
+      description: One node's copy of the partition that holds a run.
+      type: object
+      required: [node, state]
+      properties:
+        node: {type: string}
+        state:
+          type: string
+          enum: [following, unproven, detached, faulted, absent, unreachable]
+          description: >-
+            A copy is following the change stream, unproven (loaded, but not yet shown to be fresh), detached from the stream,
+            faulted because its source cannot be trusted, absent, or on an unreachable node.
+        position: {$ref: "#/components/schemas/Position"}
+        lag_seconds: {type: number, description: The copy holds every commit that is older than this.}
+        detail: {type: string, description: Why the copy is faulted or unreachable.}
     NodeStatus:
       description: One node.
       type: object

@@ -52,6 +52,7 @@ func (s *Server) routes() []route {
 	operators := []route{
 		{method: get, path: "/metrics", handle: s.metrics, roles: monitorRole},
 		{method: get, path: "/v1/status", handle: s.status, roles: monitorRole, live: true},
+		{method: get, path: "/v1/inspect", handle: s.inspect, roles: opsRole, live: true},
 		{method: post, path: "/v1/verify", handle: s.verify, roles: opsRole, live: true},
 		{method: post, path: "/v1/replay", handle: s.replay, roles: opsRole, live: true},
 	}

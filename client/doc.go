@@ -10,7 +10,7 @@
 //
 // A refusal is a *Problem, and no reply at all is an *UnreachableError.
 //
-// The methods are in availability.go, timetable.go, watch.go, gates.go, orders.go and operator.go.
+// The methods are in availability.go, timetable.go, watch.go, gates.go, orders.go, operator.go and inspect.go.
 // types.go names the requests and replies, whose fields are documented in package api/wire.
 // request.go sends one try of a call, retry.go repeats it, nodes.go chooses the node, freshness.go
 // remembers the writes, and cleartext.go keeps an API key off public networks without TLS.

@@ -190,6 +190,49 @@ type GateCheck struct {
 // Hint Set when nothing was found and a resident ID fails its check digit.
 type Hint = string
 
+// InspectedCopy One node's copy of the partition that holds a run.
+type InspectedCopy struct {
+	// Detail Why the copy is faulted or unreachable.
+	Detail string `json:"detail,omitempty,omitzero"`
+
+	// LagSeconds The copy holds every commit that is older than this.
+	LagSeconds float64 `json:"lag_seconds,omitempty,omitzero"`
+	Node       string  `json:"node"`
+
+	// Position A point in the change stream. Several joined by a dot stand for the later of each.
+	Position Position `json:"position,omitempty,omitzero"`
+
+	// State A copy is following the change stream, unproven (loaded, but not yet shown to be fresh), detached from the stream, faulted because its source cannot be trusted, absent, or on an unreachable node.
+	State string `json:"state"`
+}
+
+// Inspection Where one run lives in the grid.
+type Inspection struct {
+	// Copies The owners' copies, and then those that former owners still hold.
+	Copies []InspectedCopy `json:"copies"`
+
+	// Entry What Olric's Get returns, in hexadecimal. Its layout may change in any release.
+	Entry string `json:"entry,omitempty,omitzero"`
+
+	// EntryError Why Olric's Get returned no entry.
+	EntryError string `json:"entry_error,omitempty,omitzero"`
+
+	// Key The run's key in Olric, in hexadecimal.
+	Key string `json:"key"`
+
+	// Owners The nodes that Olric places the partition on, with the primary first.
+	Owners    []string `json:"owners"`
+	Partition int      `json:"partition"`
+
+	// ServiceDate A calendar day.
+	//
+	// Example: 2027-01-10
+	ServiceDate Date   `json:"service_date"`
+	Source      int    `json:"source"`
+	Train       string `json:"train"`
+	TripID      string `json:"trip_id"`
+}
+
 // Journey A way to travel.
 type Journey struct {
 	Changes int `json:"changes"`

@@ -68,6 +68,9 @@ func TestARailwayFromStartToRetirement(t *testing.T) {
 	ops.await("\nhealthy", "status")
 	assert.True(t, decode[wire.Status](t, ops.ok("status", "--json")).Healthy)
 	assert.Contains(t, sh.fails("status"), "SEATGRID_KEY")
+	inspected := ops.ok("inspect", "g1", "2031-03-05")
+	assert.Regexp(t, `primary owner +following`, inspected)
+	assert.Regexp(t, `Get of key [0-9a-f]{16} returns \d+ bytes`, inspected)
 
 	began := time.Now().Format(time.RFC3339Nano)
 	query := []string{"query", "VNP", "AOH", "2031-03-05", "--train", "G1", "--consistent", "--json"}

@@ -22,6 +22,7 @@ type commands struct {
 	Query    queryCommand    `cmd:"" help:"Show the seats left between two places."`
 	Lookup   lookupCommand   `cmd:"" help:"Show a passenger's live tickets."`
 	Status   statusCommand   `cmd:"" help:"Show the cluster's health."`
+	Inspect  inspectCommand  `cmd:"" help:"Show where a run lives in the grid, and how far each copy has come."`
 	Ready    readyCommand    `cmd:"" help:"Exit 0 if a node can answer for every partition, for health checks."`
 	Verify   verifyCommand   `cmd:"" help:"Compare every copy in the grid with Postgres."`
 	Report   reportCommand   `cmd:"" help:"Show what each run has sold."`
