@@ -27,7 +27,10 @@ func TestImportsFollowTheArchitecture(t *testing.T) {
 		"internal/importer":  {"internal/timetable", "internal/source"},
 		"compute":            {"internal/timetable", "grid"},
 		"index":              {"internal/timetable", "grid"},
-		"cdc":                {"internal/source", "internal/state"},
+		"cdc":                {"cdc/internal/cursor", "internal/source", "internal/state", "internal/pace"},
+		"cdc/pgoutput":       {"cdc/internal/cursor"},
+		"cdc/replication":    {"cdc/pgoutput", "internal/pace"},
+		"cdc/listener":       {"cdc", "cdc/pgoutput", "cdc/replication", "internal/source", "internal/state", "internal/pace"},
 	} {
 		pkg, err := build.ImportDir(name, 0)
 		require.NoError(t, err)

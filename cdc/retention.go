@@ -15,33 +15,38 @@ const (
 	inUseFor = 5 * time.Minute
 )
 
-// Prune drops the journal and checkpoints that a replay of the last `retention` does not need.
-func Prune(ctx context.Context, source *source.DB, retention time.Duration) error {
-	checkpoints, err := state.JournalOf(source).Checkpoints(ctx)
+// Prune deletes the checkpoints and batches that a replay within the retention time does not need.
+func Prune(ctx context.Context, db *source.DB, retention time.Duration) error {
+	journal := state.JournalOf(db)
+	checkpoints, err := journal.Checkpoints(ctx)
 	if err != nil || len(checkpoints) == 0 {
 		return err
 	}
-	oldest, doomed := thin(checkpoints, source.Clock.Now(), retention)
-	if err := state.JournalOf(source).DeleteCheckpoints(ctx, doomed...); err != nil {
+	oldest, unneeded := thin(checkpoints, db.Clock.Now(), retention)
+	if err := journal.DeleteCheckpoints(ctx, unneeded...); err != nil {
 		return err
 	}
-	return state.JournalOf(source).TrimJournal(ctx, oldest.Position)
+	return journal.TrimJournal(ctx, oldest.Position)
 }
 
-// thin keeps the last checkpoint before the retention time, a few evenly spaced after it, every one
-// that a replay cannot cross, and the newest.
-func thin(checkpoints []state.Checkpoint, now time.Time, retention time.Duration) (oldest state.Checkpoint, doomed []state.CheckpointID) {
-	for len(checkpoints) > 1 && now.Sub(checkpoints[1].Position.AsOf()) > retention {
-		doomed, checkpoints = append(doomed, checkpoints[0].ID), checkpoints[1:]
+// thin chooses the checkpoints to delete, and returns the oldest that stays. It keeps the last one
+// before the retention time, a few evenly spaced after it, every one that a replay cannot cross,
+// and the newest.
+func thin(checkpoints []state.Checkpoint, now time.Time, retention time.Duration) (oldest state.Checkpoint, unneeded []state.CheckpointID) {
+	age := func(c state.Checkpoint) time.Duration { return now.Sub(c.Position.AsOf()) }
+	for len(checkpoints) > 1 && age(checkpoints[1]) > retention {
+		unneeded = append(unneeded, checkpoints[0].ID)
+		checkpoints = checkpoints[1:]
 	}
-	kept := checkpoints[0]
+	spacing := retention / checkpointsPerRetention
+	lastKept := checkpoints[0]
 	for i := 1; i < len(checkpoints)-1; i++ {
-		switch c := checkpoints[i]; {
-		case c.Base || c.Diverged || c.Position.AsOf().Sub(kept.Position.AsOf()) >= retention/checkpointsPerRetention:
-			kept = c
-		case now.Sub(checkpoints[i+1].Position.AsOf()) > inUseFor:
-			doomed = append(doomed, c.ID)
+		c := checkpoints[i]
+		if c.Base || c.Diverged || age(lastKept)-age(c) >= spacing {
+			lastKept = c
+		} else if age(checkpoints[i+1]) > inUseFor {
+			unneeded = append(unneeded, c.ID)
 		}
 	}
-	return checkpoints[0], doomed
+	return checkpoints[0], unneeded
 }

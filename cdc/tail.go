@@ -2,11 +2,10 @@ package cdc
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
-	"time"
 
+	"github.com/seatgrid/seatgrid/internal/pace"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
 	"github.com/seatgrid/seatgrid/internal/state"
@@ -15,26 +14,27 @@ import (
 // Transaction is what Tail reads: a transaction, one part of an oversized one, or a gap.
 type Transaction struct {
 	Source rail.Source
-	// At is the position at its end, the same for all its parts.
+	// At is the position at the transaction's end, and is the same for all its parts.
 	At      rail.Position
 	Changes Changes
-	// Was and Version are the timetable's version before and after it.
+	// Was and Version are the timetable's version before and after the transaction.
 	Was, Version rail.Version
-	// GapFrom is set for a gap, whose changes from there up to At are unknown.
+	// GapFrom is set only for a gap. The changes from there up to At are unknown.
 	GapFrom rail.Position
 }
 
 // Tail reads the journals of a cluster's sources as one, in order of commit time.
 type Tail struct {
-	// From and To hold a position for each source, and both are inclusive. Nil stands for the start
-	// of the journal, and for now.
+	// From and To hold a position for each source, and both are inclusive. A nil From is the start of
+	// the journal. A nil To is now, or never if Follow is set.
 	From, To []rail.Position
-	// Follow goes on past now, up to To or for ever.
+	// Follow goes on past the present, and waits even for a journal that nobody is writing.
 	Follow bool
-	Each   func(*Transaction) error
-	// Idle is called before each wait.
+	// Each takes every transaction that changes something, and every gap.
+	Each func(*Transaction) error
+	// Idle is called before each wait, so that the caller can flush its output.
 	Idle func() error
-	// Short is told of a journal that no listener is writing, and that ends before To.
+	// Short is told of a journal that no listener is writing, and that ends before the range does.
 	Short func(source rail.Source, end rail.Position)
 }
 
@@ -45,89 +45,91 @@ func (t Tail) Run(ctx context.Context, sources []*source.DB) error {
 		return err
 	}
 	for {
-		var first *tailReader
-		for _, r := range readers {
-			if err := r.fill(ctx); err != nil {
-				return err
-			}
-			if len(r.queue) > 0 && (first == nil || r.queue[0].At.Time < first.queue[0].At.Time) {
-				first = r
-			}
-		}
-		// A journal that is growing may yet bring an earlier commit. One that has stalled holds nobody up.
-		wait := false
-		for _, r := range readers {
-			switch {
-			case r.done || len(r.queue) > 0:
-			case first == nil:
-				wait = wait || t.Follow || growing(r.after)
-			default:
-				wait = wait || r.after.Time < first.queue[0].At.Time && growing(r.after)
-			}
-		}
-		switch {
-		case wait:
-			if err = t.Idle(); err == nil && !sleep(ctx, journalEvery) {
-				err = context.Cause(ctx)
-			}
-		case first != nil:
-			err, first.queue = t.Each(&first.queue[0]), first.queue[1:]
-		default:
-			for _, r := range readers {
-				if !r.done && r.after.Time < r.to.Time {
-					t.Short(r.source.Number, r.after)
-				}
-			}
-			return nil
-		}
+		earliest, err := earliestReader(ctx, readers)
 		if err != nil {
 			return err
+		}
+		switch {
+		case t.mustWait(readers, earliest):
+			if err := t.Idle(); err != nil {
+				return err
+			}
+			if !pace.Sleep(ctx, JournalEvery) {
+				return context.Cause(ctx)
+			}
+		case earliest != nil:
+			if err := t.Each(&earliest.queue[0]); err != nil {
+				return err
+			}
+			earliest.queue = earliest.queue[1:]
+		default:
+			t.reportShortJournals(readers)
+			return nil
 		}
 	}
 }
 
-// open checks the range against all the journals together, because a position of one source may
-// fall where another has a gap.
-func (t Tail) open(ctx context.Context, sources []*source.DB) (readers []*tailReader, err error) {
-	start, end := int64(math.MaxInt64), int64(0)
-	for i, source := range sources {
-		r := &tailReader{source: source, to: At(math.MaxInt64)}
-		spans, err := state.JournalOf(source).JournalSpans(ctx)
+// earliestReader fills the readers, and returns the one whose next transaction is the earliest. It
+// returns nil if none has any.
+func earliestReader(ctx context.Context, readers []*tailReader) (earliest *tailReader, _ error) {
+	for _, r := range readers {
+		if err := r.fill(ctx); err != nil {
+			return nil, fmt.Errorf("%s: %w", r.db.Name, err)
+		}
+		if len(r.queue) > 0 && (earliest == nil || r.queue[0].At.Time < earliest.queue[0].At.Time) {
+			earliest = r
+		}
+	}
+	return earliest, nil
+}
+
+// mustWait reports whether a journal that has nothing to read may yet bring what comes next. One that
+// has stalled does not hold up the transactions of the others.
+func (t Tail) mustWait(readers []*tailReader, earliest *tailReader) bool {
+	for _, r := range readers {
+		if r.done || len(r.queue) > 0 {
+			continue
+		}
+		if earliest == nil && t.Follow {
+			return true
+		}
+		mayComeFirst := earliest == nil || r.after.Time < earliest.queue[0].At.Time
+		if mayComeFirst && growing(r.after) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t Tail) reportShortJournals(readers []*tailReader) {
+	for _, r := range readers {
+		if !r.done && r.after.Time < r.to.Time {
+			t.Short(r.db.Number, r.after)
+		}
+	}
+}
+
+// open returns a reader for each source. It checks the range against all the journals together,
+// because a position of one source may fall where another has a gap.
+func (t Tail) open(ctx context.Context, sources []*source.DB) ([]*tailReader, error) {
+	var readers []*tailReader
+	oldest, newest := int64(math.MaxInt64), int64(0)
+	for i, db := range sources {
+		r, held, err := t.newReader(ctx, i, db)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", source.Name, err)
-		}
-		if len(spans) == 0 {
-			return nil, rangeError(fmt.Errorf("%s has no snapshot", source.Name), "", nil, nil)
-		}
-		head := spans[len(spans)-1].To
-		r.from, start, end = spans[0].From, min(start, spans[0].From.Time), max(end, head.Time)
-		if t.From != nil {
-			if r.from = t.From[i]; r.from.LSN == anyLSN {
-				r.from.LSN = 0
-			}
-		}
-		if !t.Follow {
-			now, err := source.StreamTime(ctx)
-			if err != nil {
-				return nil, err
-			}
-			r.to = At(max(now, head.Time)) // whatever the clocks say, all that is journalled is in the past
-			if growing(head) {
-				end = max(end, now)
-			}
-		}
-		if t.To != nil && t.To[i].Before(r.to) {
-			r.to = t.To[i]
+			return nil, err
 		}
 		readers = append(readers, r)
+		oldest = min(oldest, held.From.Time)
+		newest = max(newest, held.To.Time)
 	}
-	from, to := latest(t.From), latest(t.To)
+	from, to := At(latestTime(t.From)), At(latestTime(t.To))
 	switch {
 	case t.From != nil && t.To != nil && to.Time < from.Time:
 		return nil, fmt.Errorf("the range ends at %s, before it begins at %s; swap its ends", Stamp(to), Stamp(from))
-	case t.From != nil && (from.Time < start || from.Time > end && !t.Follow):
+	case t.From != nil && (from.Time < oldest || from.Time > newest && !t.Follow):
 		return nil, withRanges(ctx, sources, outOfRange(from))
-	case t.To != nil && to.Time < start:
+	case t.To != nil && to.Time < oldest:
 		return nil, withRanges(ctx, sources, outOfRange(to))
 	}
 	for _, r := range readers {
@@ -138,151 +140,36 @@ func (t Tail) open(ctx context.Context, sources []*source.DB) (readers []*tailRe
 	return readers, nil
 }
 
-func latest(positions []rail.Position) (last rail.Position) {
-	for _, p := range positions {
-		last.Time = max(last.Time, p.Time)
-	}
-	return last
-}
-
-// tailReader reads one source, a batch ahead.
-type tailReader struct {
-	source   *source.DB
-	from, to rail.Position
-	// after is how far it has read, and current the transaction that this is in or at the end of.
-	after   rail.Position
-	current Transaction
-	queue   []Transaction
-	// rested is when a journal that had nothing more is worth another look.
-	rested time.Time
-	done   bool
-}
-
-// seek finds where to begin. Only a checkpoint says which timetable was in force, so after an import
-// the journal has to be read from there.
-func (r *tailReader) seek(ctx context.Context) error {
-	checkpoints, err := state.JournalOf(r.source).Checkpoints(ctx)
+// newReader returns the reader of the i-th source, and the times that its journal holds or is about to.
+func (t Tail) newReader(ctx context.Context, i int, db *source.DB) (_ *tailReader, held state.Span, _ error) {
+	journal := state.JournalOf(db)
+	spans, err := journal.JournalSpans(ctx)
 	if err != nil {
-		return err
+		return nil, held, fmt.Errorf("%s: %w", db.Name, err)
 	}
-	r.after = At(r.from.Time - 1) // before every part of an oversized transaction
-	i := lastUpTo(checkpoints, r.after)
-	if err := r.adopt(ctx, checkpoints, i); err != nil || i < 0 {
-		return err
+	if len(spans) == 0 {
+		return nil, held, emptyJournal(fmt.Errorf("%s has no snapshot", db.Name))
 	}
-	edition, err := r.source.Edition(ctx)
-	later := edition.Version
-	if i+1 < len(checkpoints) {
-		later, err = versionOf(ctx, r.source, checkpoints[i+1])
-	}
-	if later != r.current.Version {
-		r.after = checkpoints[i].Position
-	}
-	return err
-}
-
-// adopt takes the version of the i-th checkpoint, or of the oldest for -1.
-func (r *tailReader) adopt(ctx context.Context, checkpoints []state.Checkpoint, i int) (err error) {
-	if len(checkpoints) == 0 {
-		return fmt.Errorf("the checkpoints of %s have been deleted", r.source.Name)
-	}
-	r.current.Version, err = versionOf(ctx, r.source, checkpoints[max(i, 0)])
-	return err
-}
-
-func versionOf(ctx context.Context, source *source.DB, c state.Checkpoint) (v rail.Version, err error) {
-	err = ReadCheckpoint(ctx, source, c.ID, 0, noteVersion(&v))
-	return v, err
-}
-
-func noteVersion(v *rail.Version) func(*Change) {
-	return func(c *Change) {
-		if c.Op == SetEdition {
-			*v = c.Edition.Version
+	held = state.Span{From: spans[0].From, To: spans[len(spans)-1].To}
+	r := &tailReader{db: db, journal: journal, from: held.From, to: At(math.MaxInt64)}
+	if t.From != nil {
+		r.from = t.From[i]
+		if r.from.LSN == anyLSN {
+			r.from.LSN = 0 // a range that begins at a time includes the commits at that time
 		}
 	}
-}
-
-// fill reads until it has something to hand on, or is at the end of the range or of the journal.
-func (r *tailReader) fill(ctx context.Context) error {
-	for len(r.queue) == 0 && !r.done && time.Since(r.rested) >= 0 {
-		began := r.after
-		batch, err := ReadJournal(ctx, r.source, r.after)
-		if err == nil && r.after.Before(batch.Prev) {
-			err = r.crossGap(ctx, batch.Prev)
+	if !t.Follow {
+		now, err := db.StreamTime(ctx)
+		if err != nil {
+			return nil, held, err
 		}
-		if err == nil && !r.done {
-			err = batch.Each(func(at rail.Position, changes Changes) error { return r.take(ctx, at, changes) })
-		}
-		if err != nil && !errors.Is(err, ErrStop) {
-			return fmt.Errorf("%s: %w", r.source.Name, err)
-		}
-		if r.done = r.done || !r.after.Before(r.to); r.after == began {
-			r.rested = time.Now().Add(journalEvery)
+		r.to = At(max(now, held.To.Time)) // whatever the clocks say, all that is journalled is in the past
+		if growing(held.To) {
+			held.To = r.to
 		}
 	}
-	return nil
-}
-
-func (r *tailReader) crossGap(ctx context.Context, end rail.Position) error {
-	if r.from.Time < end.Time && r.after.Time < r.to.Time {
-		gap := Transaction{Source: r.source.Number, At: end, GapFrom: r.after}
-		if r.after.Before(r.from) {
-			gap.GapFrom = r.from
-		}
-		r.queue = append(r.queue, gap)
+	if t.To != nil && t.To[i].Before(r.to) {
+		r.to = t.To[i]
 	}
-	r.after, r.done = end, r.to.Before(end)
-	checkpoints, err := state.JournalOf(r.source).Checkpoints(ctx)
-	if err != nil {
-		return err
-	}
-	return r.adopt(ctx, checkpoints, lastUpTo(checkpoints, end))
-}
-
-// take queues a transaction or part. It returns ErrStop if the rest of the batch has to wait.
-func (r *tailReader) take(ctx context.Context, at rail.Position, changes Changes) error {
-	if !r.after.Before(at) {
-		return nil
-	}
-	if r.current.At.Before(at) {
-		if err := r.begin(ctx, at, changes); err != nil {
-			return err
-		}
-	}
-	if r.done = r.to.Before(r.current.At); r.done {
-		return ErrStop
-	}
-	if r.after, r.current.Changes = at, changes; len(changes) > 0 && !r.current.At.Before(r.from) {
-		r.queue = append(r.queue, r.current)
-	}
-	return nil
-}
-
-// begin looks through a whole transaction for its end and its version, since an import writes its
-// runs before it names the timetable that they belong to.
-func (r *tailReader) begin(ctx context.Context, at rail.Position, changes Changes) error {
-	next := Transaction{Source: r.source.Number, Was: r.current.Version, Version: r.current.Version}
-	var change Change
-	look := func(at rail.Position, changes Changes) error {
-		if err := changes.Each(&change, noteVersion(&next.Version)); err != nil {
-			return err
-		}
-		if next.At = at; at.Part == 0 {
-			return ErrStop
-		}
-		return nil
-	}
-	err := look(at, changes)
-	if err == nil {
-		_, err = Walk(ctx, r.source, at, look)
-	}
-	switch {
-	case err == nil:
-		return ErrStop // its last part is not journalled yet
-	case errors.Is(err, ErrStop), errors.Is(err, ErrGap):
-		r.current = next
-		return nil
-	}
-	return err
+	return r, held, nil
 }

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seatgrid/seatgrid/api"
-	"github.com/seatgrid/seatgrid/cdc"
+	"github.com/seatgrid/seatgrid/cdc/listener"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/booking"
@@ -144,7 +144,7 @@ func (n *Node) checkSources(ctx context.Context) error {
 		checks.Go(func() error {
 			ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 			defer cancel()
-			if setup, ok := errors.AsType[*source.SetupError](cdc.Check(ctx, db)); ok {
+			if setup, ok := errors.AsType[*source.SetupError](listener.Check(ctx, db)); ok {
 				return setup
 			}
 			return nil

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/seatgrid/seatgrid/cdc"
+	"github.com/seatgrid/seatgrid/cdc/listener"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
@@ -14,7 +15,7 @@ import (
 )
 
 // Placement sorts a checkpoint as the grid does.
-var Placement = cdc.Placement{
+var Placement = listener.Placement{
 	Partitions: grid.Partitions,
 	Run:        func(id rail.RunID) uint8 { return uint8(compute.Hash(id).Partition()) },
 	Document:   func(d rail.DocumentHash) uint8 { return uint8(index.Hash(d).Partition()) },

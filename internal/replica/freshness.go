@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/seatgrid/seatgrid/cdc"
+	"github.com/seatgrid/seatgrid/cdc/listener"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -24,7 +25,7 @@ func refresh(copies *grid.Copies, batch cdc.Batch) {
 }
 
 // maxPendingMarks covers a journal that is as far behind as an answer may be by default.
-const maxPendingMarks = int(15 * time.Second / cdc.HeartbeatEvery)
+const maxPendingMarks = int(15 * time.Second / listener.HeartbeatEvery)
 
 // journalMarks finds how fresh the journal is, for a node that cannot reach the listener. No stored
 // time can prove that, so the node commits marks of its own and watches the journal pass them.
@@ -42,7 +43,7 @@ type sentMark struct {
 // send commits a mark, at most as often as the listener does.
 func (m *journalMarks) send(ctx context.Context) error {
 	now := clock.Now()
-	if now < m.lastSent.Add(cdc.HeartbeatEvery) {
+	if now < m.lastSent.Add(listener.HeartbeatEvery) {
 		return nil
 	}
 	m.lastSent = now

@@ -118,7 +118,7 @@ func loadCheckpoint(ctx context.Context, source *source.DB, checkpoint state.Che
 			*c = emptyCopy()
 			c.Entries[compute.Kind], c.Position = compute.LoadRuns(), checkpoint.Position
 			a.active.Add(p)
-			err := cdc.ReadCheckpoint(ctx, source, checkpoint.ID, uint8(p), a.apply)
+			err := cdc.ReadCheckpoint(ctx, state.JournalOf(source), checkpoint.ID, uint8(p), a.apply)
 			Runs(c).Settle()
 			return err
 		})
@@ -133,7 +133,7 @@ func journalOf(source *source.DB) fetcher {
 	return func(ctx context.Context, after rail.Position) (cdc.Batch, error) {
 		ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 		defer cancel()
-		return cdc.ReadJournal(ctx, source, after)
+		return cdc.ReadJournal(ctx, state.JournalOf(source), after)
 	}
 }
 

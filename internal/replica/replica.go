@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/seatgrid/seatgrid/cdc"
+	"github.com/seatgrid/seatgrid/cdc/listener"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/grid/rpc"
@@ -22,7 +23,7 @@ import (
 
 const (
 	// pullWait is how long the listener holds a pull that it has nothing for.
-	pullWait    = 3 * cdc.HeartbeatEvery
+	pullWait    = 3 * listener.HeartbeatEvery
 	pullTimeout = pullWait + time.Second
 	// pullEvery lets batches grow with load. It is the most that this adds to a commit's delay.
 	pullEvery    = 3 * time.Millisecond
@@ -45,12 +46,13 @@ type Config struct {
 // Replica is this node's copies of one source, and its bid to be that source's listener.
 type Replica struct {
 	Source   *source.DB
-	Listener *cdc.Listener
+	Listener *listener.Listener
 
-	config *Config
-	shelf  *grid.SourceCopies
-	log    *slog.Logger
-	leader atomic.Pointer[state.Leader]
+	config  *Config
+	journal state.Journal
+	shelf   *grid.SourceCopies
+	log     *slog.Logger
+	leader  atomic.Pointer[state.Leader]
 	// step is held to change the shelf, and by whoever needs it to stand still while queries go on.
 	step       sync.Mutex
 	rebuilding sync.Mutex
@@ -67,11 +69,11 @@ type Set []*Replica
 func NewSet(c Config, address grid.Address) (set Set) {
 	for _, source := range c.Cluster.Sources {
 		r := &Replica{
-			config: &c, Source: source, shelf: c.Grid.Copies(source.Number),
+			config: &c, Source: source, journal: state.JournalOf(source), shelf: c.Grid.Copies(source.Number),
 			log: c.Log.With("source", source.Number+1), loaded: make(chan struct{}, 1),
 		}
-		r.Listener = &cdc.Listener{
-			Snapshots: &cdc.Snapshots{Source: source, Key: c.Cluster.DocumentKey(), Placement: Placement, Horizon: c.horizon},
+		r.Listener = &listener.Listener{
+			Snapshots: &listener.Snapshots{Source: source, Journal: r.journal, Key: c.Cluster.DocumentKey(), Placement: Placement, Horizon: c.horizon},
 			Address:   string(address), Log: r.log,
 		}
 		r.leader.Store(&state.Leader{})
@@ -193,7 +195,7 @@ func (r *Replica) readJournal(ctx context.Context, after rail.Position) (cdc.Bat
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	return cdc.ReadJournal(ctx, r.Source, after)
+	return cdc.ReadJournal(ctx, r.journal, after)
 }
 
 // readLeader also learns whether the source can be trusted. The copies of one that cannot stay

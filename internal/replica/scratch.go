@@ -54,7 +54,7 @@ func (s *Scratch) load(ctx context.Context, checkpoint state.Checkpoint, until r
 
 // read takes the journal's next batch, which is empty at its end.
 func (s *Scratch) read(ctx context.Context, at rail.Position) (err error) {
-	if s.batch, err = cdc.ReadJournal(ctx, s.source, at); err != nil || s.batch.End == at {
+	if s.batch, err = cdc.ReadJournal(ctx, state.JournalOf(s.source), at); err != nil || s.batch.End == at {
 		return err
 	}
 	checkpoints, err := state.JournalOf(s.source).Checkpoints(ctx)

@@ -3,7 +3,7 @@ package replica
 import (
 	"time"
 
-	"github.com/seatgrid/seatgrid/cdc"
+	"github.com/seatgrid/seatgrid/cdc/listener"
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
@@ -36,8 +36,8 @@ func (e expiry) ride(run rail.RunID, to rail.Stop) bool {
 
 func (e expiry) run(run rail.RunID) bool { return e.ride(run, rail.MaxStops) }
 
-func (c *Config) horizon() cdc.Horizon {
-	h := cdc.Horizon{Now: c.Now()}
+func (c *Config) horizon() listener.Horizon {
+	h := listener.Horizon{Now: c.Now()}
 	if railway := c.Railway(); railway != nil {
 		// Two days cover time zones, and a later timetable whose trips take longer.
 		h.FirstDay = rail.DateOf(h.Now.Add(-keptFor-railway.LongestTrip()).Time()) - 2

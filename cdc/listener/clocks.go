@@ -1,4 +1,4 @@
-package cdc
+package listener
 
 import (
 	"context"
@@ -6,22 +6,30 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/internal/clock"
+	"github.com/seatgrid/seatgrid/internal/pace"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
 	"github.com/seatgrid/seatgrid/internal/state"
 )
 
-// checkClocks refuses a node whose clock nothing confirms. If Postgres's differs, the end of the
-// journal decides, because the nodes that write it have kept the time since before either moved.
+// checkClocks refuses a node whose clock nothing confirms. If Postgres's clock differs, the end of
+// the journal decides, because the nodes that write it have kept the time since before either moved.
 func checkClocks(ctx context.Context, db *source.DB) error {
 	machine, postgres, err := db.ReadClocks(ctx)
-	if err != nil || clock.Agree(machine, postgres) {
+	if err != nil {
 		return err
 	}
+	if clock.Agree(machine, postgres) {
+		return nil
+	}
 	head, err := state.JournalOf(db).JournalHead(ctx)
-	if err != nil || machine.Sub(head.AsOf()).Abs() <= source.MaxLead {
+	if err != nil {
 		return err
+	}
+	if machine.Sub(head.AsOf()).Abs() <= source.MaxLead {
+		return nil
 	}
 	return &source.SetupError{
 		Problem: fmt.Sprintf("the clocks of this node and %s differ by more than %s", db.Name, clock.MaxSkew),
@@ -37,15 +45,18 @@ func inTheFuture(ctx context.Context, db *source.DB, p rail.Position) (bool, err
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	_, postgres, err := db.ReadClocks(ctx)
-	return err == nil && p.AsOf().Sub(postgres) > source.MaxLead, err
+	if err != nil {
+		return false, err
+	}
+	return p.AsOf().Sub(postgres) > source.MaxLead, nil
 }
 
 // watchTime ends a stream whose positions turn out to be in the future, as happens when every clock
 // was ahead and has been put right. The next stream begins with retimeJournal.
-func watchTime(ctx context.Context, source *source.DB, f *feed) error {
-	for sleep(ctx, time.Second) {
-		// A failure to read the clock is left to the heartbeat to report.
-		if future, _ := inTheFuture(ctx, source, f.end()); future {
+func watchTime(ctx context.Context, db *source.DB, f *feed) error {
+	for pace.Sleep(ctx, time.Second) {
+		// If Postgres's clock cannot be read, the heartbeat fails too, and reports it.
+		if future, _ := inTheFuture(ctx, db, f.end()); future {
 			return errors.New("the journal's times are in the future")
 		}
 	}
@@ -55,31 +66,34 @@ func watchTime(ctx context.Context, source *source.DB, f *feed) error {
 // retimeJournal brings positions that are in the future back to the present. Times never fall along
 // the journal, so otherwise every later commit would share the wrong time, and nothing could be found
 // or pruned by its age. The changes and their order stay as they are; their true times are not known.
-func (l *Listener) retimeJournal(ctx context.Context, lease *state.Lease) error {
-	source := l.Snapshots.Source
+func (t *term) retimeJournal(ctx context.Context) error {
 	checking, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	head, err := state.JournalOf(source).JournalHead(checking)
+	head, err := t.journal.JournalHead(checking)
 	if err != nil {
 		return err
 	}
-	if future, err := inTheFuture(checking, source, head); !future {
-		return err
-	}
-	checkpoints, err := state.JournalOf(source).Checkpoints(checking)
+	future, err := inTheFuture(checking, t.db, head)
 	if err != nil {
 		return err
 	}
-	now, err := source.StreamTime(checking)
+	if !future {
+		return nil
+	}
+	checkpoints, err := t.journal.Checkpoints(checking)
 	if err != nil {
 		return err
 	}
-	l.Log.Warn("the journal's times are in the future, and are being set to the present", "latest", Stamp(head))
-	return lease.Retime(ctx, retimingTo(now, checkpoints), checkpoints)
+	now, err := t.db.StreamTime(checking)
+	if err != nil {
+		return err
+	}
+	t.log.Warn("the journal's times are in the future, and are being set to the present", "latest", cdc.Stamp(head))
+	return t.lease.Retime(ctx, retimingTo(now, checkpoints), checkpoints)
 }
 
-// retimingTo moves every position after now to now. LSNs keep those in order, except across a fresh
-// start of the journal, where they may fall. So each fresh start adds a microsecond.
+// retimingTo moves every position after now to now. Their LSNs keep them in order, except across a
+// fresh start of the journal, where LSNs may fall. So each fresh start adds a microsecond.
 func retimingTo(now int64, checkpoints []state.Checkpoint) state.Retiming {
 	var freshStarts []int64
 	for _, c := range checkpoints {
@@ -97,20 +111,17 @@ func retimingTo(now int64, checkpoints []state.Checkpoint) state.Retiming {
 		}
 		return moved
 	}
-	return state.Retiming{
-		After:    now,
-		Position: move,
-		Batch: func(data []byte) ([]byte, error) {
-			batch, err := DecodeBatch(data)
-			if err != nil {
-				return nil, err
-			}
-			moved := Batch{Prev: move(batch.Prev), End: move(batch.Prev)}
-			err = batch.Each(func(at rail.Position, changes Changes) error {
-				moved.Add(move(at), changes)
-				return nil
-			})
-			return moved.Encode(), err
-		},
+	moveBatch := func(record []byte) ([]byte, error) {
+		batch, err := cdc.DecodeBatch(record)
+		if err != nil {
+			return nil, err
+		}
+		moved := cdc.EmptyBatch(move(batch.Prev))
+		err = batch.Each(func(at rail.Position, changes cdc.Changes) error {
+			moved.Add(move(at), changes)
+			return nil
+		})
+		return moved.Encode(), err
 	}
+	return state.Retiming{After: now, Position: move, Batch: moveBatch}
 }

@@ -1,4 +1,4 @@
-package cdc
+package listener
 
 import (
 	"context"
@@ -9,13 +9,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 func nth(n int) rail.Position { return rail.Position{Time: int64(n), LSN: uint64(n)} }
 
 // drain journals all that a feed has.
-func drain(f *feed) (batches []Batch) {
+func drain(f *feed) (batches []cdc.Batch) {
 	for {
 		batch, n := f.unjournalled(true)
 		if n == 0 {
@@ -29,9 +30,9 @@ func drain(f *feed) (batches []Batch) {
 func TestTheFeedGivesReadersAndJournalEveryTransactionOnce(t *testing.T) {
 	random, f := rand.New(rand.NewPCG(1, 0)), newFeed(nth(0))
 	added, read, journalled := 0, 0, 0
-	follow := func(b Batch, reached *int) {
+	follow := func(b cdc.Batch, reached *int) {
 		require.False(t, nth(*reached).Before(b.Prev))
-		require.NoError(t, b.Each(func(at rail.Position, changes Changes) error {
+		require.NoError(t, b.Each(func(at rail.Position, changes cdc.Changes) error {
 			if nth(*reached).Before(at) {
 				*reached++
 				require.Equal(t, nth(*reached), at)
@@ -44,7 +45,7 @@ func TestTheFeedGivesReadersAndJournalEveryTransactionOnce(t *testing.T) {
 		switch dice := random.IntN(10); {
 		case dice < 7:
 			added++
-			changes := make(Changes, 1+random.IntN(1<<random.IntN(19)))
+			changes := make(cdc.Changes, 1+random.IntN(1<<random.IntN(19)))
 			changes[0] = byte(added)
 			require.NoError(t, f.add(t.Context(), nth(added), changes, 0))
 		case dice < 9:
@@ -65,7 +66,7 @@ func TestTheFeedGivesReadersAndJournalEveryTransactionOnce(t *testing.T) {
 		}
 	}
 	_, err := f.since(t.Context(), nth(0))
-	require.ErrorIs(t, err, ErrTooOld, "a reader that stalls holds no memory")
+	require.ErrorIs(t, err, errTooOld, "a reader that stalls holds no memory")
 }
 
 func TestTheFeedKeepsABoundedNumberOfHeartbeats(t *testing.T) {
@@ -82,7 +83,7 @@ func TestHeartbeatsAloneWaitForAnIdleWrite(t *testing.T) {
 	require.NoError(t, f.add(t.Context(), nth(1), nil, 0))
 	_, n := f.unjournalled(false)
 	require.Zero(t, n)
-	require.NoError(t, f.add(t.Context(), nth(2), Changes{byte(TruncateRuns)}, 0))
+	require.NoError(t, f.add(t.Context(), nth(2), cdc.Changes{byte(cdc.TruncateRuns)}, 0))
 	batch, _ := f.unjournalled(false)
 	require.Equal(t, []rail.Position{nth(0), nth(2)}, []rail.Position{batch.Prev, batch.End})
 }
@@ -90,7 +91,7 @@ func TestHeartbeatsAloneWaitForAnIdleWrite(t *testing.T) {
 func TestAReaderWaitsForTheNextTransaction(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFeed(nth(1))
-		var got Batch
+		var got cdc.Batch
 		go func() { got, _ = f.since(t.Context(), nth(1)) }()
 		synctest.Wait()
 		require.NoError(t, f.add(t.Context(), nth(2), nil, 0))
@@ -107,10 +108,10 @@ func TestAReaderWaitsForTheNextTransaction(t *testing.T) {
 func TestAStalledJournalStopsTheStream(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f, added := newFeed(nth(0)), 0
-		const total = maxUnjournalledBytes/batchBytes + 10
+		const total = maxUnjournalledBytes/cdc.BatchBytes + 10
 		go func() {
 			for ; added < total; added++ {
-				assert.NoError(t, f.add(t.Context(), nth(added+1), make(Changes, batchBytes), 0))
+				assert.NoError(t, f.add(t.Context(), nth(added+1), make(cdc.Changes, cdc.BatchBytes), 0))
 			}
 		}()
 		synctest.Wait()

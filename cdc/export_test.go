@@ -1,0 +1,8 @@
+package cdc
+
+const Format = format
+
+var (
+	AppendChecksum = appendChecksum
+	RecordContent  = recordContent
+)
