@@ -16,7 +16,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
-// entry is a stranger's order as the door would queue it.
+// entry is an order for a new passenger, as admission would queue it.
 func (r railway) entry(legs ...leg) *orderdb.Entry {
 	p, key := strangers(1)[0], r.Store.DocumentKey()
 	hash := key.Hash(rail.Document{Type: p.Type, Number: p.Number})

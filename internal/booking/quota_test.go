@@ -25,8 +25,8 @@ func randomQuotas(random *rand.Rand) string {
 	return text
 }
 
-// pastTheDoor queues an order whatever the grid shows.
-func (r railway) pastTheDoor(l leg) order {
+// placeWithoutPrecheck queues an order whatever the grid shows.
+func (r railway) placeWithoutPrecheck(l leg) order {
 	entry := r.entry(l)
 	_, err := r.Nodes[0].Booking.Place(r.t.Context(), entry)
 	require.NoError(r.t, err)
@@ -47,7 +47,7 @@ func TestExactlyTheSeatsShownCanBeOrdered(t *testing.T) {
 			n := r.remaining(ride)
 			held := r.held(atOnce(n+2, func(int) testcluster.Reply { return r.post(placeAndWait, single(ride)) }))
 			require.Len(t, held, n, "seed %d, step %d, %v under\n%s", seed, step, ride, quotas)
-			require.Equal(t, "sold_out", r.pastTheDoor(ride).outcome())
+			require.Equal(t, "sold_out", r.placeWithoutPrecheck(ride).outcome())
 			sold = append(sold, held...)
 			random.Shuffle(len(sold), func(i, j int) { sold[i], sold[j] = sold[j], sold[i] })
 			keep := len(sold) / 2

@@ -24,7 +24,7 @@ import (
 // racer is one order, and what its sender saw.
 type racer struct {
 	body
-	id string // empty if it was refused at the door
+	id string // empty if it was refused by the precheck
 	// sent and answered are ticks of a clock that all senders share.
 	sent, answered int64
 }
@@ -157,7 +157,7 @@ func TestOrdersRaceWhileAllocatorsAreKilled(t *testing.T) {
 	for _, o := range refused {
 		require.False(t, fits(o), "seats are left for an order that was refused")
 	}
-	t.Logf("%d orders queued, %d refused at the door, %d tickets", rows, len(refused), tickets)
+	t.Logf("%d orders queued, %d refused by the precheck, %d tickets", rows, len(refused), tickets)
 	r.AwaitHealthy()
 	r.RequireVerified(t)
 }

@@ -1,3 +1,5 @@
+// Package report sums up what each run has sold, through any program. It reads the ticket databases and
+// not the grid, so it also works for days that have passed.
 package report
 
 import (
@@ -26,7 +28,7 @@ type Run struct {
 	Revenue  rail.Money `json:"revenue"`
 	Currency string     `json:"currency"`
 	Unpriced int        `json:"unpriced"`
-	// Load is the share of seat-legs that are sold.
+	// Load is the share of seat-legs that are sold. A seat-leg is one seat between two neighbouring stops.
 	Load float64 `json:"load"`
 	Legs []Leg   `json:"legs"`
 }
@@ -41,8 +43,8 @@ type Leg struct {
 
 // ForDay returns the runs of a service day that have live tickets, in order of train.
 func ForDay(ctx context.Context, cluster *source.Cluster, tt *timetable.Timetable, day rail.Date) (reports []Run, err error) {
-	for _, source := range cluster.Sources {
-		runs, err := orderdb.In(source).Sales(ctx, day)
+	for _, db := range cluster.Sources {
+		runs, err := orderdb.In(db).Sales(ctx, day)
 		if err != nil {
 			return nil, err
 		}
@@ -58,7 +60,14 @@ func ForDay(ctx context.Context, cluster *source.Cluster, tt *timetable.Timetabl
 
 // reportOf takes stops and seats from the run's own row, because the timetable may have dropped an old run.
 func reportOf(tt *timetable.Timetable, run *orderdb.RunSales) Run {
-	r := Run{ServiceDate: run.Run.Date().String(), Train: run.TripID, TripID: run.TripID, Status: run.Status, Seats: run.Seats, Currency: tt.Currency}
+	r := Run{
+		ServiceDate: run.Run.Date().String(),
+		Train:       run.TripID,
+		TripID:      run.TripID,
+		Status:      run.Status,
+		Seats:       run.Seats,
+		Currency:    tt.Currency,
+	}
 	for i, to := range run.Stations[1:] {
 		r.Legs = append(r.Legs, Leg{From: run.Stations[i], To: to})
 	}
@@ -68,13 +77,16 @@ func reportOf(tt *timetable.Timetable, run *orderdb.RunSales) Run {
 	}
 	seatLegs := 0
 	for _, s := range run.Sales {
-		r.Sold, r.Held, r.Revenue = r.Sold+s.Sold, r.Held+s.Held, r.Revenue+rail.Money(s.Hundredths)
+		r.Sold += s.Sold
+		r.Held += s.Held
+		r.Revenue += rail.Money(s.Hundredths)
 		for leg := s.From - 1; leg < s.To-1; leg++ {
 			r.Legs[leg].Sold += s.Sold
 			seatLegs += s.Sold
 		}
 		r.Unpriced += s.Unpriced
 	}
+	// Shares are rounded to four decimal places.
 	share := func(sold, of int) float64 { return math.Round(1e4*float64(sold)/float64(of)) / 1e4 }
 	for i := range r.Legs {
 		r.Legs[i].Load = share(r.Legs[i].Sold, r.Seats)

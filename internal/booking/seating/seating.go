@@ -1,3 +1,5 @@
+// Package seating chooses which of the seats on sale a party gets. [NewLayout] prepares a consist once,
+// [Layouts] caches the result, and [Layout.Choose] makes each choice. It does no I/O.
 package seating
 
 import (
@@ -22,10 +24,10 @@ func featureOf(wish orderdb.Wish) features {
 	return 0
 }
 
-// Layout says where each seat of a consist is.
-type Layout []spot
+// Layout says where each seat of a consist is. Its index is the rail.Seat.
+type Layout []seatPlace
 
-type spot struct {
+type seatPlace struct {
 	// row is the seat's number in a coach without rows.
 	coach, row int32
 	features   features
@@ -36,7 +38,7 @@ func NewLayout(c *timetable.Consist) (l Layout) {
 	for _, class := range c.Classes {
 		for i := range rail.Seat(class.Seats) {
 			place := c.Locate(class.First + i)
-			s := spot{int32(place.Coach), int32(place.Row), featureOf(orderdb.Wish(place.Berth))}
+			s := seatPlace{int32(place.Coach), int32(place.Row), featureOf(orderdb.Wish(place.Berth))}
 			if place.Row == 0 {
 				s.row = int32(place.Number)
 			}
@@ -71,33 +73,45 @@ const (
 	perCoachApart  = 1 << 52
 )
 
-// Choose returns a seat for each passenger, out of at least as many that are on sale. It tries every
-// run of neighbours among those, and takes the best: fewest coaches, fewest rows, most wishes met,
-// and then the tightest fit, which leaves long gaps for long rides.
+// Choose returns a seat for each passenger. onSale must be in order, and have at least as many seats as
+// the party needs.
+//
+// It slides a window of the party's size along onSale, and takes the window with the lowest score: the
+// fewest coaches, then the fewest rows, the most wishes met, the most seats that quotas keep, and the
+// tightest fit, which leaves long gaps for long rides. The window's sums are updated as seats enter and
+// leave it, so a choice takes one pass.
 func (l Layout) Choose(seats *compute.Seats, onSale []rail.Seat, p Party) []rail.Seat {
 	var (
+		// wanted counts the party's wishes, and offered the window's seats that meet each.
 		wanted, offered [len(Wishes)]int64
-		costs           [MaxParty]int64
-		cost, coaches   int64
-		best, bestScore = 0, int64(-1)
+		// costs is a ring with the cost of each seat in the window, and cost is their sum.
+		costs [MaxParty]int64
+		cost  int64
+		// coachChanges counts the neighbours in the window that are in different coaches.
+		coachChanges int64
+		// best is the first index of the best window so far.
+		best      int
+		bestScore int64 = -1
 	)
 	for _, wish := range p.Wishes {
 		tally(&wanted, featureOf(wish), +1)
 	}
 	for last, seat := range onSale {
-		first, slot := last-p.Size+1, &costs[last%p.Size]
+		first := last - p.Size + 1
+		slot := &costs[last%p.Size]
 		cost -= *slot
 		*slot = p.cost(seats, seat)
 		cost += *slot
 		if last > 0 && l[seat].coach != l[onSale[last-1]].coach {
-			coaches++
+			coachChanges++
 		}
 		if first > 0 && l[onSale[first]].coach != l[onSale[first-1]].coach {
-			coaches--
+			coachChanges--
 		}
 		var unmet int64
 		if len(p.Wishes) > 0 {
-			if tally(&offered, l[seat].features, +1); first > 0 {
+			tally(&offered, l[seat].features, +1)
+			if first > 0 {
 				tally(&offered, l[onSale[first-1]].features, -1)
 			}
 			for i := range wanted {
@@ -105,27 +119,32 @@ func (l Layout) Choose(seats *compute.Seats, onSale []rail.Seat, p Party) []rail
 			}
 		}
 		if first < 0 {
-			continue
+			continue // the window is not full yet
 		}
-		score := coaches*perCoachApart + unmet*perWishUnmet + cost + int64(int(seat-onSale[first])+1-p.Size)*perSeatBetween
-		if coaches == 0 {
+		seatsBetween := int64(int(seat-onSale[first]) + 1 - p.Size)
+		score := coachChanges*perCoachApart + unmet*perWishUnmet + cost + seatsBetween*perSeatBetween
+		if coachChanges == 0 {
 			score += int64(l[seat].row-l[onSale[first]].row) * perRowApart
 		}
 		if bestScore < 0 || score < bestScore {
-			if best, bestScore = first, score; score == 0 {
-				break
-			}
+			best, bestScore = first, score
+		}
+		if score == 0 {
+			break // nothing can beat it
 		}
 	}
-	return l.deal(slices.Clone(onSale[best:best+p.Size]), p.Wishes)
+	return l.matchWishes(slices.Clone(onSale[best:best+p.Size]), p.Wishes)
 }
 
+// tally adds n to the count of each feature in f.
 func tally(counts *[len(Wishes)]int64, f features, n int64) {
 	for i := range counts {
 		counts[i] += int64(f>>i&1) * n
 	}
 }
 
+// cost is the part of a score that one seat has by itself: the free legs that the ride would leave on
+// either side of it, and whether it is open to all rides when the party could have had a kept one.
 func (p *Party) cost(seats *compute.Seats, seat rail.Seat) int64 {
 	first, last := seats.Gap(seat, p.From, p.To)
 	cost := int64(last-first-(p.To-p.From)) * perLegWasted
@@ -135,13 +154,14 @@ func (p *Party) cost(seats *compute.Seats, seat rail.Seat) int64 {
 	return cost
 }
 
-// deal orders the seats so that as many passengers as can have their wish.
-func (l Layout) deal(seats []rail.Seat, wishes []orderdb.Wish) []rail.Seat {
+// matchWishes orders the seats so that as many passengers as can have their wish.
+func (l Layout) matchWishes(seats []rail.Seat, wishes []orderdb.Wish) []rail.Seat {
 	var granted [MaxParty]bool
 	for passenger, wish := range wishes {
 		for i, seat := range seats {
 			if !granted[i] && l[seat].features&featureOf(wish) != 0 {
-				seats[passenger], seats[i], granted[passenger] = seat, seats[passenger], true
+				seats[passenger], seats[i] = seats[i], seats[passenger]
+				granted[passenger] = true
 				break
 			}
 		}

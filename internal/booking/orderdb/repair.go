@@ -51,7 +51,7 @@ type LossCheck struct {
 	CheckedAt time.Time
 }
 
-// LossCheck reads the source's record.
+// LossCheck reads the source's record of its last check, and compares it with the present server.
 func (s Store) LossCheck(ctx context.Context) (check LossCheck, err error) {
 	err = s.db.Pool.QueryRow(ctx, `SELECT seatgrid.server_start(), server_start <> seatgrid.server_start(), checked_at FROM seatgrid.order_check`).
 		Scan(&check.Server, &check.Due, &check.CheckedAt)
@@ -75,10 +75,10 @@ type LinkedOrder struct {
 // NumberAt returns a number below that of every order appended after a time.
 func NumberAt(t time.Time) Number { return Number(t.UnixMicro()) }
 
-// LinkedOrders returns, in order, up to most of the heads and parts that follow a number.
-func (s Store) LinkedOrders(ctx context.Context, after Number, most int) ([]LinkedOrder, error) {
+// LinkedOrders returns, in order, up to limit of the heads and parts that follow a number.
+func (s Store) LinkedOrders(ctx context.Context, after Number, limit int) ([]LinkedOrder, error) {
 	rows, _ := s.db.Pool.Query(ctx, `
-		SELECT id, number, request FROM seatgrid.orders WHERE number > $1 AND (is_part OR run_id = 0) ORDER BY number LIMIT $2`, after, most)
+		SELECT id, number, request FROM seatgrid.orders WHERE number > $1 AND (is_part OR run_id = 0) ORDER BY number LIMIT $2`, after, limit)
 	orders, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (order LinkedOrder, err error) {
 		err = row.Scan(&order.ID, &order.Number, &order.Request)
 		return order, err

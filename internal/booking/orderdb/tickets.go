@@ -54,7 +54,8 @@ func (s Store) OwnedTicket(ctx context.Context, id rail.TicketID) (*OwnedTicket,
 		Scan(&t.SoldTicket, &t.Document.Type, &t.Document.Number, &t.Name)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, s.db.Wrap(err)
 	}
 	return t, nil

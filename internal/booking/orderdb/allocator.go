@@ -15,25 +15,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
-// AllocatorEpoch rises with each change of allocator, also across a restore from backup.
-type AllocatorEpoch int64
-
-// HoldAllocator takes or renews the allocator's lease. It returns zero while another holder has it.
-func (l Leases) HoldAllocator(ctx context.Context, holder string, term time.Duration) (epoch AllocatorEpoch, err error) {
-	// A renewal that is lost in a crash costs nothing, so it need not wait for the disk.
-	err = l.cluster.First().Pool.QueryRow(ctx, `
-		UPDATE seatgrid.allocator_lease SET holder = $1, ends_at = corrected + $2::interval,
-		       epoch = CASE WHEN holder = $1 THEN epoch ELSE greatest(epoch + 1, (extract(epoch FROM corrected) * 1e6)::bigint) END
-		FROM (SELECT now() + seatgrid.clock_correction($3) AS corrected) clock
-		WHERE holder = $1 OR ends_at <= corrected RETURNING epoch, set_config('synchronous_commit', 'off', true)`,
-		holder, term, l.cluster.Clock.Now()).Scan(&epoch, nil)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return 0, nil
-	}
-	return epoch, l.cluster.First().Wrap(err)
-}
-
-// Why a batch was not written.
+// These errors say why a batch was not written.
 var (
 	ErrDeposed      = errors.New("another allocator has taken over")
 	ErrOrderChanged = errors.New("an order or run changed meanwhile")
@@ -54,21 +36,15 @@ var decisionErrors = map[string]error{
 	pgerrcode.ForeignKeyViolation: ErrOtherVersion, // an import has just renamed, withdrawn or removed the run
 }
 
-// Fence waits for any batch of an earlier allocator, and refuses all its later ones.
-func (s Store) Fence(ctx context.Context, epoch AllocatorEpoch) error {
-	tag, err := s.db.Pool.Exec(ctx, `UPDATE seatgrid.allocator_fence SET epoch = $1 WHERE epoch <= $1`, epoch)
-	if err == nil && tag.RowsAffected() == 0 {
-		err = ErrDeposed
-	}
-	return s.db.Wrap(err)
-}
-
-// Work is all that an idle allocator has to ask.
+// Work is everything that an idle allocator polls for, so that a poll is one query.
 type Work struct {
 	// Started changes when the server restarts, after which it may have another history.
-	Started                      time.Time
-	Epoch                        AllocatorEpoch
-	Last                         Number
+	Started time.Time
+	// Epoch is that of the source's fence.
+	Epoch AllocatorEpoch
+	// Last is the number of the newest order.
+	Last Number
+	// These say that there is work for ExpireOrders, UnsettledOrders and ClaimEvents.
 	Expired, Unsettled, EventDue bool
 }
 
@@ -92,11 +68,11 @@ type Pending struct {
 	Documents Documents
 }
 
-// PendingOrders returns, in order, up to most of the queued and waitlisted orders that follow a number.
-func (s Store) PendingOrders(ctx context.Context, after Number, most int) ([]*Pending, error) {
+// PendingOrders returns, in order, up to limit of the queued and waitlisted orders that follow a number.
+func (s Store) PendingOrders(ctx context.Context, after Number, limit int) ([]*Pending, error) {
 	rows, _ := s.db.Pool.Query(ctx, `
 		SELECT id, number, status = 'queued', request::text, documents FROM seatgrid.orders
-		WHERE status IN ('queued', 'waitlisted') AND number > $1 AND run_id <> 0 ORDER BY number LIMIT $2`, after, most)
+		WHERE status IN ('queued', 'waitlisted') AND number > $1 AND run_id <> 0 ORDER BY number LIMIT $2`, after, limit)
 	pending, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*Pending, error) {
 		var (
 			p       = &Pending{Status: OrderWaitlisted}
@@ -130,9 +106,9 @@ func (s Store) RereadStatuses(ctx context.Context, orders []*Pending) error {
 	return s.db.Wrap(err)
 }
 
-// ExpireOrders ends up to most holds whose time is up, and returns them.
-func (s Store) ExpireOrders(ctx context.Context, most int, terms Terms) ([]OrderID, error) {
-	return s.orderIDs(ctx, `SELECT seatgrid.expire_orders($1, $2, seatgrid.clock_correction($3))`, most, terms.Notify, s.db.Clock.Now())
+// ExpireOrders ends up to limit holds whose time is up, and returns them.
+func (s Store) ExpireOrders(ctx context.Context, limit int, terms Terms) ([]OrderID, error) {
+	return s.orderIDs(ctx, `SELECT seatgrid.expire_orders($1, $2, seatgrid.clock_correction($3))`, limit, terms.Notify, s.db.Clock.Now())
 }
 
 // UnsettledOrders returns the heads whose parts may not have followed them.
@@ -140,7 +116,8 @@ func (s Store) UnsettledOrders(ctx context.Context) ([]OrderID, error) {
 	return s.orderIDs(ctx, `SELECT id FROM seatgrid.orders WHERE NOT settled ORDER BY number`)
 }
 
-// Taken is the seat and stops of a live ticket.
+// Taken packs the seat and stops of a live ticket as seat<<16 | from<<8 | to, so that a run's tickets
+// travel as one array of integers.
 type Taken int32
 
 // Unpack returns its fields.
@@ -182,6 +159,8 @@ type Decision struct {
 
 // Decide writes decisions that were made under a version of the timetable, all or none.
 func (s Store) Decide(ctx context.Context, epoch AllocatorEpoch, version rail.Version, terms Terms, decisions []Decision) error {
+	// The batch travels as one array for each column. The seats of all orders share coaches, seats and
+	// fares, and firsts and lasts give each order's range there, counted from 1 as in SQL.
 	n := len(decisions)
 	var (
 		ids                      = make(pgtype.FlatArray[OrderID], n)
@@ -193,17 +172,22 @@ func (s Store) Decide(ctx context.Context, epoch AllocatorEpoch, version rail.Ve
 	)
 	for i := range decisions {
 		d := &decisions[i]
-		ids[i], befores[i], afters[i], reasons[i] = d.Order.ID, string(d.Order.Status), string(d.Status), string(d.Reason)
+		ids[i] = d.Order.ID
+		befores[i], afters[i] = string(d.Order.Status), string(d.Status)
+		reasons[i] = string(d.Reason)
 		froms[i], tos[i] = int16(d.Order.Legs[0].From), int16(d.Order.Legs[0].To)
 		firsts[i], lasts[i] = int32(len(seats)+1), int32(len(seats)+len(d.Seats))
-		fare := int64(-1)
+		fare := int64(-1) // stored as NULL
 		if d.HasFare {
 			fare = int64(d.Fare)
 		}
 		for _, seat := range d.Seats {
 			place := d.Trip.Consist.Locate(seat)
-			trips[i], classes[i] = d.Trip.ID, d.Trip.Consist.Classes[place.Class].Name
-			coaches, seats, fares = append(coaches, int16(place.Coach)), append(seats, int16(place.Number)), append(fares, fare)
+			trips[i] = d.Trip.ID
+			classes[i] = d.Trip.Consist.Classes[place.Class].Name
+			coaches = append(coaches, int16(place.Coach))
+			seats = append(seats, int16(place.Number))
+			fares = append(fares, fare)
 		}
 	}
 	_, err := s.db.Pool.Exec(ctx, `

@@ -12,7 +12,7 @@ import (
 // EventID names an event within its source.
 type EventID int64
 
-// Event is a change of an order's status that the operator has yet to hear of.
+// Event is a change of an order's status that no webhook has yet delivered.
 type Event struct {
 	ID     EventID
 	Order  OrderID
@@ -21,15 +21,15 @@ type Event struct {
 	At     time.Time
 }
 
-// ClaimEvents returns up to most events that are due, and puts their next attempt off: by a second
+// ClaimEvents returns up to limit events that are due, and puts their next attempt off: by a second
 // at first, then twice as long each time, up to an hour.
-func (s Store) ClaimEvents(ctx context.Context, most int) ([]Event, error) {
+func (s Store) ClaimEvents(ctx context.Context, limit int) ([]Event, error) {
 	events, err := source.CollectReplicated(ctx, s.db, pgx.RowToStructByPos[Event], `
 		WITH claimed AS (
 			UPDATE seatgrid.order_events SET attempts = attempts + 1, due_at = now() + least(2 ^ least(attempts, 12), 3600) * interval '1 second'
 			WHERE id = ANY (ARRAY(SELECT id FROM seatgrid.order_events WHERE due_at <= now() ORDER BY due_at LIMIT $1 FOR UPDATE SKIP LOCKED))
 			RETURNING id, order_id, status, reason, happened_at)
-		SELECT * FROM claimed ORDER BY id`, most)
+		SELECT * FROM claimed ORDER BY id`, limit)
 	return events, s.db.Wrap(err)
 }
 

@@ -1,0 +1,23 @@
+// Package orderdb is the SQL of selling. A [Store] reads and writes the orders of one source. Steps that
+// must be atomic are SQL functions, which the source's migrations define.
+//
+// An order of one leg is one row of seatgrid.orders. An order of several legs, or a change, is a head,
+// which callers see, and a part for each leg, which lives in the source of that leg's run. A row's
+// status only moves forward:
+//
+//	queued      → held, waitlisted, rejected or cancelled
+//	waitlisted  → held, rejected, cancelled or expired
+//	held        → paid, cancelled or expired
+//
+// The head of a change goes from queued straight to paid. Only the repair after a failover takes other steps.
+//
+// The files are:
+//
+//   - id.go, types.go: an order's id, statuses, reasons and content.
+//   - orders.go: appending, reading and moving orders, which any node does.
+//   - fencing.go: the allocator's lease and each source's fence.
+//   - allocator.go: what the allocator reads, and the write of a batch.
+//   - tickets.go: single tickets, and sums for reports.
+//   - events.go: the outbox of webhooks.
+//   - repair.go: finding and mending the damage of a failover.
+package orderdb
