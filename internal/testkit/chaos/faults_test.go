@@ -24,7 +24,7 @@ var (
 	overSeveralSales     = []time.Duration{2 * time.Second}
 )
 
-// resource is what a fault needs to itself, besides its hosts.
+// resource is something, besides a host, that only one of the faults in a round may use.
 type resource uint8
 
 const (
@@ -36,12 +36,12 @@ const (
 // fault is one kind of trouble. It undoes itself, unless it changes the number of nodes.
 type fault struct {
 	name string
-	// victims is how many running nodes it takes; everyone takes all.
+	// victims is how many running nodes it affects, or the constant everyone.
 	victims int
 	// grows is how it changes the number of nodes. One that adds a node takes an idle host.
 	grows int
 	needs resource
-	// holds is how long it lasts the first times. After those the seed decides.
+	// holds gives how long it lasts on its first occurrences. Later durations are random.
 	holds []time.Duration
 	do    func(*strike) error
 }
@@ -57,7 +57,7 @@ type strike struct {
 	hold   time.Duration
 }
 
-// round is strikes that overlap.
+// round is a set of strikes that run at the same time.
 type round struct {
 	*traffic
 	strikes []*strike
@@ -85,7 +85,7 @@ var faults = []fault{
 		return nil
 	}},
 	{name: "join", grows: 1, do: func(s *strike) error { return s.start(s.hosts[0]) }},
-	{name: "die while joining, then join", grows: 1, do: (*strike).stumbleIn},
+	{name: "die while joining, then join", grows: 1, do: (*strike).crashWhileJoining},
 	{name: "leave", victims: 1, grows: -1, do: func(s *strike) error { return s.hosts[0].terminate() }},
 	{name: "die for good", victims: 1, grows: -1, do: func(s *strike) error { return s.hosts[0].kill() }},
 	{name: "split one from the rest", victims: 1, needs: network, holds: []time.Duration{noticed}, do: (*strike).splitOff},
@@ -122,8 +122,8 @@ func (r *round) start(h *host) error {
 	}
 }
 
-// stumbleIn kills a node a moment after it opens Olric's port, and starts it again.
-func (s *strike) stumbleIn() error {
+// crashWhileJoining kills a node a moment after it opens Olric's port, and starts it again.
+func (s *strike) crashWhileJoining() error {
 	h := s.hosts[0]
 	n, err := process.Start(h.spec)
 	if err != nil {

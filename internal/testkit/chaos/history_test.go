@@ -18,8 +18,8 @@ type ticket struct {
 	passenger int
 }
 
-// runState is the live tickets of a run or a passenger after one transaction. That committed no sooner
-// than sent, and no later than known.
+// runState is the live tickets of a run or a passenger after one transaction. The transaction
+// committed at some moment between sent and known.
 type runState struct {
 	tickets     []ticket
 	sent, known time.Time

@@ -16,12 +16,14 @@ import (
 
 const (
 	writeEvery = 40 * time.Millisecond
-	// A party travels together, so half of a transaction gives counts that no state had.
+	// party is how many tickets a transaction sells or ends together. A reply that showed only some
+	// of them would have counts that the run never had, which the checker catches.
 	party      = 3
 	maxParties = 8
 )
 
-// writer alone changes some runs and some passengers, one transaction at a time.
+// writer changes some runs and passengers, one transaction at a time. Nothing else changes them,
+// so it knows every state that they have had.
 type writer struct {
 	*traffic
 	number     int
@@ -31,8 +33,8 @@ type writer struct {
 	passengers []int
 	// stepping is held throughout a step, and by a failover.
 	stepping sync.Mutex
-	// Postgres keeps the length of committed. That settles a commit whose reply was lost, and tells
-	// which commits a failover has lost.
+	// Each transaction also stores the length of committed in public.writers. From that number the
+	// writer learns the outcome of a commit whose reply was lost, and which commits a failover has lost.
 	committed     []transaction
 	inDoubt, lost int
 }
@@ -54,7 +56,8 @@ func (w *writer) run(ctx context.Context) {
 func (w *writer) step() {
 	w.stepping.Lock()
 	defer w.stepping.Unlock()
-	run, passenger := pick(w.random, w.own), pick(w.random, w.passengers)
+	run := pick(w.random, w.own)
+	passenger := pick(w.random, w.passengers)
 	live := w.runs[run].live()
 	var ended, sold []ticket
 	if len(live) >= party*maxParties || len(live) > 0 && w.random.IntN(2) == 0 {

@@ -50,8 +50,10 @@ func RemainingAll(ctx context.Context, q Querier, rides []Ride) ([]Count, error)
 	var days []time.Time
 	var froms, tos []int16
 	for _, r := range rides {
-		trips, days = append(trips, r.TripID), append(days, r.Day.UTC())
-		froms, tos = append(froms, int16(r.From)), append(tos, int16(r.To))
+		trips = append(trips, r.TripID)
+		days = append(days, r.Day.UTC())
+		froms = append(froms, int16(r.From))
+		tos = append(tos, int16(r.To))
 	}
 	// OFFSET 0 keeps the planner to index probes for each ride, whatever its statistics say.
 	rows, _ := q.Query(ctx, `
@@ -122,7 +124,7 @@ func LiveTickets(ctx context.Context, cluster *source.Cluster, document rail.Doc
 	return tickets[0], nil
 }
 
-// folded spells a column without spaces, full-width characters or lower case.
+// folded returns SQL for a column's text without spaces, full-width characters or lower case.
 func folded(column string) string {
 	return `upper(regexp_replace(normalize(` + column + `, NFKC), '[\s\u200b-\u200f\ufeff]', '', 'g'))`
 }
@@ -131,7 +133,8 @@ func folded(column string) string {
 func LiveTicketsAll(ctx context.Context, cluster *source.Cluster, documents []rail.Document) ([][]Ticket, error) {
 	var types, numbers []string
 	for _, d := range documents {
-		types, numbers = append(types, d.Type), append(numbers, d.Number)
+		types = append(types, d.Type)
+		numbers = append(numbers, d.Number)
 	}
 	tickets := make([][]Ticket, len(documents))
 	for _, source := range cluster.Sources {
