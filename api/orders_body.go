@@ -1,6 +1,7 @@
 package api
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -9,22 +10,15 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/internal/booking"
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
-type orderLeg struct {
-	TripID      string    `json:"trip_id"`
-	ServiceDate string    `json:"service_date"`
-	From        rail.Stop `json:"from_stop"`
-	To          rail.Stop `json:"to_stop"`
-	Class       string    `json:"class"`
-}
-
 // postedLeg is a leg with whatever else its object held, such as the times and fare of a journey's leg.
 type postedLeg struct {
-	orderLeg
+	wire.OrderLeg
 	Others map[string]jsontext.Value `json:",inline"`
 }
 
@@ -32,10 +26,10 @@ type postedLeg struct {
 var notOfALeg = []string{"legs", "passengers", "id_type", "id_number", "name", "wish", "type", "coach", "seat", "seats"}
 
 // check refuses an extra field that the caller must expect to have an effect. A caller may post a row of
-// availability or a journey's leg as it is, so extra fields are ignored when all five of orderLeg are
+// availability or a journey's leg as it is, so extra fields are ignored when all five of an OrderLeg are
 // there. If one of the five is missing, an extra field is probably a misspelling of it.
 func (l *postedLeg) check(at jsontext.Pointer) error {
-	whole := l.TripID != "" && l.ServiceDate != "" && l.From != 0 && l.To != 0 && l.Class != ""
+	whole := l.TripID != "" && l.ServiceDate != "" && l.FromStop != 0 && l.ToStop != 0 && l.Class != ""
 	for _, name := range slices.Sorted(maps.Keys(l.Others)) {
 		// A journey's leg has a waitlist too, but as a list of classes.
 		asksToWait := name == "waitlist" && l.Others[name].Kind() == 't'
@@ -50,17 +44,31 @@ func (l *postedLeg) check(at jsontext.Pointer) error {
 // rowFields is what a row of availability has beside the fields of a leg.
 var rowFields = []string{"train", "from", "to", "departs", "arrives", "remaining", "waitlist", "on_sale_at", "fare"}
 
-type orderPassenger struct {
-	Type   string       `json:"id_type"`
-	Number string       `json:"id_number"`
-	Name   string       `json:"name"`
-	Wish   orderdb.Wish `json:"wish"`
+// request checks the leg, which stands at a place in its body, and returns it as package booking takes it.
+func (l *postedLeg) request(at jsontext.Pointer) (booking.LegRequest, error) {
+	from, err := postedStop(l.FromStop, at.AppendToken("from_stop"))
+	if err != nil {
+		return booking.LegRequest{}, err
+	}
+	to, err := postedStop(l.ToStop, at.AppendToken("to_stop"))
+	if err != nil {
+		return booking.LegRequest{}, err
+	}
+	return booking.LegRequest{TripID: l.TripID, ServiceDate: l.ServiceDate, From: from, To: to, Class: l.Class}, l.check(at)
 }
 
+// postedStop refuses a number that does not fit a rail.Stop. Zero stands for a stop that was left out.
+func postedStop(number int, at jsontext.Pointer) (rail.Stop, error) {
+	if number < 0 || number > rail.MaxStops {
+		return 0, badRequest(fmt.Sprintf("%s is out of range; it takes a whole number from 1 to %d", fieldPath(at), rail.MaxStops))
+	}
+	return rail.Stop(number), nil
+}
+
+// orderBody is a wire.NewOrder whose legs keep their extra fields.
 type orderBody struct {
-	Legs       []postedLeg      `json:"legs"`
-	Passengers []orderPassenger `json:"passengers"`
-	Waitlist   bool             `json:"waitlist"`
+	wire.NewOrder
+	Legs []postedLeg `json:"legs"`
 }
 
 // readOrder decodes the body of a new order.
@@ -75,13 +83,14 @@ func readOrder(c *gin.Context) (*booking.OrderRequest, error) {
 		Waitlist:   body.Waitlist,
 	}
 	for i := range body.Legs {
-		if err := body.Legs[i].check(jsontext.Pointer("/legs/" + strconv.Itoa(i))); err != nil {
+		leg, err := body.Legs[i].request(jsontext.Pointer("/legs/" + strconv.Itoa(i)))
+		if err != nil {
 			return nil, err
 		}
-		request.Legs[i] = booking.LegRequest(body.Legs[i].orderLeg)
+		request.Legs[i] = leg
 	}
-	for i, passenger := range body.Passengers {
-		request.Passengers[i] = booking.Passenger(passenger)
+	for i, p := range body.Passengers {
+		request.Passengers[i] = booking.Passenger{Type: p.Type, Number: p.Number, Name: p.Name, Wish: orderdb.Wish(p.Wish)}
 	}
 	return request, nil
 }
@@ -89,14 +98,16 @@ func readOrder(c *gin.Context) (*booking.OrderRequest, error) {
 // readChange decodes the body of a change to a ticket.
 func readChange(c *gin.Context, ticket rail.TicketID) (booking.ChangeRequest, error) {
 	var body struct {
-		postedLeg
-		Wish orderdb.Wish `json:"wish"`
+		wire.Change
+		Others map[string]jsontext.Value `json:",inline"`
 	}
 	if err := readJSON(c, MaxBodyBytes, &body); err != nil {
 		return booking.ChangeRequest{}, err
 	}
-	if err := body.check(""); err != nil {
+	posted := postedLeg{OrderLeg: body.OrderLeg, Others: body.Others}
+	leg, err := posted.request("")
+	if err != nil {
 		return booking.ChangeRequest{}, err
 	}
-	return booking.ChangeRequest{Ticket: ticket, Leg: booking.LegRequest(body.orderLeg), Wish: body.Wish}, nil
+	return booking.ChangeRequest{Ticket: ticket, Leg: leg, Wish: orderdb.Wish(body.Wish)}, nil
 }

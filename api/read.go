@@ -118,5 +118,3 @@ func (s *Server) asOf(stamp *grid.Stamp) int64 {
 	}
 	return s.config.Cluster.Clock.TimeOf(stamp.AsOf).UnixMicro()
 }
-
-func localTime(t time.Time) string { return t.Format("2006-01-02T15:04:05-07:00") }

@@ -82,8 +82,3 @@ func idempotencyKey(c *gin.Context) (string, error) {
 	}
 	return key, nil
 }
-
-// passenger is how an order names a document.
-type passenger wire.Document
-
-func (p passenger) document() rail.Document { return documentIn(wire.Document(p)) }
