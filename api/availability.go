@@ -20,7 +20,7 @@ func (s *Server) availability(c *gin.Context) error {
 	if err := s.parse(c, &p); err != nil {
 		return err
 	}
-	buf := getWork()
+	buf := getBuffers()
 	defer buf.release()
 	if _, err := s.renderAvailability(c.Request.Context(), &p, buf); err != nil {
 		return err
@@ -31,8 +31,8 @@ func (s *Server) availability(c *gin.Context) error {
 
 // renderAvailability writes an answer into buf.body, and leaves its rides in buf.rides. It returns
 // where the stamp ends: what follows stays the same for as long as the seats do.
-func (s *Server) renderAvailability(ctx context.Context, p *parameters, buf *work) (stampEnd int, err error) {
-	err = s.read(ctx, p, func(r reading) error {
+func (s *Server) renderAvailability(ctx context.Context, p *parameters, buf *requestBuffers) (stampEnd int, err error) {
+	err = s.read(ctx, p, func(r readView) error {
 		query, err := r.resolve(&p.query)
 		if err != nil {
 			return err
@@ -59,7 +59,7 @@ func (s *Server) renderAvailability(ctx context.Context, p *parameters, buf *wor
 	return stampEnd, err
 }
 
-func (s *Server) rowOptions(r *reading, class string) render.RowOptions {
+func (s *Server) rowOptions(r *readView, class string) render.RowOptions {
 	return render.RowOptions{Class: class, Now: r.now, WaitlistClosedUntil: r.now.Add(s.settings.Load().WaitlistCutoff)}
 }
 
@@ -72,7 +72,7 @@ type resolvedQuery struct {
 }
 
 // resolve checks a query. If it has no date, it is for today at the boarding station.
-func (r *reading) resolve(q *wire.Query) (resolved resolvedQuery, err error) {
+func (r *readView) resolve(q *wire.Query) (resolved resolvedQuery, err error) {
 	if q.From == "" || q.To == "" {
 		return resolved, badRequest("give from and to: a city, stop id, stop code or name")
 	}
@@ -102,7 +102,7 @@ func (r *reading) resolve(q *wire.Query) (resolved resolvedQuery, err error) {
 }
 
 // checkClass refuses the name of a class that no train has.
-func (r *reading) checkClass(name string) error {
+func (r *readView) checkClass(name string) error {
 	classes := r.text.ClassNames()
 	if name == "" || slices.ContainsFunc(classes, func(known string) bool { return strings.EqualFold(known, name) }) {
 		return nil
@@ -113,7 +113,7 @@ func (r *reading) checkClass(name string) error {
 }
 
 // appendRides adds the rides that a query asks for and that have not left.
-func (r *reading) appendRides(rides []timetable.Ride, q *resolvedQuery) []timetable.Ride {
+func (r *readView) appendRides(rides []timetable.Ride, q *resolvedQuery) []timetable.Ride {
 	start := len(rides)
 	rides = r.Rides(rides, q.from, q.to, q.date)
 	found := rides[start:]
@@ -130,7 +130,7 @@ func (r *reading) appendRides(rides []timetable.Ride, q *resolvedQuery) []timeta
 }
 
 // count asks the grid for the rides' seats. Those of rides[i] are then in buf.count.Remaining(i).
-func (s *Server) count(ctx context.Context, r *reading, buf *work, rides []timetable.Ride) error {
+func (s *Server) count(ctx context.Context, r *readView, buf *requestBuffers, rides []timetable.Ride) error {
 	buf.count.Start(r.Railway, r.now, r.fresh)
 	buf.count.AddRides(rides)
 	err := buf.count.Ask(ctx, s.config.Grid)

@@ -48,9 +48,9 @@ func (s *Server) batch(c *gin.Context) error {
 		return problem(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("%d queries are more than the limit of %d in a batch", n, MaxBatchQueries))
 	}
 	ctx := c.Request.Context()
-	buf := getWork()
+	buf := getBuffers()
 	defer buf.release()
-	if err := s.read(ctx, &p, func(r reading) error { return s.renderBatch(ctx, &r, buf, request.Queries) }); err != nil {
+	if err := s.read(ctx, &p, func(r readView) error { return s.renderBatch(ctx, &r, buf, request.Queries) }); err != nil {
 		return err
 	}
 	Send(c, http.StatusOK, buf.body)
@@ -59,7 +59,7 @@ func (s *Server) batch(c *gin.Context) error {
 
 // renderBatch writes the answer into buf.body, a round of queries at a time. The stamp comes last,
 // because it covers every round.
-func (s *Server) renderBatch(ctx context.Context, r *reading, buf *work, queries []wire.Query) error {
+func (s *Server) renderBatch(ctx context.Context, r *readView, buf *requestBuffers, queries []wire.Query) error {
 	var (
 		stamp grid.Stamp
 		round []pendingQuery
@@ -102,7 +102,7 @@ func (s *Server) renderBatch(ctx context.Context, r *reading, buf *work, queries
 }
 
 // renderRound adds to buf.body the results of a round that has been counted.
-func renderRound(text *render.Text, buf *work, round []pendingQuery) {
+func renderRound(text *render.Text, buf *requestBuffers, round []pendingQuery) {
 	b := buf.body
 	ride := 0
 	for _, query := range round {

@@ -29,7 +29,7 @@ var (
 
 // readJSON decodes a request's body, of up to limit bytes. Its errors name a field, never a value.
 func readJSON[T any](c *gin.Context, limit int64, into *T) error {
-	buf := getWork()
+	buf := getBuffers()
 	defer buf.release()
 	body := bytes.NewBuffer(buf.body[:0])
 	var err error

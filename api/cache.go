@@ -13,15 +13,6 @@ var noStore = []string{"no-store"}
 // that does not say otherwise, and serves it to callers with another key or none.
 func forbidCaching(c *gin.Context) { c.Writer.Header()["Cache-Control"] = noStore }
 
-// neverCached reports whether a route's replies are for one caller, or tell how a node is right now.
-func (r route) neverCached() bool {
-	switch r.path {
-	case "/healthz", "/readyz", "/v1/nodes", "/v1/availability/watch":
-		return true
-	}
-	return r.roles != nil
-}
-
 // asksForFreshness reports whether a query string says how fresh its answer must be. A stored
 // answer would break that promise.
 func asksForFreshness(rawQuery string) bool {

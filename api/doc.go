@@ -15,7 +15,7 @@
 //   - parameters.go, body.go, read.go, reply.go, send.go and problem.go: what handlers share.
 //   - availability.go, batch.go, watch.go, journeys.go and timetable.go: the public reads.
 //   - orders*.go, tickets.go and gates.go: selling, pickup and gates.
-//   - operator.go: health, status, verify and replay.
+//   - operator.go and inspect.go: health, status, verify, replay and inspect.
 //   - inspect.go: where a run lives in the grid.
 //
 // Beneath it, package wire has the types of requests and replies, render writes availability answers

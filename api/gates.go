@@ -33,7 +33,7 @@ func (s *Server) gateCheck(c *gin.Context) error {
 		return badRequest(`direction takes "entry" or "exit"`)
 	}
 	ctx := c.Request.Context()
-	return s.read(ctx, &p, func(r reading) error {
+	return s.read(ctx, &p, func(r readView) error {
 		station, err := r.Station(body.Station)
 		if err != nil {
 			return unknownStation(err)
@@ -54,7 +54,7 @@ func (s *Server) gateCheck(c *gin.Context) error {
 	})
 }
 
-func (s *Server) sendDecision(c *gin.Context, r reading, decision gate.Decision, who wire.Document) error {
+func (s *Server) sendDecision(c *gin.Context, r readView, decision gate.Decision, who wire.Document) error {
 	verdict := wire.Verdict{
 		Admit:   decision.Reason == gate.Admitted,
 		Reason:  string(decision.Reason),
@@ -90,7 +90,7 @@ func (s *Server) collect(c *gin.Context) error {
 		return err
 	}
 	ctx := c.Request.Context()
-	return s.read(ctx, &p, func(r reading) error {
+	return s.read(ctx, &p, func(r readView) error {
 		request, err := s.gateRequest(&r, who, s.requestID(c, key, ""))
 		if err != nil {
 			return err
@@ -103,7 +103,7 @@ func (s *Server) collect(c *gin.Context) error {
 	})
 }
 
-func (s *Server) sendCollected(c *gin.Context, r reading, collected *gate.Collected) error {
+func (s *Server) sendCollected(c *gin.Context, r readView, collected *gate.Collected) error {
 	reply := wire.CollectedTicket{
 		Ticket:   wireTicket(r.Timetable, &collected.Ticket),
 		Name:     collected.Name,
@@ -113,7 +113,7 @@ func (s *Server) sendCollected(c *gin.Context, r reading, collected *gate.Collec
 	return sendReply(c, http.StatusOK, &reply)
 }
 
-func (s *Server) gateRequest(r *reading, who wire.Document, requestID string) (gate.Request, error) {
+func (s *Server) gateRequest(r *readView, who wire.Document, requestID string) (gate.Request, error) {
 	document, err := s.documentHash(who)
 	return gate.Request{Railway: r.Railway, Fresh: r.fresh, Now: r.now, Document: document, ID: requestID}, err
 }

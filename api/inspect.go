@@ -20,7 +20,7 @@ import (
 // inspect says where a run lives in the grid. It demands no freshness, because an operator needs it
 // most while the run's copies cannot answer queries.
 func (s *Server) inspect(c *gin.Context) error {
-	current := s.edition.Load()
+	current := s.loaded.Load()
 	if current == nil {
 		return unavailable("there is no timetable yet; run `seatgrid import`")
 	}

@@ -19,7 +19,7 @@ func (s *Server) journeys(c *gin.Context) error {
 	if err := s.parse(c, &p); err != nil {
 		return err
 	}
-	changes, err := number(c, "changes", journeys.MaxChanges, 0, journeys.MaxChanges)
+	changes, err := intParameter(c, "changes", journeys.MaxChanges, 0, journeys.MaxChanges)
 	if err != nil {
 		return err
 	}
@@ -27,14 +27,14 @@ func (s *Server) journeys(c *gin.Context) error {
 	if p.query.Class != "" {
 		defaultSeats = 1 // someone who names a class wants a seat in it
 	}
-	seats, err := number(c, "seats", defaultSeats, 0, rail.MaxSeats)
+	seats, err := intParameter(c, "seats", defaultSeats, 0, rail.MaxSeats)
 	if err != nil {
 		return err
 	}
 	ctx := c.Request.Context()
-	buf := getWork()
+	buf := getBuffers()
 	defer buf.release()
-	err = s.read(ctx, &p, func(r reading) error {
+	err = s.read(ctx, &p, func(r readView) error {
 		query, err := r.resolve(&p.query)
 		if err != nil {
 			return err
@@ -52,8 +52,8 @@ func (s *Server) journeys(c *gin.Context) error {
 // journeySearch is one attempt at a request for journeys. It gives the planner its seat counts.
 type journeySearch struct {
 	server *Server
-	view   reading
-	buf    *work
+	view   readView
+	buf    *requestBuffers
 	query  resolvedQuery
 	// seats is how many each leg must have. Zero takes sold-out legs too.
 	seats int

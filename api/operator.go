@@ -38,7 +38,7 @@ func (s *Server) Ready(ctx context.Context) error {
 	if err := s.checkSuspended(); err != nil {
 		return err
 	}
-	return s.read(ctx, &parameters{maxStaleness: defaultMaxStaleness}, func(r reading) error {
+	return s.read(ctx, &parameters{maxStaleness: defaultMaxStaleness}, func(r readView) error {
 		return compute.Probe(ctx, s.config.Grid, r.fresh)
 	})
 }

@@ -55,10 +55,10 @@ type orderFrontend struct {
 }
 
 func (f *orderFrontend) Read(ctx context.Context, check func(booking.View) error) error {
-	w := getWork()
-	defer w.release()
-	return f.server.read(ctx, &f.parameters, func(r reading) error {
-		f.view = orderView{server: f.server, reading: r, work: w}
+	buf := getBuffers()
+	defer buf.release()
+	return f.server.read(ctx, &f.parameters, func(r readView) error {
+		f.view = orderView{server: f.server, view: r, buf: buf}
 		// read goes by the problem's status to decide whether a newer timetable could help.
 		return sellingProblem(check(&f.view))
 	})
@@ -70,19 +70,19 @@ func (f *orderFrontend) LimitPassengers(documents orderdb.Documents) error {
 
 // orderView is the booking.View of one attempt at a precheck.
 type orderView struct {
-	server  *Server
-	reading reading
-	work    *work
+	server *Server
+	view   readView
+	buf    *requestBuffers
 }
 
-func (v *orderView) Timetable() *timetable.Timetable { return v.reading.Timetable }
+func (v *orderView) Timetable() *timetable.Timetable { return v.view.Timetable }
 
-func (v *orderView) Now() rail.Instant { return v.reading.now }
+func (v *orderView) Now() rail.Instant { return v.view.now }
 
 func (v *orderView) FindRun(tripID, serviceDate string) (rail.RunID, *timetable.Trip, error) {
-	return v.reading.findRun(tripID, serviceDate)
+	return v.view.findRun(tripID, serviceDate)
 }
 
 func (v *orderView) Count(ctx context.Context, rides []timetable.Ride) (*compute.Count, error) {
-	return &v.work.count, v.server.count(ctx, &v.reading, v.work, rides)
+	return &v.buf.count, v.server.count(ctx, &v.view, v.buf, rides)
 }

@@ -52,7 +52,7 @@ func (s *Server) sendOrder(c *gin.Context, o orderReply) error {
 	}
 
 	ctx := c.Request.Context()
-	r, err := s.readingFor(ctx, o.Tickets)
+	r, err := s.readViewFor(ctx, o.Tickets)
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func totalFare(tickets []orderdb.SoldTicket) (total rail.Money, known bool) {
 func (s *Server) sendTicket(c *gin.Context, t *orderdb.SoldTicket, change *orderdb.Order) error {
 	ctx := c.Request.Context()
 	tickets := []orderdb.SoldTicket{*t}
-	r, err := s.readingFor(ctx, tickets)
+	r, err := s.readViewFor(ctx, tickets)
 	if err != nil {
 		return err
 	}
@@ -105,18 +105,16 @@ func (s *Server) sendTicket(c *gin.Context, t *orderdb.SoldTicket, change *order
 	return sendReply(c, http.StatusOK, &reply)
 }
 
-// readingFor returns a timetable that is no older than the tickets.
-func (s *Server) readingFor(ctx context.Context, tickets []orderdb.SoldTicket) (reading, error) {
-	e := s.edition.Load()
+// readViewFor returns a timetable that is no older than the tickets.
+func (s *Server) readViewFor(ctx context.Context, tickets []orderdb.SoldTicket) (readView, error) {
+	e := s.loaded.Load()
 	isNewer := func(t orderdb.SoldTicket) bool { return t.Version > e.Edition.Version }
 	if e == nil || slices.ContainsFunc(tickets, isNewer) {
-		ctx, cancel := context.WithTimeout(ctx, editionPatience)
-		defer cancel()
-		if err := s.config.Refresh(ctx); err != nil {
-			return reading{}, err
+		if err := s.refreshTimetable(ctx); err != nil {
+			return readView{}, err
 		}
 	}
-	return s.reading(&parameters{maxStaleness: defaultMaxStaleness})
+	return s.newReadView(&parameters{maxStaleness: defaultMaxStaleness})
 }
 
 // soldTicket describes a ticket with its fare. If the timetable has dropped the ticket's run, it gives
@@ -143,15 +141,15 @@ func soldTicket(tt *timetable.Timetable, t *orderdb.SoldTicket) wire.Ticket {
 // ticketsPosition returns the position from which reads show the tickets, and whatever has been committed
 // in some other sources. It returns "" if a source does not answer in time. With await it also gives the
 // grid time to get there, so that a seat that has just been freed is not refused to the next order.
-func (s *Server) ticketsPosition(ctx context.Context, r reading, tickets []orderdb.SoldTicket, await bool, sources ...rail.Source) wire.Position {
+func (s *Server) ticketsPosition(ctx context.Context, r readView, tickets []orderdb.SoldTicket, await bool, sources ...rail.Source) wire.Position {
 	ctx, cancel := context.WithTimeout(ctx, positionTimeout)
 	defer cancel()
-	w := getWork()
-	defer w.release()
-	w.rides = w.rides[:0]
+	buf := getBuffers()
+	defer buf.release()
+	buf.rides = buf.rides[:0]
 	for i := range tickets {
 		if ride, ok := r.Ticketed(tickets[i].Ticket()); ok {
-			w.rides = append(w.rides, ride)
+			buf.rides = append(buf.rides, ride)
 			sources = append(sources, ride.Source)
 		}
 	}
@@ -161,7 +159,7 @@ func (s *Server) ticketsPosition(ctx context.Context, r reading, tickets []order
 	}
 	if await {
 		r.fresh.After = positions[:len(s.barriers)]
-		_ = s.count(ctx, &r, w, w.rides) // the position is good even if the grid has not reached it yet
+		_ = s.count(ctx, &r, buf, buf.rides) // the position is good even if the grid has not reached it yet
 	}
 	return wirePosition(&positions)
 }

@@ -17,44 +17,44 @@ import (
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
-// editionPatience bounds the wait for a timetable that the grid has already switched to.
-const editionPatience = 5 * time.Second
+// refreshTimeout bounds the wait for a timetable that the grid has already switched to.
+const refreshTimeout = 5 * time.Second
 
-// work is the memory that one request needs. It is pooled, so that a query allocates next to nothing.
+// requestBuffers is the memory that one request needs. It is pooled, so that a query allocates next to nothing.
 // Its slices hold whatever the last request left in them.
-type work struct {
+type requestBuffers struct {
 	count  compute.Count
 	lookup index.Lookup
 	rides  []timetable.Ride
 	body   []byte
 }
 
-var workPool = sync.Pool{New: func() any { return new(work) }}
+var bufferPool = sync.Pool{New: func() any { return new(requestBuffers) }}
 
-func getWork() *work { return workPool.Get().(*work) }
+func getBuffers() *requestBuffers { return bufferPool.Get().(*requestBuffers) }
 
-func (buf *work) release() { workPool.Put(buf) }
+func (buf *requestBuffers) release() { bufferPool.Put(buf) }
 
-// edition is the timetable that the server answers from. It never changes: Server.Use replaces it.
-type edition struct {
+// loadedTimetable is the timetable that the server answers from. It never changes: Server.Use replaces it.
+type loadedTimetable struct {
 	*compute.Railway
 	// window is the days that are open for sale.
 	window importer.Window
 	text   render.Text
 }
 
-// reading is what one attempt at an answer goes by, so that all its parts agree: one timetable, one
+// readView is what one attempt at an answer goes by, so that all its parts agree: one timetable, one
 // reading of the railway's clock, and one demand for freshness.
-type reading struct {
-	*edition
+type readView struct {
+	*loadedTimetable
 	now   rail.Instant
 	fresh grid.Freshness
 }
 
-// reading returns a view of the current timetable. It fails only if there is none yet.
-func (s *Server) reading(p *parameters) (reading, error) {
-	r := reading{edition: s.edition.Load(), now: s.config.Now(), fresh: grid.Freshness{After: p.after}}
-	if r.edition == nil {
+// newReadView returns a view of the current timetable. It fails only if there is none yet.
+func (s *Server) newReadView(p *parameters) (readView, error) {
+	r := readView{loadedTimetable: s.loaded.Load(), now: s.config.Now(), fresh: grid.Freshness{After: p.after}}
+	if r.loadedTimetable == nil {
 		return r, unavailable("there is no timetable yet; run `seatgrid import`")
 	}
 	r.fresh.Edition = r.Edition
@@ -75,16 +75,16 @@ func (s *Server) latest(ctx context.Context, source rail.Source) (rail.Position,
 
 // read runs attempt on the current timetable. If that fails in a way that a newer timetable could
 // mend, and there is one, it runs attempt again.
-func (s *Server) read(ctx context.Context, p *parameters, attempt func(reading) error) error {
+func (s *Server) read(ctx context.Context, p *parameters, attempt func(readView) error) error {
 	for {
-		r, err := s.reading(p)
+		r, err := s.newReadView(p)
 		if err == nil {
 			err = attempt(r)
 		}
-		if err == nil || !s.newerTimetableMayHelp(p, r.edition, err) {
+		if err == nil || !s.newerTimetableMayHelp(p, r.loadedTimetable, err) {
 			return err
 		}
-		if s.refreshTimetable(ctx) != nil || s.edition.Load() == r.edition {
+		if s.refreshTimetable(ctx) != nil || s.loaded.Load() == r.loadedTimetable {
 			return err
 		}
 	}
@@ -92,7 +92,7 @@ func (s *Server) read(ctx context.Context, p *parameters, attempt func(reading) 
 
 // newerTimetableMayHelp reports whether an attempt may have failed because the timetable that it
 // used, which is nil if there was none, is out of date.
-func (s *Server) newerTimetableMayHelp(p *parameters, used *edition, err error) bool {
+func (s *Server) newerTimetableMayHelp(p *parameters, used *loadedTimetable, err error) bool {
 	if errors.Is(err, grid.ErrOutdated) {
 		return true
 	}
@@ -101,7 +101,7 @@ func (s *Server) newerTimetableMayHelp(p *parameters, used *edition, err error) 
 }
 
 func (s *Server) refreshTimetable(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, editionPatience)
+	ctx, cancel := context.WithTimeout(ctx, refreshTimeout)
 	defer cancel()
 	return s.config.Refresh(ctx)
 }

@@ -20,6 +20,10 @@ type route struct {
 	handle func(*gin.Context) error
 	// live calls need the real cluster, so a scratch grid refuses them.
 	live bool
+	// uncached replies tell how things are right now. Those that need a key are never cached either.
+	uncached bool
+	// whileSuspended calls describe the nodes and not the railway, so a suspended server still answers them.
+	whileSuspended bool
 }
 
 var (
@@ -34,14 +38,14 @@ func (s *Server) routes() []route {
 	public := []route{
 		{method: get, path: "/v1/availability", handle: s.availability},
 		{method: post, path: "/v1/availability/batch", handle: s.batch},
-		{method: get, path: "/v1/availability/watch", handle: s.watch},
+		{method: get, path: "/v1/availability/watch", handle: s.watch, uncached: true},
 		{method: get, path: "/v1/journeys", handle: s.journeys},
 		{method: get, path: "/v1/stations", handle: s.stations},
 		{method: get, path: "/v1/timetable", handle: s.timetable},
 		{method: get, path: "/v1/runs/*run", handle: s.run},
-		{method: get, path: "/v1/nodes", handle: s.nodes},
-		{method: get, path: "/healthz", handle: s.healthz},
-		{method: get, path: "/readyz", handle: s.readyz},
+		{method: get, path: "/v1/nodes", handle: s.nodes, uncached: true, whileSuspended: true},
+		{method: get, path: "/healthz", handle: s.healthz, uncached: true, whileSuspended: true},
+		{method: get, path: "/readyz", handle: s.readyz, uncached: true},
 		{method: get, path: "/openapi.yaml", handle: serveOpenAPI},
 	}
 	stations := []route{
@@ -50,8 +54,8 @@ func (s *Server) routes() []route {
 		{method: post, path: "/v1/tickets/:id/collect", handle: s.collect, roles: gateRole, live: true},
 	}
 	operators := []route{
-		{method: get, path: "/metrics", handle: s.metrics, roles: monitorRole},
-		{method: get, path: "/v1/status", handle: s.status, roles: monitorRole, live: true},
+		{method: get, path: "/metrics", handle: s.metrics, roles: monitorRole, whileSuspended: true},
+		{method: get, path: "/v1/status", handle: s.status, roles: monitorRole, live: true, whileSuspended: true},
 		{method: get, path: "/v1/inspect", handle: s.inspect, roles: opsRole, live: true},
 		{method: post, path: "/v1/verify", handle: s.verify, roles: opsRole, live: true},
 		{method: post, path: "/v1/replay", handle: s.replay, roles: opsRole, live: true},
@@ -78,8 +82,7 @@ func (s *Server) registerRoutes() {
 func (s *Server) handler(r route) gin.HandlerFunc {
 	observe := s.requests.observer(r.path)
 	limitedByAddress := r.roles == nil && strings.HasPrefix(r.path, "/v1/")
-	suspendable := !servedWhileSuspended(r.path)
-	neverCached := r.neverCached()
+	neverCached := r.uncached || r.roles != nil
 	return func(c *gin.Context) {
 		began := time.Now()
 		if neverCached || asksForFreshness(c.Request.URL.RawQuery) {
@@ -89,7 +92,7 @@ func (s *Server) handler(r route) gin.HandlerFunc {
 		if err == nil && limitedByAddress {
 			err = s.limitAddress(c)
 		}
-		if err == nil && suspendable {
+		if err == nil && !r.whileSuspended {
 			err = s.checkSuspended()
 		}
 		if err == nil && r.live && s.scratch() {

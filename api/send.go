@@ -30,7 +30,7 @@ func (l gatheringListener) Accept() (net.Conn, error) {
 type gatheringConn struct {
 	*net.TCPConn
 	// held takes the writes in its body. While it is nil, they go straight out.
-	held *work
+	held *requestBuffers
 }
 
 func (c *gatheringConn) Write(p []byte) (int, error) {
@@ -69,7 +69,7 @@ func Send(c *gin.Context, status int, body []byte) {
 		_, _ = c.Writer.Write(body)
 		return
 	}
-	buf := getWork()
+	buf := getBuffers()
 	defer buf.release()
 	buf.body = buf.body[:0]
 	conn.held = buf

@@ -72,7 +72,7 @@ type Server struct {
 	engine      *gin.Engine
 	settings    atomic.Pointer[Settings]
 	suspended   atomic.Pointer[string] // the reason, or nil while serving
-	edition     atomic.Pointer[edition]
+	loaded      atomic.Pointer[loadedTimetable]
 	documentKey rail.DocumentKey
 	barriers    []source.Barrier // by rail.Source
 	gates       *gate.Service
@@ -109,7 +109,7 @@ func (s *Server) scratch() bool { return s.config.Operator == nil }
 
 // Use switches the server to an edition of the timetable.
 func (s *Server) Use(railway *compute.Railway, window importer.Window) {
-	s.edition.Store(&edition{Railway: railway, window: window, text: render.NewText(railway.Timetable)})
+	s.loaded.Store(&loadedTimetable{Railway: railway, window: window, text: render.NewText(railway.Timetable)})
 	s.watchers.WakeAll()
 }
 

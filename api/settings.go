@@ -21,8 +21,3 @@ func (s *Server) checkSuspended() error {
 	}
 	return nil
 }
-
-// servedWhileSuspended reports whether a route describes the nodes, and not the railway.
-func servedWhileSuspended(path string) bool {
-	return path == "/healthz" || path == "/metrics" || path == "/v1/status" || path == "/v1/nodes"
-}

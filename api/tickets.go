@@ -45,9 +45,9 @@ func (s *Server) lookup(c *gin.Context) error {
 		return err
 	}
 	ctx := c.Request.Context()
-	buf := getWork()
+	buf := getBuffers()
 	defer buf.release()
-	return s.read(ctx, &p, func(r reading) error {
+	return s.read(ctx, &p, func(r readView) error {
 		document, err := s.documentHash(body.Document)
 		if err != nil {
 			return err

@@ -14,8 +14,8 @@ import (
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
-// number reads an optional whole-number parameter.
-func number(c *gin.Context, name string, fallback, least, most int) (int, error) {
+// intParameter reads an optional whole-number parameter.
+func intParameter(c *gin.Context, name string, fallback, least, most int) (int, error) {
 	text := c.Query(name)
 	if text == "" {
 		return fallback, nil
@@ -28,11 +28,11 @@ func number(c *gin.Context, name string, fallback, least, most int) (int, error)
 }
 
 func (s *Server) stations(c *gin.Context) error {
-	r, err := s.reading(&parameters{})
+	r, err := s.newReadView(&parameters{})
 	if err != nil {
 		return err
 	}
-	limit, err := number(c, "limit", 10, 1, 100)
+	limit, err := intParameter(c, "limit", 10, 1, 100)
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (s *Server) stations(c *gin.Context) error {
 }
 
 func (s *Server) timetable(c *gin.Context) error {
-	r, err := s.reading(&parameters{})
+	r, err := s.newReadView(&parameters{})
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (s *Server) timetable(c *gin.Context) error {
 }
 
 // findRun returns a run of the timetable that is on sale or under way.
-func (r *reading) findRun(tripID, serviceDate string) (rail.RunID, *timetable.Trip, error) {
+func (r *readView) findRun(tripID, serviceDate string) (rail.RunID, *timetable.Trip, error) {
 	day, err := rail.ParseDate(serviceDate)
 	if err != nil {
 		return 0, nil, badRequest("service_date: " + err.Error())
@@ -92,20 +92,21 @@ func (s *Server) run(c *gin.Context) error {
 	if slash < 1 {
 		return problem(http.StatusNotFound, "no_such_call", "ask for /v1/runs/{trip_id}/{service_date}")
 	}
-	w, ctx := getWork(), c.Request.Context()
-	defer w.release()
-	return s.read(ctx, &p, func(r reading) error {
+	ctx := c.Request.Context()
+	buf := getBuffers()
+	defer buf.release()
+	return s.read(ctx, &p, func(r readView) error {
 		run, trip, err := r.findRun(path[1:slash], path[slash+1:])
 		if err != nil {
 			return err
 		}
-		w.count.Start(r.Railway, r.now, r.fresh)
-		w.count.AddRun(run, trip)
-		if err := w.count.Ask(ctx, s.config.Grid); err != nil {
+		buf.count.Start(r.Railway, r.now, r.fresh)
+		buf.count.AddRun(run, trip)
+		if err := buf.count.Ask(ctx, s.config.Grid); err != nil {
 			return err
 		}
-		reply := wireRun(r.Timetable, trip, run.Date(), w.count.Remaining(0))
-		reply.Stamp = s.wireStamp(&w.count.Stamp)
+		reply := wireRun(r.Timetable, trip, run.Date(), buf.count.Remaining(0))
+		reply.Stamp = s.wireStamp(&buf.count.Stamp)
 		return sendReply(c, http.StatusOK, &reply)
 	})
 }

@@ -118,7 +118,7 @@ func (st *watchStream) waitFor(positions grid.Positions) {
 // update sends the answer if it has changed, and otherwise a comment that says how fresh it is.
 func (st *watchStream) update(ctx context.Context) error {
 	s := st.server
-	answer := getWork()
+	answer := getBuffers()
 	defer answer.release()
 	stampEnd, err := s.renderAvailability(ctx, &st.params, answer)
 	for err == nil && s.watchers.Follow(st.watcher, answer.rides) {
@@ -133,7 +133,7 @@ func (st *watchStream) update(ctx context.Context) error {
 		st.floor[source] = cmp.Or(answer.count.Positions[source], st.floor[source])
 	}
 
-	event := getWork()
+	event := getBuffers()
 	defer event.release()
 	b := event.body[:0]
 	if hash := xxhash.Sum64(answer.body[stampEnd:]); hash != st.sentHash {
