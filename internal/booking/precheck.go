@@ -35,7 +35,7 @@ func precheck(ctx context.Context, view View, request *OrderRequest, waitlistCut
 		rules   = decide.Rules{Timetable: view.Timetable(), Now: view.Now(), WaitlistCutoff: waitlistCutoff}
 		rides   = make([]timetable.Ride, 0, len(request.Legs))
 		legs    = make([]orderdb.Leg, 0, len(request.Legs))
-		classes [MaxLegs]rail.Class
+		classes [maxLegs]rail.Class
 	)
 	for i := range request.Legs {
 		ride, class, err := findRide(view, i, &request.Legs[i])

@@ -11,8 +11,8 @@ import (
 	"github.com/seatgrid/seatgrid/internal/pace"
 )
 
-// KeyLife is how long every node knows an idempotency key without asking Postgres.
-const KeyLife = 24 * time.Hour
+// keyLife is how long every node knows an idempotency key without asking Postgres.
+const keyLife = 24 * time.Hour
 
 const (
 	// filterWords keeps false positives near 1% at ten million orders a day. Each costs one shared read.
@@ -28,7 +28,7 @@ type recentOrders struct {
 	current, previous atomic.Pointer[[filterWords]atomic.Uint64]
 }
 
-// rotate forgets the older generation. Called every KeyLife, it keeps each id for at least that long.
+// rotate forgets the older generation. Called every keyLife, it keeps each id for at least that long.
 func (r *recentOrders) rotate() {
 	r.previous.Store(r.current.Load())
 	r.current.Store(new([filterWords]atomic.Uint64))
@@ -62,7 +62,7 @@ func (r *recentOrders) mayHave(id orderdb.OrderID) bool {
 	return previous != nil && previous[word].Load()&mask == mask
 }
 
-// followRecentOrders adds a source's orders of the last KeyLife to the filter. It then polls for new
+// followRecentOrders adds a source's orders of the last keyLife to the filter. It then polls for new
 // ones until ctx ends, in case their notices are lost.
 func (s *Service) followRecentOrders(ctx context.Context, client *sourceClient) {
 	var last orderdb.Number
@@ -70,7 +70,7 @@ func (s *Service) followRecentOrders(ctx context.Context, client *sourceClient) 
 		ctx, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()
 		if last == 0 && !client.recentLoaded.Load() {
-			last, err = client.store.LastOrderBefore(ctx, KeyLife)
+			last, err = client.store.LastOrderBefore(ctx, keyLife)
 			if err != nil {
 				return err
 			}

@@ -85,7 +85,7 @@ func (s *Service) restoreHead(ctx context.Context, id orderdb.OrderID) (*orderdb
 func (s *Service) findParts(ctx context.Context, head orderdb.OrderID) (map[int]*orderdb.Order, error) {
 	parts := map[int]*orderdb.Order{}
 	for number := range rail.Source(len(s.sources)) {
-		for leg := range MaxLegs {
+		for leg := range maxLegs {
 			part, err := s.read(ctx, head.Part(leg, number))
 			if err == nil {
 				parts[leg] = part
@@ -100,7 +100,7 @@ func (s *Service) findParts(ctx context.Context, head orderdb.OrderID) (map[int]
 // headOf makes a head from at least one part. A part repeats all of its head but the other legs.
 func headOf(id orderdb.OrderID, parts map[int]*orderdb.Order) *orderdb.Order {
 	head := &orderdb.Order{Status: orderdb.OrderCancelled}
-	legs := make([]orderdb.Leg, MaxLegs)
+	legs := make([]orderdb.Leg, maxLegs)
 	count := 0
 	for leg := range legs {
 		part := parts[leg]

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// MaxLegs is the most rides that one order may have.
-	MaxLegs = 3
+	// maxLegs is the most rides that one order may have.
+	maxLegs = 3
 	// maxPassengerText is in bytes, for each of a passenger's fields.
 	maxPassengerText = 200
 )
@@ -52,8 +52,8 @@ func (p *Passenger) Document() rail.Document {
 // validate refuses a request that no timetable could make right, and tidies its passengers in place.
 func (r *OrderRequest) validate() error {
 	switch {
-	case len(r.Legs) == 0 || len(r.Legs) > MaxLegs:
-		return invalidf("legs takes from 1 ride up to the limit of %d", MaxLegs)
+	case len(r.Legs) == 0 || len(r.Legs) > maxLegs:
+		return invalidf("legs takes from 1 ride up to the limit of %d", maxLegs)
 	case len(r.Passengers) == 0 || len(r.Passengers) > seating.MaxParty:
 		return invalidf("passengers takes from 1 person up to the limit of %d", seating.MaxParty)
 	case r.Waitlist && len(r.Legs) > 1:

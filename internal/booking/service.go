@@ -145,7 +145,7 @@ func (s *Service) Run(ctx context.Context) {
 	for _, client := range s.sources {
 		tasks.Go(func() { s.followRecentOrders(ctx, client) })
 	}
-	rotation := time.NewTicker(KeyLife)
+	rotation := time.NewTicker(keyLife)
 	defer rotation.Stop()
 	for {
 		select {

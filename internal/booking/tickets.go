@@ -11,8 +11,8 @@ import (
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
-// Ticket finds a ticket in any source.
-func (s *Service) Ticket(ctx context.Context, id rail.TicketID) (*orderdb.OwnedTicket, error) {
+// findTicket looks for a ticket in every source.
+func (s *Service) findTicket(ctx context.Context, id rail.TicketID) (*orderdb.OwnedTicket, error) {
 	failure := ErrNoTicket
 	for number := range id.SourcesToSearch(len(s.sources)) {
 		query, cancel := context.WithTimeout(ctx, orderdb.QueryTimeout)
@@ -44,7 +44,7 @@ func checkReturnable(ticket *orderdb.OwnedTicket) error {
 // Refund refunds a ticket that is paid for and has passed no gate, and returns it. Refunding it again
 // succeeds and changes nothing.
 func (s *Service) Refund(ctx context.Context, id rail.TicketID) (*orderdb.OwnedTicket, error) {
-	ticket, err := s.Ticket(ctx, id)
+	ticket, err := s.findTicket(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func (s *Service) Refund(ctx context.Context, id rail.TicketID) (*orderdb.OwnedT
 		return nil, err
 	}
 	// The update is conditional, so the row says whether it took effect.
-	ticket, err = s.Ticket(ctx, id)
+	ticket, err = s.findTicket(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (s *Service) Change(ctx context.Context, call Call, change ChangeRequest) (
 	if change.Leg == (LegRequest{}) && wish == "" {
 		return nil, invalidf("give what is to change: any of trip_id, service_date, from_stop, to_stop, class and wish")
 	}
-	old, err := s.Ticket(ctx, change.Ticket)
+	old, err := s.findTicket(ctx, change.Ticket)
 	if err != nil {
 		return nil, err
 	}
