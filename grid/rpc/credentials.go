@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"math/big"
 	"net"
@@ -54,12 +55,17 @@ func NewCredentials(secret []byte, version int) (*Credentials, error) {
 		return nil, err
 	}
 	verify := func(state tls.ConnectionState) error {
-		if len(state.PeerCertificates) == 0 || !public.Equal(state.PeerCertificates[0].PublicKey) {
-			return &IncompatibleError{Reason: "belongs to another cluster"}
+		if len(state.PeerCertificates) == 0 {
+			return errors.New("the other end sent no certificate")
 		}
-		if theirs := state.PeerCertificates[0].SerialNumber; theirs.Cmp(template.SerialNumber) != 0 {
+		// The version comes first, because another version may derive its key differently.
+		theirs := state.PeerCertificates[0]
+		if theirs.SerialNumber.Cmp(template.SerialNumber) != 0 {
 			return &IncompatibleError{Reason: fmt.Sprintf(
-				"speaks protocol version %d, and this node speaks %d; run the same release on every node", theirs, version)}
+				"speaks protocol version %d, and this node speaks %d; run the same release on every node", theirs.SerialNumber, version)}
+		}
+		if !public.Equal(theirs.PublicKey) {
+			return &IncompatibleError{Reason: "belongs to another cluster"}
 		}
 		return nil
 	}

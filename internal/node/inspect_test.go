@@ -77,24 +77,21 @@ func TestOperatorsSeeIntoTheGrid(t *testing.T) {
 	})
 
 	t.Run("status names a node of another protocol version", func(t *testing.T) {
-		newer := startNewerNode(t, c)
+		older := startOlderNode(t, c)
 		testcluster.Await(t, func(t *assert.CollectT) {
 			status, err := ops.Status(context.Background())
 			require.NoError(t, err)
 			require.False(t, status.Healthy)
-			require.Contains(t, status.Verdict, fmt.Sprintf("node %s speaks protocol version %d", newer, rpc.Version+1))
+			require.Contains(t, status.Verdict, "node "+older+" speaks protocol version 1")
 		})
 		c.RequireAnswers(t, c.RandomQueries(1, 10)...)
 	})
 }
 
-// startNewerNode stands in for a node of a later release. It announces itself in Postgres, and
-// opens the port for calls with the cluster's key. It returns its address.
-func startNewerNode(t *testing.T, c *testcluster.Cluster) string {
-	registry := state.RegistryOf(c.Store)
-	gridID, err := registry.FindGrid(t.Context())
-	require.NoError(t, err)
-	credentials, err := rpc.NewCredentials(registry.GridKey(gridID, "node calls"), rpc.Version+1)
+// startOlderNode stands in for a node of the first release. It announces itself in Postgres, and
+// opens the port for calls with that release's certificate. It returns its address.
+func startOlderNode(t *testing.T, c *testcluster.Cluster) string {
+	credentials, err := rpc.NewCredentials(c.Store.DeriveKey("node calls"), 1)
 	require.NoError(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
@@ -104,6 +101,7 @@ func startNewerNode(t *testing.T, c *testcluster.Cluster) string {
 
 	const callPortOffset = 2
 	address := fmt.Sprintf("127.0.0.1:%d", listener.Addr().(*net.TCPAddr).Port-callPortOffset)
-	require.NoError(t, registry.Announce(t.Context(), state.Node{Cluster: address, Grid: gridID, RailwayTime: c.Now()}))
+	_, err = c.Store.First().Pool.Exec(t.Context(), `INSERT INTO seatgrid.nodes (cluster_address, http_address) VALUES ($1, '')`, address)
+	require.NoError(t, err)
 	return address
 }

@@ -138,9 +138,16 @@ func (n *Node) announce(ctx context.Context) error {
 		return err
 	}
 	addresses, err := n.refreshNodeList(ctx)
-	if err == nil {
-		n.Grid.Know(addresses)
+	if err != nil {
+		return err
 	}
+	// A node of the first release announces no grid. Polling it lets the log and status say that it
+	// is still running.
+	gridless, err := n.registry.GridNodes(ctx, "")
+	for _, node := range recentNodes(gridless) {
+		addresses = append(addresses, grid.Address(node.Cluster))
+	}
+	n.Grid.Know(addresses)
 	return err
 }
 
