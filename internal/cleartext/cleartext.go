@@ -1,7 +1,3 @@
-// Package cleartext decides where keys, documents and the cluster's secret may travel without TLS:
-// over loopback and private networks, and nowhere else unless the user has chosen so.
-//
-// Each caller adds the name of its own setting to ErrPublic.
 package cleartext
 
 import (
@@ -23,7 +19,8 @@ var ErrPublic = errors.New("a public address, so traffic without TLS could be re
 // sharedSpace (RFC 6598) is not routed on the internet. Overlay networks and Kubernetes use it.
 var sharedSpace = netip.MustParsePrefix("100.64.0.0/10")
 
-// Public reports whether an address lies beyond loopback and private networks. A wildcard does not.
+// Public reports whether an address lies beyond loopback and private networks. A wildcard
+// address, such as 0.0.0.0, is not public.
 func Public(address netip.Addr) bool {
 	address = address.Unmap()
 	return address.IsGlobalUnicast() && !address.IsPrivate() && !sharedSpace.Contains(address)
@@ -40,7 +37,9 @@ func CheckAddr(address net.Addr) error {
 // CheckURL refuses an http:// URL whose host has a public address. A name that does not resolve
 // passes, so this gives an early message and does not replace Transport.
 func CheckURL(ctx context.Context, text string) error {
-	if u, err := url.Parse(text); err == nil && u.Scheme == "http" && resolvesToPublic(ctx, u.Hostname()) {
+	u, err := url.Parse(text)
+	plainHTTP := err == nil && u.Scheme == "http" // whoever uses a malformed URL reports it
+	if plainHTTP && resolvesToPublic(ctx, u.Hostname()) {
 		return refusal(u.Hostname())
 	}
 	return nil
@@ -48,7 +47,9 @@ func CheckURL(ctx context.Context, text string) error {
 
 // CheckLiteral refuses an http:// URL whose host is written as a public IP address. It looks up no name.
 func CheckLiteral(u *url.URL) error {
-	if address, err := netip.ParseAddr(u.Hostname()); err == nil && u.Scheme == "http" && Public(address) {
+	address, err := netip.ParseAddr(u.Hostname())
+	isLiteral := err == nil
+	if isLiteral && u.Scheme == "http" && Public(address) {
 		return refusal(u.Hostname())
 	}
 	return nil

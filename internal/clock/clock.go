@@ -12,7 +12,7 @@ const (
 	// settleFor is how long both clocks must show a new time before a Clock follows them. They may
 	// be one clock, on a machine that runs both the node and Postgres.
 	settleFor = time.Minute
-	// precision is the smallest error worth correcting. It is that of as_of.
+	// precision is the smallest error worth correcting, because as_of is given in milliseconds.
 	precision = time.Millisecond
 )
 
@@ -31,7 +31,8 @@ type Clock struct {
 func New() *Clock {
 	c := &Clock{}
 	now := time.Now()
-	c.origin.Store(now.Round(0).Add(-now.Sub(processStart)).UnixMicro())
+	running := now.Sub(processStart) // by the monotonic clock
+	c.origin.Store(now.Add(-running).UnixMicro())
 	return c
 }
 
@@ -61,7 +62,9 @@ func (c *Clock) correct(now Instant, machine, postgres time.Time) {
 	}
 	own := c.TimeOf(now)
 	correction := min(machine.Sub(own), postgres.Sub(own))
-	if correction > smallestJump || correction < -MaxSkew {
+	// The limit is lower for a correction forward, because that makes as_of claim more.
+	large := correction > smallestJump || correction < -MaxSkew
+	if large {
 		if c.disputedSince == 0 {
 			c.disputedSince = now
 		}

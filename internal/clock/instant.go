@@ -1,11 +1,3 @@
-// Package clock tells a node how old something is, and what time it is, without letting one clock decide.
-//
-// The two questions have separate answers:
-//
-//   - An Instant measures age. It counts the time that passes in this process, and never goes back,
-//     whatever any clock is set to. Staleness and lag are differences of Instants.
-//   - A Clock gives the time of day, for as_of and for the journal. It also counts the time that
-//     passes, and is corrected only while the machine's clock and Postgres's agree.
 package clock
 
 import (
@@ -18,10 +10,12 @@ import (
 // Translate carries one across. The zero Instant is before all others, and stands for "unknown".
 type Instant int64
 
-// firstInstant leaves room for any time.Duration before the process began.
+// firstInstant is when the process began. It is so large that subtracting any time.Duration from it
+// still gives more than the zero Instant.
 const firstInstant Instant = 1 << 60
 
-// smallestJump is far more than the time between reading the wall clock and the monotonic one.
+// smallestJump is the least movement of the wall clock, against the monotonic one, that counts as a
+// jump. It is far more than the time that passes between reading the one and the other.
 const smallestJump = time.Second
 
 var (
@@ -75,7 +69,7 @@ func Translate(theirs, received, sent Instant) Instant {
 	}
 	ours := sent + (theirs - received)
 	if ours > sent {
-		return min(ours, Now())
+		return min(ours, Now()) // they waited before replying, and their clock may run faster than ours
 	}
 	return ours
 }

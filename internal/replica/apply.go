@@ -1,11 +1,6 @@
-// Package replica keeps a node's copies of one source: it loads them, follows the change stream,
-// and rebuilds them to compare or mend.
 package replica
 
 import (
-	"errors"
-	"math"
-
 	"github.com/seatgrid/seatgrid/cdc"
 	"github.com/seatgrid/seatgrid/cdc/listener"
 	"github.com/seatgrid/seatgrid/compute"
@@ -14,17 +9,17 @@ import (
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
-// Placement sorts a checkpoint as the grid does.
-var Placement = listener.Placement{
+// placement divides a checkpoint into the same partitions as the grid.
+var placement = listener.Placement{
 	Partitions: grid.Partitions,
 	Run:        func(id rail.RunID) uint8 { return uint8(compute.Hash(id).Partition()) },
 	Document:   func(d rail.DocumentHash) uint8 { return uint8(index.Hash(d).Partition()) },
 }
 
-var forever = rail.Position{Time: math.MaxInt64}
-
+// emptyCopy returns a copy that is present, and holds nothing.
 func emptyCopy() (c grid.Copy) {
-	c.Entries[compute.Kind], c.Entries[index.Kind] = &compute.Runs{}, &index.Table{}
+	c.Entries[compute.Kind] = &compute.Runs{}
+	c.Entries[index.Kind] = &index.Table{}
 	return c
 }
 
@@ -34,43 +29,52 @@ func Runs(c *grid.Copy) *compute.Runs { return c.Entries[compute.Kind].(*compute
 // Index returns the tickets of a copy that is present.
 func Index(c *grid.Copy) *index.Table { return c.Entries[index.Kind].(*index.Table) }
 
-// applier applies changes to the active partitions, and passes over the rest.
+// applier applies changes to the active partitions, and ignores what belongs to any other. A
+// ticket's change can touch two: that of its run, and that of its passenger.
 type applier struct {
 	copies *grid.Copies
+	// active holds only partitions whose copies are present.
 	active grid.PartitionSet
 }
 
 func (a *applier) apply(c *cdc.Change) {
 	switch c.Op {
 	case cdc.InsertTicket, cdc.UpdateTicket, cdc.DeleteTicket:
-		a.seats(&c.Before, &c.After)
-		a.index(&c.Before, &c.After)
-	case cdc.PutRun, cdc.DeleteRun:
-		switch p := compute.Hash(c.Run.ID).Partition(); {
-		case !a.active.Has(p):
-		case c.Op == cdc.PutRun:
+		a.updateSeats(&c.Before, &c.After)
+		a.updateIndex(&c.Before, &c.After)
+	case cdc.PutRun:
+		if p := compute.Hash(c.Run.ID).Partition(); a.active.Has(p) {
 			Runs(&a.copies[p]).Put(c.Run)
-		default:
+		}
+	case cdc.DeleteRun:
+		if p := compute.Hash(c.Run.ID).Partition(); a.active.Has(p) {
 			Runs(&a.copies[p]).Delete(c.Run.ID)
 		}
 	default:
-		for p := range a.active.All() {
-			switch each := &a.copies[p]; c.Op {
-			case cdc.TruncateTickets:
-				Runs(each).FreeAll()
-				*Index(each) = index.Table{}
-			case cdc.TruncateRuns:
-				Runs(each).DeleteAll()
-			case cdc.SetEdition:
-				each.Edition = c.Edition
-			}
+		a.applyToAll(c)
+	}
+}
+
+// applyToAll applies a change that concerns every partition.
+func (a *applier) applyToAll(c *cdc.Change) {
+	for p := range a.active.All() {
+		target := &a.copies[p]
+		switch c.Op {
+		case cdc.TruncateTickets:
+			Runs(target).FreeAll()
+			*Index(target) = index.Table{}
+		case cdc.TruncateRuns:
+			Runs(target).DeleteAll()
+		case cdc.SetEdition:
+			target.Edition = c.Edition
 		}
 	}
 }
 
-func (a *applier) seats(before, after *rail.Ticket) {
+// updateSeats frees the seat that a ticket had, and takes the one that it has now.
+func (a *applier) updateSeats(before, after *rail.Ticket) {
 	if before.Status.Live() {
-		if after.Status.Live() && before.Run == after.Run && before.Seat == after.Seat && before.From == after.From && before.To == after.To {
+		if after.Status.Live() && sameSeatAndStops(before, after) {
 			return
 		}
 		if hash := compute.Hash(before.Run); a.active.Has(hash.Partition()) {
@@ -84,11 +88,17 @@ func (a *applier) seats(before, after *rail.Ticket) {
 	}
 }
 
+func sameSeatAndStops(a, b *rail.Ticket) bool {
+	return a.Run == b.Run && a.Seat == b.Seat && a.From == b.From && a.To == b.To
+}
+
+// indexed reports whether the ID index holds a ticket: it must be live, and name a passenger.
 func indexed(t *rail.Ticket) bool {
 	return t.Status.Live() && t.Document != rail.DocumentHash{}
 }
 
-func (a *applier) index(before, after *rail.Ticket) {
+// updateIndex stores the new ticket, after removing the old one unless that will be overwritten.
+func (a *applier) updateIndex(before, after *rail.Ticket) {
 	if indexed(before) && (!indexed(after) || before.ID != after.ID || before.Document != after.Document) {
 		if p := index.Hash(before.Document).Partition(); a.active.Has(p) {
 			Index(&a.copies[p]).Remove(before.Document, before.ID)
@@ -99,67 +109,4 @@ func (a *applier) index(before, after *rail.Ticket) {
 			Index(&a.copies[p]).Put(after)
 		}
 	}
-}
-
-// advance applies a batch that was read for the position after, up to the position until.
-//
-// A copy takes only the transactions that follow its own position, so a repeat does nothing. If the
-// batch passes a copy without naming its position, there is a gap or another history between them,
-// and the copy is set adrift.
-func advance(copies *grid.Copies, batch cdc.Batch, after, until rail.Position) error {
-	a := applier{copies: copies}
-	var waiting map[rail.Position]grid.PartitionSet
-	for p := range grid.Partition(grid.Partitions) {
-		switch at := copies[p].Position; {
-		case !copies[p].Warm():
-		case at == batch.Prev:
-			a.active.Add(p)
-		case !at.Before(after) && at.Before(batch.End):
-			if waiting == nil {
-				waiting = map[rail.Position]grid.PartitionSet{}
-			}
-			set := waiting[at]
-			set.Add(p)
-			waiting[at] = set
-		}
-	}
-	var change cdc.Change
-	reached := batch.Prev
-	err := batch.Each(func(at rail.Position, changes cdc.Changes) (err error) {
-		if until.Before(at) {
-			return cdc.ErrStop
-		}
-		if reached = at; a.active != (grid.PartitionSet{}) {
-			err = changes.Each(&change, a.apply)
-		}
-		if set, ok := waiting[at]; ok {
-			a.active = a.active.With(set)
-			delete(waiting, at)
-		}
-		return err
-	})
-	if errors.Is(err, cdc.ErrStop) {
-		err = nil
-	}
-	for p := range a.active.All() {
-		if copies[p].Position = reached; err != nil {
-			copies[p] = grid.Copy{} // it may hold half a transaction
-		}
-	}
-	for at, set := range waiting {
-		for p := range set.All() {
-			copies[p].Detached = at.Before(reached) && !until.Before(reached)
-		}
-	}
-	return err
-}
-
-// oldest returns the position of the warm copy that is furthest behind.
-func oldest(copies *grid.Copies) (at rail.Position, ok bool) {
-	for p := range copies {
-		if c := &copies[p]; c.Warm() && (!ok || c.Position.Before(at)) {
-			at, ok = c.Position, true
-		}
-	}
-	return at, ok
 }

@@ -1,7 +1,6 @@
 package replica
 
 import (
-	"encoding/binary"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -12,11 +11,6 @@ import (
 )
 
 func nth(n int) rail.Position { return rail.Position{Time: int64(10 * n), LSN: uint64(100 * n)} }
-
-// putRun opens a run, in the journal's format: two stops, and one class of one seat.
-func putRun(id rail.RunID) cdc.Changes {
-	return append(binary.LittleEndian.AppendUint32([]byte{byte(cdc.PutRun)}, uint32(id)), 0, 2, 2, 1, 0)
-}
 
 // stretch returns the transactions after one number, up to another. Each opens a run of its own in
 // each of the first partitions, so the runs of a copy count the transactions that it took.
@@ -31,10 +25,10 @@ func stretch(prev, end int) cdc.Batch {
 func opensRuns(n int) (changes cdc.Changes) {
 	for p := range uint8(8) {
 		id := rail.RunID(n << 16)
-		for Placement.Run(id) != p {
+		for placement.Run(id) != p {
 			id++
 		}
-		changes = append(changes, putRun(id)...)
+		changes = changes.Append(&cdc.Change{Op: cdc.PutRun, Run: rail.Run{ID: id, Stops: 2, ClassSeats: []uint16{1}}})
 	}
 	return changes
 }
@@ -49,9 +43,9 @@ func copiesAt(positions ...rail.Position) *grid.Copies {
 }
 
 type copyState struct {
-	At     rail.Position
-	Took   int
-	Adrift bool
+	At       rail.Position
+	Took     int
+	Detached bool
 }
 
 func statesOf(copies *grid.Copies) (states []copyState) {
@@ -81,7 +75,7 @@ func TestAdvance(t *testing.T) {
 		"a copy loaded since the batch was asked for waits for the next": {
 			[]rail.Position{nth(1), nth(3)}, stretch(3, 5), nth(3), forever, []copyState{{nth(1), 0, false}, {nth(5), 2, false}},
 		},
-		"a gap sets only the copies before it adrift": {
+		"a gap detaches only the copies before it": {
 			[]rail.Position{nth(1), nth(2), nth(3)}, stretch(3, 5), nth(1), forever,
 			[]copyState{{nth(1), 0, true}, {nth(2), 0, true}, {nth(5), 2, false}},
 		},
@@ -117,7 +111,7 @@ func TestAdvance(t *testing.T) {
 	}
 }
 
-func TestACopyAdriftTakesNothingMore(t *testing.T) {
+func TestADetachedCopyTakesNothingMore(t *testing.T) {
 	copies := copiesAt(nth(1))
 	copies[0].Detached = true
 	require.NoError(t, advance(copies, stretch(1, 2), nth(1), forever))
@@ -154,7 +148,7 @@ func TestADamagedTransactionDropsTheCopiesThatBeganIt(t *testing.T) {
 // Checkpoints are stored by partition, so every later release must place things as this one does.
 func TestFormat1OfThePlacement(t *testing.T) {
 	require.Equal(t, []int{251, 131, 93, 130}, []int{
-		Placement.Partitions, int(Placement.Run(0x015748)), int(Placement.Run(0xff00015748)),
-		int(Placement.Document(rail.DocumentHash{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12})),
+		placement.Partitions, int(placement.Run(0x015748)), int(placement.Run(0xff00015748)),
+		int(placement.Document(rail.DocumentHash{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12})),
 	})
 }

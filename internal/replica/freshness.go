@@ -11,7 +11,6 @@ import (
 	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
-	"github.com/seatgrid/seatgrid/internal/state"
 )
 
 // refresh passes a batch's AsOf on to the copies that stand at its end. A copy that the batch has
@@ -59,6 +58,7 @@ func (m *journalMarks) send(ctx context.Context) error {
 }
 
 // passedBy returns when the latest mark that a position covers was sent, or zero if it covers none.
+// It forgets the marks before that one.
 func (m *journalMarks) passedBy(end rail.Position) clock.Instant {
 	for i, mark := range slices.Backward(m.pending) {
 		if end.Covers(mark.position) {
@@ -69,12 +69,13 @@ func (m *journalMarks) passedBy(end rail.Position) clock.Instant {
 	return 0
 }
 
-// dropFutureCopies has copies loaded again whose positions the listener has since moved back to
-// the present. The stream would not pass them, and so reveal the break, until their time came.
+// dropFutureCopies drops the copies whose positions are in the future, once the listener has moved
+// the journal's times back to the present. The loader then replaces them. Left alone, they would wait
+// until the stream reached their time, because only then does the chain show the break.
 func (r *Replica) dropFutureCopies(ctx context.Context) error {
 	var future bool
 	latest := r.Source.LatestTime()
-	r.shelf.View(func(copies *grid.Copies) {
+	r.copies.View(func(copies *grid.Copies) {
 		future = slices.ContainsFunc(copies[:], func(c grid.Copy) bool { return c.Warm() && c.Position.Time > latest })
 	})
 	if !future {
@@ -82,7 +83,7 @@ func (r *Replica) dropFutureCopies(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	head, err := state.JournalOf(r.Source).JournalHead(ctx)
+	head, err := r.journal.JournalHead(ctx)
 	if err != nil || head.Time > latest {
 		return err
 	}

@@ -2,13 +2,10 @@ package replica
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"sync"
-	"weak"
 
-	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/grid/rpc"
 	"github.com/seatgrid/seatgrid/internal/importer"
@@ -41,10 +38,12 @@ type surveyRequest struct {
 // surveyReply leaves out the partitions in which all is well.
 type surveyReply map[grid.Partition]Survey
 
-// Survey asks nodes about their copies. With an error, it holds what the other nodes said.
+// Survey asks nodes about their copies, and lists at most so many runs of each kind. It looks for
+// missing runs only if it is given a window. If some nodes fail, it also returns what the others said.
 func (r *Replica) Survey(ctx context.Context, nodes []grid.Address, window *importer.Window, most int) (Survey, error) {
 	request := surveyRequest{Source: r.Source.Number, Window: window, Most: most}
-	replies, failures := make([]surveyReply, len(nodes)), make([]error, len(nodes))
+	replies := make([]surveyReply, len(nodes))
+	failures := make([]error, len(nodes))
 	var calls sync.WaitGroup
 	for i, node := range nodes {
 		calls.Go(func() {
@@ -80,16 +79,21 @@ func (s *Survey) add(part Survey) {
 	s.NoEdition = s.NoEdition || part.NoEdition
 }
 
-func (s Set) serveSurvey(_ context.Context, payload []byte) ([]byte, error) {
-	var request surveyRequest
-	if err := json.Unmarshal(payload, &request); err != nil || int(request.Source) >= len(s) || request.Most < 0 {
+func (s Set) serveSurvey(_ context.Context, request surveyRequest) (surveyReply, error) {
+	r, err := s.of(request.Source)
+	if err != nil {
+		return nil, err
+	}
+	if request.Most < 0 {
 		return nil, errors.New("malformed survey")
 	}
-	return json.Marshal(s[request.Source].survey(request))
+	return r.survey(request), nil
 }
 
+// survey looks through this node's own copies.
 func (r *Replica) survey(request surveyRequest) surveyReply {
-	reply, railway := surveyReply{}, r.config.Railway()
+	reply := surveyReply{}
+	railway := r.config.Railway()
 	if railway == nil {
 		return reply
 	}
@@ -98,10 +102,10 @@ func (r *Replica) survey(request surveyRequest) surveyReply {
 	if request.Window != nil {
 		r.expected.prepare(railway, r.Source.Number, request.Window.First)
 	}
-	ended := expiry{railway, r.config.Now()}
+	ended := expiry{railway: railway, by: r.config.Now()}
 	for p := range grid.Partition(grid.Partitions) {
 		// The lock is taken for each partition, so that changes never wait long.
-		r.shelf.View(func(copies *grid.Copies) {
+		r.copies.Scan(func(copies *grid.Copies) {
 			c := &copies[p]
 			if !c.Warm() || c.Position.Part != 0 {
 				return
@@ -129,12 +133,12 @@ func surveyCopy(c *grid.Copy, missing []rail.RunID, ended expiry, most int) Surv
 		}
 	}
 	for _, run := range missing {
-		if !ended.run(run) {
+		if !ended.runEnded(run) {
 			note(&found.Missing, run)
 		}
 	}
 	for run, how := range Runs(c).Irregular() {
-		if ended.run(run) {
+		if ended.runEnded(run) {
 			continue
 		}
 		found.OverlappingSeats += how.OverlappingSeats
@@ -147,52 +151,4 @@ func surveyCopy(c *grid.Copy, missing []rail.RunID, ended expiry, most int) Surv
 	}
 	found.BadRuns = len(bad)
 	return found
-}
-
-// expectedRuns finds the runs that the timetable has and a copy lacks. Looking each one up is too
-// slow for every status, so a partition's result is kept until a run comes or goes.
-type expectedRuns struct {
-	mu         sync.Mutex
-	railway    *compute.Railway
-	first      rail.Date
-	partitions [grid.Partitions]expectedPartition
-}
-
-type expectedPartition struct {
-	runs []rail.RunID
-	// missing was found in this table at this revision. The table is held weakly, as its copy may be dropped.
-	table    weak.Pointer[compute.Runs]
-	revision uint64
-	missing  []rail.RunID
-}
-
-func (e *expectedRuns) prepare(railway *compute.Railway, source rail.Source, first rail.Date) {
-	if e.railway == railway && e.first == first {
-		return
-	}
-	e.railway, e.first, e.partitions = railway, first, [grid.Partitions]expectedPartition{}
-	for run, trip := range railway.Runs(first, railway.Edition.LastDay) {
-		if trip.Source == source {
-			partition := &e.partitions[compute.Hash(run).Partition()]
-			partition.runs = append(partition.runs, run)
-		}
-	}
-}
-
-func (e *expectedRuns) missing(p grid.Partition, c *grid.Copy) []rail.RunID {
-	want := e.railway.Edition
-	if c.Edition.Version != want.Version || c.Edition.LastDay < want.LastDay {
-		return nil // an import or a new day has reached only one of the two
-	}
-	partition, runs := &e.partitions[p], Runs(c)
-	if partition.table.Value() == runs && partition.revision == runs.Revision() {
-		return partition.missing
-	}
-	partition.table, partition.revision, partition.missing = weak.Make(runs), runs.Revision(), nil
-	for _, run := range partition.runs {
-		if trip, _ := e.railway.Run(run); !runs.Has(run, trip) {
-			partition.missing = append(partition.missing, run)
-		}
-	}
-	return partition.missing
 }

@@ -12,30 +12,43 @@ import (
 
 const (
 	sweepEvery = 5 * time.Minute
+	// sweepSlice is how long the loader sweeps before it returns to its other work.
+	sweepSlice = 5 * time.Millisecond
 	// clockMargin lets the nodes' railway clocks differ a little.
 	clockMargin = 10 * time.Minute
 	// keptFor is how long after its end a ride stays in memory.
 	keptFor = index.Linger + clockMargin
 )
 
-// expiry says what had ended by some time. A run that the timetable does not know counts as ended
-// from the day before its date: nobody can ask for it.
+// expiry says which rides had ended by some time.
 type expiry struct {
-	*compute.Railway
-	by rail.Instant
+	// railway may be nil, and then nothing counts as ended.
+	railway *compute.Railway
+	by      rail.Instant
 }
 
-func (e expiry) ride(run rail.RunID, to rail.Stop) bool {
-	// No zone's day starts a whole day early. This spares nearly every ticket the load of its trip.
-	if e.Railway == nil || rail.InstantOf((run.Date()-1).UTC()) >= e.by {
+// rideEnded reports whether a run had reached a stop. A run that the timetable does not know counts
+// as ended from the day before its date, because nobody can ask for it.
+func (e expiry) rideEnded(run rail.RunID, to rail.Stop) bool {
+	if e.railway == nil {
 		return false
 	}
-	trip, ok := e.Run(run)
-	return !ok || e.Arrives(trip, run.Date(), min(max(to, 1), rail.Stop(len(trip.Calls)))) < e.by
+	// In no time zone does a day begin a whole day before it does in UTC. This test settles nearly
+	// every ticket without looking up its trip.
+	if rail.InstantOf((run.Date() - 1).UTC()) >= e.by {
+		return false
+	}
+	trip, known := e.railway.Run(run)
+	if !known {
+		return true
+	}
+	stop := min(max(to, 1), rail.Stop(len(trip.Calls)))
+	return e.railway.Arrives(trip, run.Date(), stop) < e.by
 }
 
-func (e expiry) run(run rail.RunID) bool { return e.ride(run, rail.MaxStops) }
+func (e expiry) runEnded(run rail.RunID) bool { return e.rideEnded(run, rail.MaxStops) }
 
+// horizon says what a checkpoint that is taken now may leave out.
 func (c *Config) horizon() listener.Horizon {
 	h := listener.Horizon{Now: c.Now()}
 	if railway := c.Railway(); railway != nil {
@@ -46,45 +59,55 @@ func (c *Config) horizon() listener.Horizon {
 	return h
 }
 
-// sweeper takes finished runs and rides out of memory, a partition at a time.
+// sweeper takes finished runs and rides out of memory, a few partitions at a time.
 type sweeper struct {
-	next    grid.Partition
+	// next is the partition to sweep next. It is zero between two passes over them all.
+	next grid.Partition
+	// started is when the latest pass began, by the railway's clock.
 	started rail.Instant
 }
 
+// sweep goes on with the present pass, or begins one if it is due.
 func (s *sweeper) sweep(r *Replica) {
-	now, railway := r.config.Now(), r.config.Railway()
-	if railway == nil || s.next == 0 && now < s.started.Add(sweepEvery) {
+	now := r.config.Now()
+	railway := r.config.Railway()
+	if railway == nil {
 		return
 	}
 	if s.next == 0 {
+		if now < s.started.Add(sweepEvery) {
+			return
+		}
 		s.started = now
 	}
-	for began := time.Now(); time.Since(began) < 5*time.Millisecond; {
-		r.sweep(s.next, expiry{railway, now.Add(-keptFor)})
-		if s.next = (s.next + 1) % grid.Partitions; s.next == 0 {
+	began := time.Now()
+	for time.Since(began) < sweepSlice {
+		r.sweep(s.next, expiry{railway: railway, by: now.Add(-keptFor)})
+		s.next = (s.next + 1) % grid.Partitions
+		if s.next == 0 {
 			return
 		}
 	}
 }
 
+// sweep cleans one copy. It finds the expired tickets first, so that queries wait only for their removal.
 func (r *Replica) sweep(p grid.Partition, over expiry) {
-	r.step.Lock()
-	defer r.step.Unlock()
-	current := func(c *grid.Copy) bool { return c.Present() && c.Edition.Version == over.Edition.Version }
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	sameVersion := func(c *grid.Copy) bool { return c.Present() && c.Edition.Version == over.railway.Edition.Version }
 	var expired []rail.Ticket
-	r.shelf.View(func(copies *grid.Copies) {
-		if c := &copies[p]; current(c) {
-			expired = Index(c).Expired(over.ride)
+	r.copies.View(func(copies *grid.Copies) {
+		if c := &copies[p]; sameVersion(c) {
+			expired = Index(c).Expired(over.rideEnded)
 		}
 	})
-	r.shelf.Update(func(copies *grid.Copies) {
-		if c := &copies[p]; current(c) {
+	r.copies.Update(func(copies *grid.Copies) {
+		if c := &copies[p]; sameVersion(c) {
 			for _, t := range expired {
 				Index(c).Remove(t.Document, t.ID)
 			}
 			Index(c).Shrink()
-			Runs(c).Sweep(over.by, over.run)
+			Runs(c).Sweep(over.by, over.runEnded)
 		}
 	})
 }

@@ -15,11 +15,13 @@ import (
 	"github.com/seatgrid/seatgrid/internal/state"
 )
 
-// rounds is how many parts a rebuild takes. More of them hold less memory beside the serving
-// copies, and read the journal more often.
-const rounds = 4
+// Steps is how many rounds a rebuild takes, each for a share of the partitions. Verify and Replay
+// call progress after each. More rounds would hold less memory beside the serving copies, and read
+// the journal more often.
+const Steps = 4
 
-// Verify compares every copy in the cluster with the source's tables, and with repair mends it.
+// Verify compares every copy in the cluster with the source's tables, and with repair replaces
+// those that differ. It stores the tables as a new checkpoint, from which every node rebuilds its copies.
 func (r *Replica) Verify(ctx context.Context, repair bool, report *wire.Audit, progress func()) error {
 	if err := r.verifyDerived(ctx, repair, report); err != nil {
 		return err
@@ -28,52 +30,54 @@ func (r *Replica) Verify(ctx context.Context, repair bool, report *wire.Audit, p
 	if err != nil {
 		return err
 	}
-	unanimous, err := r.audit(ctx, checkpoint, repair, report, progress)
+	allDiffered, err := r.rebuildEverywhere(ctx, checkpoint, repair, report, progress)
 	if err != nil {
 		return err
 	}
-	if unanimous {
+	if allDiffered {
 		// Every copy of some partition was wrong, so the stream itself may have missed something.
+		// A replay must then not start before this checkpoint.
 		checkpoint.Diverged = true
-		if err := state.JournalOf(r.Source).FinishCheckpoint(ctx, checkpoint); err != nil {
+		if err := r.journal.FinishCheckpoint(ctx, checkpoint); err != nil {
 			return err
 		}
 	}
 	return r.verifyTickets(ctx, repair, report)
 }
 
-// Replay rebuilds every copy in the cluster from a checkpoint and the journal.
+// Replay rebuilds every copy in the cluster from a checkpoint and the journal, and reports how they
+// differ. With swap, the rebuilt ones replace those that differ.
 func (r *Replica) Replay(ctx context.Context, start state.Checkpoint, swap bool, report *wire.Audit, progress func()) error {
-	_, err := r.audit(ctx, start, swap, report, progress)
+	_, err := r.rebuildEverywhere(ctx, start, swap, report, progress)
 	return err
 }
 
-// Steps is how often Verify and Replay call progress.
-const Steps = rounds
-
-// audit has every node rebuild its copies. It reports whether all copies of some partition differed.
-func (r *Replica) audit(ctx context.Context, checkpoint state.Checkpoint, swap bool, report *wire.Audit, progress func()) (unanimous bool, err error) {
-	g, nodes := r.config.Grid, r.nodes()
+// rebuildEverywhere has every node rebuild its copies from a checkpoint and compare them with those
+// that it serves. It reports whether all the copies of some partition differed.
+func (r *Replica) rebuildEverywhere(ctx context.Context, checkpoint state.Checkpoint, swap bool, report *wire.Audit, progress func()) (allDiffered bool, err error) {
+	nodes := r.nodes()
 	report.Checkpoints = append(report.Checkpoints, wire.Checkpoint{
 		Source: int(r.Source.Number) + 1,
 		Stamp:  wire.Stamp{AsOf: checkpoint.Position.AsOf(), Position: wire.Position(checkpoint.Position.Token(r.Source.Number))},
 	})
 	var (
-		merging          sync.Mutex
+		merging sync.Mutex
+		// A partition is in compared if any of its copies was, and in agreed if any of those was right.
 		compared, agreed grid.PartitionSet
 	)
-	for round := range grid.Partition(rounds) {
+	for round := range grid.Partition(Steps) {
 		request := rebuildRequest{Source: r.Source.Number, Checkpoint: checkpoint, Swap: swap}
-		for p := round; p < grid.Partitions; p += rounds {
+		for p := round; p < grid.Partitions; p += Steps {
 			request.Partitions.Add(p)
 		}
 		group, ctx := errgroup.WithContext(ctx)
 		for _, node := range nodes {
 			group.Go(func() error {
-				reply, err := rpc.CallJSON[rebuildReply](ctx, g, node, rpc.MethodRebuild, request)
+				reply, err := rpc.CallJSON[rebuildReply](ctx, r.config.Grid, node, rpc.MethodRebuild, request)
 				merging.Lock()
 				defer merging.Unlock()
-				compared, agreed = compared.With(reply.Compared), agreed.With(reply.Compared.Without(reply.Differing))
+				compared = compared.With(reply.Compared)
+				agreed = agreed.With(reply.Compared.Without(reply.Differing))
 				report.Copies += reply.Compared.Len()
 				report.Add(reply.Count, reply.Differences...)
 				return err

@@ -34,7 +34,8 @@ func (r *Replica) verifyDerived(ctx context.Context, repair bool, report *wire.A
 }
 
 // verifyTickets reports the tickets that overlap or fit no seat. After a repair, only a person can
-// decide what becomes of them. The copies say which runs have overlaps, so they must have been compared.
+// decide what becomes of them. It asks the copies which runs have overlaps, so it must run after
+// the copies have been compared with the tables.
 func (r *Replica) verifyTickets(ctx context.Context, repaired bool, report *wire.Audit) error {
 	survey, err := r.Survey(ctx, r.nodes(), nil, math.MaxInt)
 	if err != nil {
@@ -66,7 +67,8 @@ func (r *Replica) verifyTickets(ctx context.Context, repaired bool, report *wire
 func (r *Replica) rowDifference(run rail.RunID, tripID, what string) wire.Difference {
 	d := wire.Difference{Source: int(r.Source.Number) + 1, TripID: tripID, What: what}
 	if run != 0 {
-		d.Partition, d.ServiceDate = int(compute.Hash(run).Partition()), run.Date().String()
+		d.Partition = int(compute.Hash(run).Partition())
+		d.ServiceDate = run.Date().String()
 	}
 	return d
 }
