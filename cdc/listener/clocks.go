@@ -93,7 +93,8 @@ func (t *term) retimeJournal(ctx context.Context) error {
 }
 
 // retimingTo moves every position after now to now. Their LSNs keep them in order, except across a
-// fresh start of the journal, where LSNs may fall. So each fresh start adds a microsecond.
+// fresh start of the journal (a Base checkpoint), where LSNs may fall.
+// So each fresh start adds a microsecond.
 func retimingTo(now int64, checkpoints []state.Checkpoint) state.Retiming {
 	var freshStarts []int64
 	for _, c := range checkpoints {

@@ -80,9 +80,9 @@ func (d *decoder) decode(data []byte) error {
 // raiseTime moves the open transaction on to a time, unless that is more than lead into the future.
 //
 // A time is taken as it is or not at all, and never replaced by the listener's own. So a listener
-// that takes over gives each transaction the position that the last one gave it, and the copies
-// that are ahead of the journal carry on. Should the two still differ, because a time lay right at
-// the limit, those copies find that the chain does not name their position, and are loaded again.
+// that takes over gives each transaction the position that the last one gave it, and the nodes'
+// copies that are ahead of the journal carry on. Should the two still differ, because a time lay right at
+// the limit, those copies find that no batch names their position, and are loaded again.
 func (d *decoder) raiseTime(micros int64, lead time.Duration) {
 	if micros > d.at.Time && micros <= d.now().Add(lead).UnixMicro() {
 		d.at.Time = micros

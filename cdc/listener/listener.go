@@ -51,8 +51,9 @@ var ErrNotStreaming = errors.New("this node is not the source's listener")
 //     commits. So the write either commits before the takeover, or fails with [state.ErrFenced].
 //  3. A listener reads the journal's head only after its takeover. By 2, nobody else can move it.
 //  4. Postgres is acknowledged only up to what is journalled, so the slot still has all that follows.
-//  5. A position depends on the stream, not on who reads it (see decoder.raiseTime). So what a
-//     former listener has served, or still serves, is what the new one serves under those positions.
+//  5. A position depends on the stream, not on who reads it. So what a former listener has
+//     served, or still serves, is what the new one serves under those positions. decoder.raiseTime
+//     has the one exception, which costs a reload and no wrong answer.
 //
 // For example, with transactions at positions p1, p2 and p3:
 //

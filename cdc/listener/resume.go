@@ -76,6 +76,7 @@ func (s startingPoint) reasonForSnapshot(journalLineage string, horizon func() H
 	case s.slot.Confirmed > s.head.LSN || s.slot.Written < s.head.LSN:
 		return "the slot and the journal disagree"
 	case s.checkpoints[len(s.checkpoints)-1].Horizon > horizon().Now:
+		// The checkpoint leaves out rides that, by the railway's clock, have not ended yet.
 		// The checkpoint leaves out rides that had ended then, and that now lie ahead again.
 		return "the railway's clock was set back"
 	}

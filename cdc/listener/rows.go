@@ -80,7 +80,8 @@ func (in *integerReader) stop(value []byte) rail.Stop {
 }
 
 // readTicket reads a row of tickets. One bad row must not stop the stream, so a row that makes no
-// sense becomes a ticket with the status Unreadable, on a seat that no train has. Status reports it.
+// sense becomes a ticket with the status Unreadable, on a seat that no train has.
+// `seatgrid status` reports it.
 func readTicket(row [][]byte, key *rail.DocumentKey) (rail.Ticket, error) {
 	var in integerReader
 	status, knownStatus := rail.ParseStatus(string(row[5]))

@@ -157,8 +157,9 @@ func (a *attempt) storeTimetable(ctx context.Context) error {
 	return a.importer.first.Wrap(err)
 }
 
-// prepareRetry reports whether another attempt can succeed where this one failed with err. That is so
-// after a deadlock with a sale of several runs, and once overlapping tickets no longer block a rename.
+// prepareRetry removes the obstacle to another attempt if it can, and reports whether one is worth
+// making. A deadlock with a sale of several runs needs no preparation. Where overlapping tickets
+// block a rename, it swaps the exclusion rule for triggers, until `seatgrid migrate` restores it.
 func (a *attempt) prepareRetry(ctx context.Context, err error) bool {
 	for _, c := range a.sources {
 		if c.db.SuspendSeatRule(ctx, c.writeErr) {

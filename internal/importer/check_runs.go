@@ -16,7 +16,7 @@ import (
 
 // BadRun is a way in which the tables that imports write differ from the stored timetable.
 type BadRun struct {
-	// Run and TripID are zero if the fault is not one run'db.
+	// Run and TripID are zero if the fault is not one run's.
 	Run    rail.RunID
 	TripID string
 	Cause  string

@@ -17,11 +17,11 @@ const maxDays = 400
 // defaultDays is how many days a first import opens, unless it is told otherwise.
 const defaultDays = 15
 
-// Options says what an import changes besides the feed. Whatever is nil stays as it is stored.
+// Options says what an import changes besides the feed. A nil Plan or Days stays as it is stored.
 type ImportOptions struct {
 	// Plan is the built-in plan on a first import.
 	Plan *plan.Plan
-	// First is today, or the stored first day if that is still to come.
+	// First, if nil, is today, or the stored first day if that is still to come.
 	First *rail.Date
 	// Days is defaultDays on a first import.
 	Days *int

@@ -20,7 +20,8 @@ type batch struct {
 	runs []*batchedRun
 	// orders counts the queued orders of all runs.
 	orders int
-	// isolated says that the batch has a single run, whose last batch failed.
+	// isolated says that the batch has a single run, which is recovering from a failed batch:
+	// its share of orders grows back with each success.
 	isolated bool
 	err      error
 }

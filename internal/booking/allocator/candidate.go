@@ -104,8 +104,9 @@ func (c *Candidate) start(ctx context.Context, epoch orderdb.AllocatorEpoch) (st
 	c.current.Store(&started)
 	c.metrics.allocating.Set(1)
 
-	// The last allocator must have stopped selling in every source before any source here reads a
-	// passenger's tickets. A source that does not answer in time is fenced later, by its own queues.
+	// Fence the last allocator out of every source before reading any passenger's tickets, so that
+	// those reads see all that it sold. A source that does not answer in time must not hold up the
+	// others, so its error is dropped here: it is fenced before its own queues are served.
 	var running, fenced sync.WaitGroup
 	fenced.Add(len(started.sources))
 	for _, allocator := range started.sources {

@@ -30,7 +30,8 @@ type Config struct {
 
 	// Settle brings a head and its parts into agreement, given the id of any one of them.
 	Settle func(context.Context, orderdb.OrderID) error
-	// Decided announces orders that have left their queue. It must not block.
+	// Decided announces the orders to which a batch gave a status, waitlisted included. The parts
+	// of an order of several legs are left out. It must not block.
 	Decided func(...orderdb.OrderID)
 	// SendWebhooks empties a source's outbox.
 	SendWebhooks func(context.Context, orderdb.Store) error

@@ -22,6 +22,8 @@ const (
 	lastSeenTimeout = orderdb.OtherSourceTimeout / 20
 )
 
+// errNoGrid means that the nodes' in-memory index of tickets, the grid, could not answer for the
+// batch's own source. The batch is tried again.
 var errNoGrid = errors.New("the grid cannot show the passengers' tickets")
 
 // passengerTickets reads from the grid the tickets that could clash with a batch's orders, in every source

@@ -18,8 +18,9 @@ const (
 	maxSettling = 64
 	// renewCheckEvery is how often a source records that it has lost nothing so far.
 	renewCheckEvery = time.Minute
-	// checkMargin is how much older than a loss, beyond its hold, an order can be and still be
-	// checked. It allows for time in a queue, and for sources whose clocks differ.
+	// After a failover, orders are checked from one hold time before the first commit that may be
+	// lost. checkMargin makes the check start earlier still. It allows for time in a queue, and for
+	// sources whose clocks differ.
 	checkMargin   = 24 * time.Hour
 	checkPageSize = 1000
 )
