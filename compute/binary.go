@@ -38,6 +38,14 @@ func (r *Runs) AppendBinary(b []byte) ([]byte, error) {
 	return b, nil
 }
 
+// appendRun writes one run, in little-endian order:
+//
+//	8 bytes  the run's id
+//	4        the number of extra claims
+//	1 each   its stops, its classes, whether it is cancelled, and whether its bits follow
+//	2 each   Seats.ends
+//	8 each   Seats.taken, unless the run has never sold
+//	7 each   the extra claims: seat (2), leg (1) and tickets (4)
 func (r *Runs) appendRun(b []byte, s *slot) []byte {
 	seats := &r.seats[s.seats]
 	b = le.AppendUint32(le.AppendUint64(b, uint64(s.id())), uint32(len(seats.extra.all())))
@@ -63,17 +71,21 @@ func (r *Runs) UnmarshalBinary(b []byte) error {
 		return errDamaged
 	}
 	next := LoadRuns()
-	next.sweptBy, b = rail.Instant(le.Uint64(b)), b[tableHeadBytes:]
+	next.sweptBy = rail.Instant(le.Uint64(b))
+	b = b[tableHeadBytes:]
 	for len(b) > 0 {
 		if len(b) < runHeadBytes || b[13] > rail.MaxClasses || len(b) < runHeadBytes+2*int(b[13]) {
 			return errDamaged
 		}
-		id, state, sold := rail.RunID(le.Uint64(b)), slotState(b[14]), b[15] != 0
+		id := rail.RunID(le.Uint64(b))
+		state := slotState(b[14])
+		sold := b[15] != 0
 		claims := int(le.Uint32(b[8:]))
 		seats := Seats{stops: rail.Stop(b[12]), ends: make([]rail.Seat, b[13])}
 		b = b[runHeadBytes:]
 		for i := range seats.ends {
-			seats.ends[i], b = rail.Seat(le.Uint16(b)), b[2:]
+			seats.ends[i] = rail.Seat(le.Uint16(b))
+			b = b[2:]
 		}
 		if id>>40 != 0 || !slices.IsSorted(seats.ends) || seats.size() > rail.MaxSeats ||
 			sold && len(b) < 8*seats.words() || 2*len(next.tables) > maxTableBytes {

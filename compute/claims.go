@@ -69,6 +69,7 @@ func (s *Seats) claimRide(seat rail.Seat, from, to rail.Stop, ticket int32, tabl
 		for ; leg < min(endOfRide, len(column)); leg++ {
 			at := seatLeg{seat, uint8(leg)}
 			taken := column[leg]&bit != 0
+			// The bit cannot show a second claim or a missing one, and stands while extra claims exist.
 			if taken == (ticket > 0) || s.extra != nil && s.extra.tickets[at] != 0 {
 				s.addExtra(at, ticket)
 				continue

@@ -3,7 +3,6 @@ package compute
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -14,7 +13,7 @@ import (
 type Railway struct {
 	*timetable.Timetable
 	Edition rail.Edition
-	// rationed is by TripIndex, and spares a query the load of each Trip.
+	// rationed is Trip.Rationed by TripIndex. It saves a query a cache miss on each Trip.
 	rationed []bool
 }
 
@@ -27,10 +26,14 @@ func NewRailway(tt *timetable.Timetable, edition rail.Edition) *Railway {
 	return r
 }
 
-// An item's arguments are the run, and its stops with these flags.
+// A count's header is the railway time. An item's first argument is the run. Its second has the
+// boarding stop in the low byte, the alighting stop in the next, and these flags above them.
 const (
+	// askRationed says that quotas or sale times may apply, which a pair table does not know of.
 	askRationed = 1 << (16 + iota)
+	// askEveryPair asks about every ride of the run, in place of the two stops.
 	askEveryPair
+	// askNothing only tests that the partition has a copy that may answer.
 	askNothing
 )
 
@@ -44,7 +47,8 @@ type Count struct {
 func (c *Count) Start(railway *Railway, now rail.Instant, fresh grid.Freshness) {
 	fresh.Edition = railway.Edition
 	c.Reset(Kind, fresh)
-	c.railway, c.Header = railway, le.AppendUint64(c.Header, uint64(now))
+	c.railway = railway
+	c.Header = le.AppendUint64(c.Header, uint64(now))
 }
 
 // AddRides asks about rides. Results are numbered in the order of asking.
@@ -74,7 +78,8 @@ func (c *Count) Ask(ctx context.Context, g *grid.Grid) error {
 	for source := range rail.Source(g.Sources()) {
 		c.Reset(Kind, c.Fresh)
 		c.Add(source, 0, 0, askNothing)
-		if err = g.Ask(ctx, &c.Read); err == nil || errors.Is(err, grid.ErrOutdated) {
+		err = g.Ask(ctx, &c.Read)
+		if err == nil || errors.Is(err, grid.ErrOutdated) {
 			break
 		}
 	}
@@ -113,135 +118,4 @@ func (r Remaining) Of(class rail.Class) int { return int(le.Uint16(r[2*int(class
 func (r Remaining) Pair(trip *timetable.Trip, from, to rail.Stop) Remaining {
 	size := len(r) / pairs(rail.Stop(len(trip.Calls)))
 	return r[pair(from, to)*size:][:size]
-}
-
-// Answerer counts for the nodes that ask. railway returns this node's current edition, or nil.
-func Answerer(railway func() *Railway) grid.Answerer {
-	return func(r *grid.Read, copies *grid.Copies, which []int32) {
-		for group := range slices.Chunk(which, groupSize) {
-			answerGroup(r, copies, group, railway)
-		}
-	}
-}
-
-const groupSize = 64
-
-// answerGroup works in passes, because each run costs two cache misses: loads that no branch waits
-// for overlap, where one run after another they would queue.
-func answerGroup(r *grid.Read, copies *grid.Copies, which []int32, railway func() *Railway) {
-	var (
-		tables [groupSize]*Runs
-		slots  [groupSize]*slot
-		counts [groupSize]pairTable
-		warm   uint32
-	)
-	for n, i := range which {
-		it := &r.Items[i]
-		runs := copies[it.Partition()].Entries[Kind].(*Runs)
-		if tables[n] = runs; len(runs.slots) > 0 {
-			warm += runs.slots[it.Hash.Slot(len(runs.slots))].idLow
-		}
-	}
-	for n, i := range which {
-		it := &r.Items[i]
-		s, ask := tables[n].find(rail.RunID(it.Arg[0]), it.Hash), it.Arg[1]
-		from, to := rail.Stop(ask), rail.Stop(ask>>8)
-		if slots[n] = s; s != nil && s.state == used && ask < askRationed && 1 <= from && from < to && to <= s.stops && s.stops <= maxTableStops {
-			counts[n] = tables[n].tables[int(s.table)+pair(from, to)*int(s.classes):][:s.classes]
-		}
-	}
-	for _, row := range counts[:len(which)] {
-		if len(row) > 0 {
-			warm += uint32(row[0])
-		}
-	}
-	keep(warm)
-	for n, i := range which {
-		start, outcome := len(r.Out), grid.Answered
-		for _, count := range counts[n] {
-			r.Out = le.AppendUint16(r.Out, count)
-		}
-		if counts[n] == nil {
-			outcome = tables[n].answerFromSeats(r, slots[n], r.Items[i].Arg[1], railway)
-		}
-		if outcome == grid.Answered {
-			r.Answer(i, start)
-		} else {
-			r.Refuse(i, outcome)
-		}
-	}
-}
-
-// keep stops the compiler from dropping loads that only warm the cache.
-//
-//go:noinline
-func keep(uint32) {}
-
-// answerFromSeats covers all that a pair table cannot.
-func (r *Runs) answerFromSeats(read *grid.Read, s *slot, ask uint64, railway func() *Railway) grid.Outcome {
-	switch {
-	case ask&askNothing != 0:
-		return grid.Answered
-	case len(read.Header) < 8:
-		return grid.Faulted
-	case s == nil && r.sweptBy > rail.Instant(le.Uint64(read.Header)):
-		return grid.Faulted // a clock that was ahead of the asker's may have swept the run
-	case s == nil || s.absent():
-		// The copy is complete, so Postgres lacks the run and would refuse to sell it. Status names it.
-		return grid.Answered
-	case r.seats[s.seats].extra.inDebt():
-		return grid.Faulted
-	case s.state&cancelled != 0:
-		return grid.Answered
-	}
-	seats, sale := &r.seats[s.seats], sale{day: s.id().Date(), now: rail.Instant(le.Uint64(read.Header))}
-	if ask&askRationed != 0 {
-		if sale.railway = railway(); sale.railway == nil || sale.railway.Edition.Version != read.Fresh.Edition.Version {
-			return grid.Behind
-		}
-		var ok bool
-		if sale.trip, ok = sale.railway.Run(s.id()); !ok {
-			return grid.Faulted
-		}
-		if len(sale.trip.Calls) != int(s.stops) {
-			return grid.Answered // its row was altered, which leaves it as good as missing
-		}
-	}
-	if ask&askEveryPair == 0 {
-		from, to := rail.Stop(ask), rail.Stop(ask>>8)
-		if seats.hasRide(from, to) { // else its row was altered, and Postgres would refuse the ride
-			read.Out = sale.appendRemaining(read.Out, seats, from, to)
-		}
-		return grid.Answered
-	}
-	for last := range rail.Stop(seats.legs()) {
-		for first := range last + 1 {
-			read.Out = sale.appendRemaining(read.Out, seats, first+1, last+2)
-		}
-	}
-	return grid.Answered
-}
-
-// sale is the circumstances that quotas depend on. Without a trip there are none.
-type sale struct {
-	railway *Railway
-	trip    *timetable.Trip
-	day     rail.Date
-	now     rail.Instant
-}
-
-func (s *sale) appendRemaining(b []byte, seats *Seats, from, to rail.Stop) []byte {
-	var blocks [8]timetable.Block
-	withheld, open := blocks[:0], true
-	if s.trip != nil {
-		withheld, open = s.railway.Sale(withheld, s.trip, s.day, from, to, s.now)
-	}
-	for class := range rail.Class(len(seats.ends)) {
-		n := 0
-		if open {
-			n = seats.Remaining(class, from, to, withheld)
-		}
-		b = le.AppendUint16(b, uint16(n))
-	}
-	return b
 }

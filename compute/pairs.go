@@ -16,6 +16,7 @@ type pairTable []uint16
 // pair numbers the rides of a run: 1→2, 1→3, 2→3, 1→4…
 func pair(from, to rail.Stop) int { return (int(to)-1)*(int(to)-2)/2 + int(from) - 1 }
 
+// pairs returns how many rides a run has.
 func pairs(stops rail.Stop) int { return int(stops) * (int(stops) - 1) / 2 }
 
 func tableSize(s *Seats) int {
@@ -25,7 +26,9 @@ func tableSize(s *Seats) int {
 	return pairs(s.stops) * len(s.ends)
 }
 
-// addAcross adds delta to each ride that includes a leg and stays within the legs first up to end.
+// addAcross adds delta to each ride that includes a leg and stays within the legs [first, end).
+// When a seat is taken or freed on that leg, and the range is its free stretch, those are exactly the
+// rides whose count changes. A delta of 0xFFFF subtracts one.
 func (t pairTable) addAcross(classes int, class rail.Class, first, leg, end int, delta uint16) {
 	for last := leg; last < end; last++ {
 		row := last * (last + 1) / 2
@@ -53,7 +56,9 @@ func (t pairTable) recount(s *Seats) {
 		for word := int(first) / 64; word*64 < int(end); word++ {
 			column := s.taken[word*legs:][:legs]
 			for last := range column {
-				free, row := within(word, first, end), last*(last+1)/2
+				// The rides that end with leg last, from the shortest to the longest.
+				free := within(word, first, end)
+				row := last * (last + 1) / 2
 				for leg := last; leg >= 0 && free != 0; leg-- {
 					free &^= column[leg]
 					t[(row+leg)*classes+class] += uint16(bits.OnesCount64(free))

@@ -34,8 +34,10 @@ func Hash(id rail.RunID) grid.Hash {
 type slotState uint8
 
 const (
+	// used is set once a slot has held a run, and is never cleared.
 	used slotState = 1 << iota
 	cancelled
+	// deleted marks a removed run. The slot stays used, so that a search goes on past it.
 	deleted
 	// irregular marks a run with extra claims, so that listing such runs need not load the seats.
 	irregular
@@ -58,11 +60,12 @@ func (s *slot) live() bool { return s.state&(used|deleted) == used }
 
 // Runs is one copy's runs. The zero value is empty.
 type Runs struct {
-	slots  []slot // open addressing, at most two thirds used
+	slots []slot // open addressing, at most two thirds used
+	// tables holds the runs' pair tables end to end, and seats their bits. Both only grow, and keep
+	// what deleted and reshaped runs left behind until Sweep packs them.
 	tables []uint16
-	// seats and tables keep what deleted and reshaped runs left behind until the next Sweep.
-	seats []Seats
-	live  int
+	seats  []Seats
+	live   int // how many slots are used and not deleted
 	// loading defers the pair tables to Settle.
 	loading bool
 	// revision changes whenever a run comes, goes or changes its shape.
@@ -74,9 +77,11 @@ type Runs struct {
 // LoadRuns returns an empty table that takes many tickets quickly, and answers after Settle.
 func LoadRuns() *Runs { return &Runs{loading: true} }
 
-// Settle ends the loading.
+// Settle ends the loading: it frees spare capacity, and derives the pair tables.
 func (r *Runs) Settle() {
-	r.loading, r.tables, r.seats = false, slices.Clone(r.tables), slices.Clone(r.seats)
+	r.loading = false
+	r.tables = slices.Clone(r.tables)
+	r.seats = slices.Clone(r.seats)
 	for s := range r.all() {
 		r.table(s).recount(&r.seats[s.seats])
 	}
@@ -95,7 +100,7 @@ func (r *Runs) all() iter.Seq[*slot] {
 	}
 }
 
-// probe returns the run's slot, or the unused one where it belongs. There must be slots.
+// probe returns the run's slot, or the unused one where it belongs. r.slots must not be empty.
 func (r *Runs) probe(id rail.RunID, hash grid.Hash) *slot {
 	for i := hash.Slot(len(r.slots)); ; i = (i + 1) & (len(r.slots) - 1) {
 		if s := &r.slots[i]; s.state == 0 || s.id() == id {
@@ -113,6 +118,7 @@ func (r *Runs) find(id rail.RunID, hash grid.Hash) *slot {
 	return nil
 }
 
+// table returns the run's pair table, or nil if it has none.
 func (r *Runs) table(s *slot) pairTable {
 	if s.stops > maxTableStops || r.loading {
 		return nil
@@ -132,11 +138,13 @@ func (r *Runs) Put(run rail.Run) {
 		*old = Seats{}
 		s = r.insert(run.ID, seats)
 	}
-	if s.state &^= cancelled; run.Cancelled {
+	s.state &^= cancelled
+	if run.Cancelled {
 		s.state |= cancelled
 	}
 }
 
+// insert adds a run, or replaces it. It may move every slot.
 func (r *Runs) insert(id rail.RunID, seats Seats) *slot {
 	if 3*(len(r.seats)+1) > 2*len(r.slots) {
 		old := r.slots
@@ -155,7 +163,8 @@ func (r *Runs) insert(id rail.RunID, seats Seats) *slot {
 		idLow: uint32(id), idHigh: uint8(id >> 32), stops: seats.stops, classes: uint8(len(seats.ends)),
 		state: used, table: uint32(len(r.tables)), seats: uint32(len(r.seats)),
 	}
-	r.seats, r.tables = append(r.seats, seats), append(r.tables, make([]uint16, tableSize(&seats))...)
+	r.seats = append(r.seats, seats)
+	r.tables = append(r.tables, make([]uint16, tableSize(&seats))...)
 	r.table(s).recount(&seats)
 	s.noteExtraClaims(&seats)
 	r.revision++
@@ -195,7 +204,8 @@ func (r *Runs) DeleteAll() {
 }
 
 func (r *Runs) remove(s *slot) {
-	r.seats[s.seats], s.state = Seats{}, s.state|deleted
+	r.seats[s.seats] = Seats{}
+	s.state |= deleted
 	r.live--
 	r.revision++
 }
@@ -239,8 +249,8 @@ func (r *Runs) FreeAll() {
 	}
 }
 
-// Sweep removes the runs that are over, which had ended by the given time. It gives their memory
-// back once that is worth a copy.
+// Sweep removes the runs that are over, which had ended by the given time. Once removed runs exceed
+// a sixteenth of the live ones, it rebuilds the table to free their memory.
 func (r *Runs) Sweep(by rail.Instant, over func(rail.RunID) bool) {
 	r.sweptBy = max(r.sweptBy, by)
 	for s := range r.all() {
@@ -256,14 +266,16 @@ func (r *Runs) Sweep(by rail.Instant, over func(rail.RunID) bool) {
 		packed.insert(s.id(), r.seats[s.seats]).state = s.state
 	}
 	packed.Settle()
-	packed.revision, packed.sweptBy = r.revision+1, r.sweptBy
+	packed.revision = r.revision + 1
+	packed.sweptBy = r.sweptBy
 	*r = *packed
 }
 
 // Diff reports each run in which r differs from want, apart from those that are over.
 func (r *Runs) Diff(want *Runs, over func(rail.RunID) bool, report func(run rail.RunID, what string)) {
 	for w := range want.all() {
-		switch s := r.find(w.id(), Hash(w.id())); {
+		s := r.find(w.id(), Hash(w.id()))
+		switch {
 		case over(w.id()):
 		case s == nil && w.absent() && w.state&irregular == 0: // neither has the run, or tickets for it
 		case s == nil:

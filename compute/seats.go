@@ -1,4 +1,3 @@
-// Package compute keeps the seats of runs and counts them, on the nodes that hold them.
 package compute
 
 import (
@@ -15,7 +14,7 @@ type Seats struct {
 	// taken has a word for each 64 seats and leg. A seat's legs are neighbours, so a sale touches
 	// one or two cache lines. It is nil until the first sale.
 	taken []uint64
-	// ends holds the seat after the last of each class.
+	// ends holds, for each class, the number after its last seat. Seats count from 0, class by class.
 	ends []rail.Seat
 	// extra holds the claims that the bits cannot. It is nil unless tickets overlap or lie outside the run.
 	extra *extraClaims
@@ -35,6 +34,7 @@ func NewSeats(run rail.Run) Seats {
 
 func (s *Seats) legs() int { return max(int(s.stops)-1, 0) }
 
+// size returns how many seats the run has.
 func (s *Seats) size() rail.Seat {
 	if len(s.ends) == 0 {
 		return 0
@@ -48,7 +48,7 @@ func (s *Seats) hasRide(from, to rail.Stop) bool { return 1 <= from && from < to
 
 func (s *Seats) sameShape(o *Seats) bool { return s.stops == o.stops && slices.Equal(s.ends, o.ends) }
 
-// classOf takes a seat that the run has.
+// classOf returns the seat's class. The seat must exist.
 func (s *Seats) classOf(seat rail.Seat) (class rail.Class) {
 	for seat >= s.ends[class] {
 		class++
@@ -74,7 +74,7 @@ func (s *Seats) Free(seat rail.Seat, from, to rail.Stop) {
 	s.claimRide(seat, from, to, -1, nil)
 }
 
-// gap widens the legs from first up to end over the free legs on either side.
+// gap widens the range of legs [first, end) over the neighbouring legs on which the seat is free.
 func gap(column []uint64, bit uint64, first, end int) (int, int) {
 	for first > 0 && column[first-1]&bit == 0 {
 		first--
@@ -101,7 +101,7 @@ func (s *Seats) takenOn(word int, from, to rail.Stop) (taken uint64) {
 	return taken
 }
 
-// within returns the bits of a word that stand for the seats from first up to end.
+// within returns the bits of a word that stand for the seats in [first, end).
 func within(word int, first, end rail.Seat) uint64 {
 	low, high := max(int(first)-word*64, 0), min(int(end)-word*64, 64)
 	if low >= high {
@@ -118,14 +118,14 @@ func (s *Seats) classRange(class rail.Class) (first, end rail.Seat) {
 }
 
 // onSale is the one rule for counting and selling: a seat is on sale for a ride if it is free on
-// every leg and no quota withholds it.
+// every leg and no quota withholds it. It calls f with those seats, for each word of the class.
 func (s *Seats) onSale(class rail.Class, from, to rail.Stop, withheld []timetable.Block, f func(word int, seats uint64)) {
 	first, end := s.classRange(class)
 	for word := int(first) / 64; word*64 < int(end); word++ {
 		seats := within(word, first, end) &^ s.takenOn(word, from, to)
 		for _, block := range withheld {
 			kept := within(word, block.First, block.End)
-			if kept != 0 && block.Reuse {
+			if kept != 0 && block.Reuse { // the block releases a seat once any leg of it is sold
 				kept &^= s.takenOn(word, 1, s.stops)
 			}
 			seats &^= kept
@@ -140,7 +140,7 @@ func (s *Seats) Remaining(class rail.Class, from, to rail.Stop, withheld []timet
 	return n
 }
 
-// OnSale appends the very seats that Remaining counts, in order.
+// OnSale appends exactly the seats that Remaining counts, in order.
 func (s *Seats) OnSale(dst []rail.Seat, class rail.Class, from, to rail.Stop, withheld []timetable.Block) []rail.Seat {
 	s.onSale(class, from, to, withheld, func(word int, seats uint64) {
 		for ; seats != 0; seats &= seats - 1 {
@@ -150,7 +150,7 @@ func (s *Seats) OnSale(dst []rail.Seat, class rail.Class, from, to rail.Stop, wi
 	return dst
 }
 
-// sameTickets takes seats of the same shape.
+// sameTickets reports whether both have the same claims. They must have the same shape.
 func (s *Seats) sameTickets(o *Seats) bool {
 	if !maps.Equal(s.extra.all(), o.extra.all()) {
 		return false
