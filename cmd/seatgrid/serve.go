@@ -21,6 +21,9 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	c.Log = c.logger()
 	for {
 		n, err := node.Start(ctx, urls, c.Config)
+		if err != nil && ctx.Err() != nil {
+			return nil //nolint:nilerr // being told to stop is no failure, even before the node is up
+		}
 		if err != nil {
 			return err
 		}
