@@ -70,7 +70,7 @@ func (s *Server) placeOrder(c *gin.Context) error {
 		return err
 	}
 	reply := orderReply{Order: order, status: http.StatusOK}
-	if order.Status == orderdb.OrderQueued {
+	if order.Status == orderdb.Queued {
 		reply.status = http.StatusAccepted
 	}
 	mistyped := slices.IndexFunc(request.Passengers, func(p booking.Passenger) bool { return p.Document().Mistyped() })
@@ -80,7 +80,7 @@ func (s *Server) placeOrder(c *gin.Context) error {
 	return s.sendOrder(c, reply)
 }
 
-func orderID(c *gin.Context) (id orderdb.OrderID, err error) {
+func orderID(c *gin.Context) (id orderdb.ID, err error) {
 	if id.UnmarshalText([]byte(c.Param("id"))) != nil {
 		return id, booking.ErrNoOrder
 	}
@@ -109,7 +109,7 @@ func (s *Server) cancelOrder(c *gin.Context) error {
 	return s.concludeOrder(c, s.config.Booking.Cancel)
 }
 
-func (s *Server) concludeOrder(c *gin.Context, conclude func(context.Context, orderdb.OrderID) (*orderdb.Order, error)) error {
+func (s *Server) concludeOrder(c *gin.Context, conclude func(context.Context, orderdb.ID) (*orderdb.Order, error)) error {
 	id, err := orderID(c)
 	if err != nil {
 		return err
@@ -156,7 +156,7 @@ func (s *Server) changeTicket(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	if order.Status == orderdb.OrderQueued {
+	if order.Status == orderdb.Queued {
 		return s.sendOrder(c, orderReply{Order: order, status: http.StatusAccepted})
 	}
 	return s.sendTicket(c, &order.Tickets[0], order)

@@ -37,7 +37,7 @@ func (s *Server) sendOrder(c *gin.Context, o orderReply) error {
 		Reason:    string(o.Reason),
 		Hint:      o.hint,
 	}
-	if o.Status == orderdb.OrderQueued {
+	if o.Status == orderdb.Queued {
 		reply.Place = o.Place
 	}
 	if o.ExpiresAt != nil {

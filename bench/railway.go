@@ -87,7 +87,7 @@ func (r *railway) fill() {
 		salesPlan = must(plan.Read(r.Plan))
 	}
 	tt := must(timetable.Build(must(gtfs.Read(r.Feed, nil)), salesPlan, len(r.urls)))
-	must(importer.New(r.store).Publish(r.ctx, tt, firstDay, r.Days, nil))
+	must(importer.New(r.store).ImportTimetable(r.ctx, tt, firstDay, r.Days, nil))
 	check(simulate.Fill(r.ctx, r.store, simulate.FillOptions{Tickets: r.tickets, Seed: 1, Exclusive: true}))
 	r.exec(`VACUUM (FREEZE, ANALYZE) seatgrid.tickets, seatgrid.runs`)
 }

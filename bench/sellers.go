@@ -85,9 +85,9 @@ func sellAlone(ctx context.Context, conn *pgx.Conn, o *order) error {
 	if err := conn.SendBatch(ctx, &find).Close(); err != nil {
 		return err
 	}
-	status := orderdb.OrderHeld
+	status := orderdb.Held
 	if len(seats) < party {
-		status, seats = orderdb.OrderRejected, nil
+		status, seats = orderdb.Rejected, nil
 	}
 	write.Queue(`
 		WITH taken AS (

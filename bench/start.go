@@ -89,7 +89,7 @@ func (c *cluster) memory() {
 	bySource := make([]grid.SourceCopies, sources)
 	empty := heapBytes()
 	for i, source := range c.store.Sources {
-		c.scratch(rail.Source(i), &bySource[i], must(state.JournalOf(source).JournalHead(c.ctx)))
+		c.scratch(rail.Source(i), &bySource[i], must(state.JournalOf(source).Head(c.ctx)))
 	}
 	whole := heapBytes()
 	runs, tickets := 0, 0

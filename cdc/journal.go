@@ -31,7 +31,7 @@ var (
 // ReadJournal returns the journal's next stretch after a position, as one batch. The batch may begin
 // before the position. At the journal's head it is empty, and at a gap its Prev is past the position.
 func ReadJournal(ctx context.Context, journal state.Journal, after rail.Position) (Batch, error) {
-	records, err := journal.ReadJournal(ctx, after, BatchBytes)
+	records, err := journal.Read(ctx, after, BatchBytes)
 	if err != nil || len(records) == 0 {
 		return EmptyBatch(after), err
 	}

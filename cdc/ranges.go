@@ -94,7 +94,7 @@ func lastUpTo(checkpoints []state.Checkpoint, at rail.Position) int {
 // holds reports whether a journal holds a position. It waits for one that is about to be written.
 func holds(ctx context.Context, journal state.Journal, at rail.Position) (bool, error) {
 	for {
-		spans, err := journal.JournalSpans(ctx)
+		spans, err := journal.Spans(ctx)
 		if err != nil || len(spans) == 0 {
 			return false, err
 		}
@@ -114,7 +114,7 @@ func holds(ctx context.Context, journal state.Journal, at rail.Position) (bool, 
 func commonSpans(ctx context.Context, sources []*source.DB) ([]state.Span, error) {
 	common := []state.Span{{To: At(math.MaxInt64)}}
 	for _, db := range sources {
-		spans, err := state.JournalOf(db).JournalSpans(ctx)
+		spans, err := state.JournalOf(db).Spans(ctx)
 		if err != nil {
 			return nil, err
 		}

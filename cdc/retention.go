@@ -26,7 +26,7 @@ func Prune(ctx context.Context, db *source.DB, retention time.Duration) error {
 	if err := journal.DeleteCheckpoints(ctx, unneeded...); err != nil {
 		return err
 	}
-	return journal.TrimJournal(ctx, oldest.Position)
+	return journal.Trim(ctx, oldest.Position)
 }
 
 // thin chooses the checkpoints to delete, and returns the oldest that stays. It keeps the last one

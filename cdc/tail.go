@@ -143,7 +143,7 @@ func (t Tail) open(ctx context.Context, sources []*source.DB) ([]*tailReader, er
 // newReader returns the reader of the i-th source, and the times that its journal holds or is about to.
 func (t Tail) newReader(ctx context.Context, i int, db *source.DB) (_ *tailReader, held state.Span, _ error) {
 	journal := state.JournalOf(db)
-	spans, err := journal.JournalSpans(ctx)
+	spans, err := journal.Spans(ctx)
 	if err != nil {
 		return nil, held, fmt.Errorf("%s: %w", db.Name, err)
 	}

@@ -10,8 +10,8 @@ import (
 const (
 	// Partitions is fixed, because checkpoints are stored by partition.
 	Partitions = 251
-	// MaxNodes lets a set of peers fit one word.
-	MaxNodes = 64
+	// maxNodes lets a set of peers fit one word.
+	maxNodes = 64
 	// WarmCopies is how many nodes own each partition.
 	WarmCopies = 2
 	// DMap is the name of the grid's one Olric map.

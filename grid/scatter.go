@@ -131,7 +131,7 @@ func (g *Grid) askPeers(r *Read) {
 		s.timer = time.NewTimer(hedgeAfter)
 	}
 	if s.replies == nil {
-		s.replies = make(chan rpc.Reply, WarmCopies*MaxNodes)
+		s.replies = make(chan rpc.Reply, WarmCopies*maxNodes)
 	}
 	defer s.finish()
 	s.timer.Reset(hedgeAfter)
@@ -182,7 +182,7 @@ func (g *Grid) dispatch(r *Read, view *view) {
 func (s *scatter) plan(r *Read, view *view) {
 	var (
 		called  peerSet
-		callOf  [MaxNodes]uint8 // for each peer in called, its index in s.calls
+		callOf  [maxNodes]uint8 // for each peer in called, its index in s.calls
 		trusted = view.trusted()
 		start   = rand.IntN(len(view.peers)) // spreads reads over equally good holders
 	)

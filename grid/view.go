@@ -14,7 +14,7 @@ type peerSet uint64
 
 // firstFrom returns the lowest member that is at least start, wrapping round. The set must not be empty.
 func (s peerSet) firstFrom(start int) int {
-	return (start + bits.TrailingZeros64(bits.RotateLeft64(uint64(s), -start))) % MaxNodes
+	return (start + bits.TrailingZeros64(bits.RotateLeft64(uint64(s), -start))) % maxNodes
 }
 
 // prefer narrows the set to the better peers, unless it has none of them.
@@ -40,7 +40,7 @@ func (g *Grid) refreshView() {
 	for _, address := range slices.Sorted(maps.Keys(g.peers)) {
 		p := g.peers[address]
 		holdings := p.holdings.Load()
-		if holdings == nil || len(v.peers) == MaxNodes {
+		if holdings == nil || len(v.peers) == maxNodes {
 			continue
 		}
 		for source, present := range holdings.Present {

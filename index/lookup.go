@@ -15,12 +15,12 @@ import (
 const (
 	// Linger is how long after a ride's end its ticket is still found, for late trains and exits.
 	Linger = 6 * time.Hour
-	// MaxTickets bounds one passenger's live tickets in one source.
-	MaxTickets = 10_000
+	// maxTickets bounds one passenger's live tickets in one source.
+	maxTickets = 10_000
 )
 
 // ErrTooMany refuses a document that is surely a placeholder.
-var ErrTooMany = fmt.Errorf("more than %d live tickets carry this document", MaxTickets)
+var ErrTooMany = fmt.Errorf("more than %d live tickets carry this document", maxTickets)
 
 // addPassenger adds an item to a read. The document's 12 bytes travel in the item's two arguments.
 func addPassenger(r *grid.Read, source rail.Source, hash grid.Hash, d rail.DocumentHash) {
@@ -28,7 +28,7 @@ func addPassenger(r *grid.Read, source rail.Source, hash grid.Hash, d rail.Docum
 }
 
 // Answer runs on a node that holds passengers. For each of the read's items that which lists, it
-// writes that passenger's tickets. It stops one past MaxTickets, so that the asker can tell.
+// writes that passenger's tickets. It stops one past maxTickets, so that the asker can tell.
 func Answer(r *grid.Read, copies *grid.Copies, which []int32) {
 	for _, i := range which {
 		item := &r.Items[i]
@@ -39,7 +39,7 @@ func Answer(r *grid.Read, copies *grid.Copies, which []int32) {
 		table := copies[item.Partition()].Entries[Kind].(*Table)
 		for e := range table.entriesOf(d) {
 			r.Out = appendEntry(r.Out, &e)
-			if len(r.Out)-start > MaxTickets*entryBytes {
+			if len(r.Out)-start > maxTickets*entryBytes {
 				break
 			}
 		}
@@ -67,7 +67,7 @@ func (l *Lookup) Find(ctx context.Context, g *grid.Grid, tt *timetable.Timetable
 	l.Tickets = l.Tickets[:0]
 	for source := range l.Items {
 		b := l.Result(source)
-		if len(b) > MaxTickets*entryBytes {
+		if len(b) > maxTickets*entryBytes {
 			return ErrTooMany
 		}
 		for ; len(b) >= entryBytes; b = b[entryBytes:] {

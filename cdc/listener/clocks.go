@@ -24,7 +24,7 @@ func checkClocks(ctx context.Context, db *source.DB) error {
 	if clock.Agree(machine, postgres) {
 		return nil
 	}
-	head, err := state.JournalOf(db).JournalHead(ctx)
+	head, err := state.JournalOf(db).Head(ctx)
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func watchTime(ctx context.Context, db *source.DB, f *feed) error {
 func (t *term) retimeJournal(ctx context.Context) error {
 	checking, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	head, err := t.journal.JournalHead(checking)
+	head, err := t.journal.Head(checking)
 	if err != nil {
 		return err
 	}

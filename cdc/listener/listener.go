@@ -34,8 +34,8 @@ const (
 // betweenTerms spaces out the attempts of a listener whose terms keep failing.
 var betweenTerms = pace.Backoff{First: 50 * time.Millisecond, Longest: time.Second}
 
-// ErrNotStreaming means that another node holds the lease, or that this one has not started yet.
-var ErrNotStreaming = errors.New("this node is not the source's listener")
+// errNotStreaming means that another node holds the lease, or that this one has not started yet.
+var errNotStreaming = errors.New("this node is not the source's listener")
 
 // Listener follows one source whenever no other listener does.
 //
@@ -105,17 +105,17 @@ func (l *Listener) Run(ctx context.Context) {
 }
 
 // Since waits for transactions after a position, and returns them in a batch that may begin before
-// it. It fails with ErrNotStreaming, or if the position is no longer in memory. The caller should
+// it. It fails with errNotStreaming, or if the position is no longer in memory. The caller should
 // then read the journal.
 func (l *Listener) Since(ctx context.Context, after rail.Position) (cdc.Batch, error) {
 	if f := l.feed.Load(); f != nil {
 		return f.since(ctx, after)
 	}
-	return cdc.Batch{}, ErrNotStreaming
+	return cdc.Batch{}, errNotStreaming
 }
 
-// Leading reports whether this listener holds the lease and is receiving the stream.
-func (l *Listener) Leading() bool { return l.feed.Load() != nil }
+// Streaming reports whether this listener holds the lease and is receiving the stream.
+func (l *Listener) Streaming() bool { return l.feed.Load() != nil }
 
 // Changes returns how many row changes this listener has read.
 func (l *Listener) Changes() uint64 { return l.changes.Load() }

@@ -55,7 +55,7 @@ func (t *term) readStartingPoint(ctx context.Context, conn *pgconn.PgConn, captu
 	if start.slot, err = t.db.Slot(ctx); err != nil {
 		return start, err
 	}
-	if start.head, err = t.journal.JournalHead(ctx); err != nil {
+	if start.head, err = t.journal.Head(ctx); err != nil {
 		return start, err
 	}
 	start.checkpoints, err = t.journal.Checkpoints(ctx)

@@ -63,7 +63,7 @@ type newSlot struct {
 // Checkpoint stores the tables as they stand now, at a position of the running stream. Any node may
 // call it, but some node's listener must be writing the journal.
 func (s *Snapshots) Checkpoint(ctx context.Context) (state.Checkpoint, error) {
-	headBefore, err := s.Journal.JournalHead(ctx)
+	headBefore, err := s.Journal.Head(ctx)
 	if err != nil {
 		return state.Checkpoint{}, err
 	}

@@ -50,7 +50,7 @@ func resnapshot(ctx context.Context, cluster *source.Cluster, db *source.DB) err
 	journal := state.JournalOf(db)
 	registry := state.RegistryOf(cluster)
 	number := db.Number.Ordinal()
-	head, err := journal.JournalHead(ctx)
+	head, err := journal.Head(ctx)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func resnapshot(ctx context.Context, cluster *source.Cluster, db *source.DB) err
 	}
 	lastPrinted := ""
 	for {
-		spans, err := journal.JournalSpans(ctx)
+		spans, err := journal.Spans(ctx)
 		if err != nil {
 			return err
 		}
@@ -75,7 +75,7 @@ func resnapshot(ctx context.Context, cluster *source.Cluster, db *source.DB) err
 			fmt.Printf("Source %d: no node is running. The first to start takes a new snapshot.\n", number)
 			return nil
 		}
-		listener, err := journal.Leader(ctx)
+		listener, err := journal.Listener(ctx)
 		if err != nil {
 			return err
 		}

@@ -61,7 +61,7 @@ func journalled(t *testing.T, c *testcluster.Cluster) {
 	now := time.Now()
 	for _, source := range c.Store.Sources {
 		testcluster.Await(t, func(t *assert.CollectT) {
-			head, err := state.JournalOf(source).JournalHead(context.Background())
+			head, err := state.JournalOf(source).Head(context.Background())
 			require.NoError(t, err)
 			require.True(t, head.AsOf().After(now))
 		})
@@ -200,7 +200,7 @@ func TestTailGivesAllPartsOfATransactionOnePosition(t *testing.T) {
 	c := testcluster.Start(t, testcluster.Options{Days: 2})
 	sh, source := shellFor(t, c), c.Store.First()
 	_, run := c.Run(0, 1)
-	start, err := state.JournalOf(source).JournalHead(t.Context())
+	start, err := state.JournalOf(source).Head(t.Context())
 	require.NoError(t, err)
 	c.Sell(testcluster.Sale{Run: run, From: 1, To: 2})
 	journalled(t, c)

@@ -54,7 +54,7 @@ func (c *demoCommand) run(ctx context.Context, db string, cluster *source.Cluste
 		return err
 	}
 	today := rail.DateOf(time.Now().In(tt.Zone))
-	if _, err := importer.New(cluster).Publish(ctx, tt, today, demoDays, nil); err != nil {
+	if _, err := importer.New(cluster).ImportTimetable(ctx, tt, today, demoDays, nil); err != nil {
 		return err
 	}
 	if err := simulate.Fill(ctx, cluster, simulate.FillOptions{Tickets: demoTickets, Seed: 1, Exclusive: true}); err != nil {

@@ -25,7 +25,7 @@ type importCommand struct {
 }
 
 // options holds only what was given, so that the rest stays as it is stored.
-func (c *importCommand) options() (options importer.ImportOptions, err error) {
+func (c *importCommand) options() (options importer.Options, err error) {
 	options.Days = c.Days
 	if c.From != "" {
 		first, err := rail.ParseDate(c.From)
@@ -42,7 +42,7 @@ func (c *importCommand) options() (options importer.ImportOptions, err error) {
 	return options, err
 }
 
-func (c *importCommand) read() (*timetable.Feed, importer.ImportOptions, error) {
+func (c *importCommand) read() (*timetable.Feed, importer.Options, error) {
 	options, err := c.options()
 	if err != nil {
 		return nil, options, err
@@ -86,7 +86,7 @@ func (c *importCommand) Run(ctx context.Context) error {
 }
 
 func (c *importCommand) printUnchanged(catalog *importer.Catalog) error {
-	summary := summarize(&importer.Published{Version: catalog.Version, Window: catalog.Window})
+	summary := summarize(&importer.Summary{Version: catalog.Version, Window: catalog.Window})
 	if c.JSON {
 		return printJSON(summary)
 	}

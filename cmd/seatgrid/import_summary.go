@@ -42,7 +42,7 @@ type keptRun struct {
 	Withdrawn   bool   `json:"withdrawn"`
 }
 
-func summarize(p *importer.Published) importSummary {
+func summarize(p *importer.Summary) importSummary {
 	s := importSummary{
 		Version: p.Version, FirstDay: p.Window.First.String(), LastDay: p.Window.Last.String(),
 		Runs: p.Runs, Opened: p.Opened, Reshaped: p.Reshaped, Removed: p.Removed,

@@ -50,7 +50,7 @@ func TestPassengersFollowARenamedTrain(t *testing.T) {
 		return got
 	}
 	// offered waits for the node to serve the newest import, and returns the trips from A to C.
-	offered := func(published *importer.Published) (ids []string) {
+	offered := func(published *importer.Summary) (ids []string) {
 		testcluster.Await(t, func(t *assert.CollectT) {
 			served, err := channel.Timetable(ctx)
 			require.NoError(t, err)

@@ -42,7 +42,7 @@ func (s *Service) Submit(ctx context.Context, call Call, request *OrderRequest) 
 
 func (s *Service) admitAndWait(ctx context.Context, call Call, request *OrderRequest, replaces *orderdb.OwnedTicket) (*orderdb.Order, error) {
 	order, err := s.admit(ctx, call, request, replaces)
-	if err != nil || order.Status != orderdb.OrderQueued || call.Wait == 0 {
+	if err != nil || order.Status != orderdb.Queued || call.Wait == 0 {
 		return order, err
 	}
 	if later, err := s.Await(ctx, order.ID, call.Wait); err == nil {
@@ -129,7 +129,7 @@ func homeSource(legs []orderdb.Leg, replaces *orderdb.OwnedTicket) rail.Source {
 	return 0
 }
 
-func newEntry(id orderdb.OrderID, request *OrderRequest, legs []orderdb.Leg, documents orderdb.Documents, replaces *orderdb.OwnedTicket) *orderdb.Entry {
+func newEntry(id orderdb.ID, request *OrderRequest, legs []orderdb.Leg, documents orderdb.Documents, replaces *orderdb.OwnedTicket) *orderdb.Entry {
 	entry := &orderdb.Entry{
 		ID:          id,
 		Fingerprint: request.fingerprint(documents, replaces),

@@ -34,11 +34,11 @@ func TestHoldsAndTheLeaseKeepTimeWhenPostgresClockSteps(t *testing.T) {
 
 		r.Exec(0, `UPDATE seatgrid.orders SET expires_at = $2 WHERE id = $1::text::uuid`, during.ID, time.Now())
 		r.await(during, "expired")
-		var id orderdb.OrderID
+		var id orderdb.ID
 		require.NoError(t, source.Pool.QueryRow(ctx, `SELECT $1::text::uuid`, before.ID).Scan(&id))
-		status, err := orderdb.In(source).MoveOrder(ctx, id, orderdb.OrderPaid, "", orderdb.Terms{})
+		status, err := orderdb.In(source).MoveOrder(ctx, id, orderdb.Paid, "", orderdb.Terms{})
 		require.NoError(t, err)
-		assert.Equal(t, orderdb.OrderPaid, status, "a hold from before the step has its full time")
+		assert.Equal(t, orderdb.Paid, status, "a hold from before the step has its full time")
 	}
 
 	r.Close()

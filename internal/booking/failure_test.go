@@ -47,7 +47,7 @@ func TestFailures(t *testing.T) {
 		require.NoError(t, err)
 		assert.Len(t, r.await(order{ID: head.ID.String()}, "held").Tickets, 3)
 
-		_, err = orderdb.In(r.Store.First()).MoveOrder(t.Context(), head.ID, orderdb.OrderPaid, "", orderdb.Terms{})
+		_, err = orderdb.In(r.Store.First()).MoveOrder(t.Context(), head.ID, orderdb.Paid, "", orderdb.Terms{})
 		require.NoError(t, err)
 		testcluster.Await(t, func(c *assert.CollectT) {
 			for source, want := range []int{2, 1} {

@@ -21,7 +21,7 @@ func (s *Service) Place(ctx context.Context, entry *orderdb.Entry) (*orderdb.Ord
 	if appended.Place == 0 {
 		return nil, ErrQueueFull
 	}
-	order := &orderdb.Order{Entry: *entry, Status: orderdb.OrderQueued, Place: appended.Place, CreatedAt: appended.At}
+	order := &orderdb.Order{Entry: *entry, Status: orderdb.Queued, Place: appended.Place, CreatedAt: appended.At}
 	if entry.IsHead() {
 		s.appendParts(ctx, order)
 	}
@@ -73,7 +73,7 @@ func partEntry(head *orderdb.Entry, leg int) orderdb.Entry {
 	return part
 }
 
-func partID(head *orderdb.Entry, leg int) orderdb.OrderID {
+func partID(head *orderdb.Entry, leg int) orderdb.ID {
 	return head.ID.Part(leg, head.Legs[leg].Source)
 }
 

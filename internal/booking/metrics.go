@@ -23,6 +23,6 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 			Name: "seatgrid_orders_damaged_total", Help: "Orders of which a failover or restore lost a part, by how they ended: paid or cancelled.",
 		}, []string{"status"}),
 	}
-	m.damaged.WithLabelValues(string(orderdb.OrderPaid)) // an alert sees a rise only from a value that was scraped
+	m.damaged.WithLabelValues(string(orderdb.Paid)) // an alert sees a rise only from a value that was scraped
 	return m
 }

@@ -14,11 +14,11 @@ import (
 // second whatever a lost one said.
 type Notice struct {
 	// Coming is orders that are about to be appended.
-	Coming []orderdb.OrderID `json:"coming,omitempty"`
+	Coming []orderdb.ID `json:"coming,omitempty"`
 	// Appended has a bit for each source whose queues have grown.
 	Appended uint16 `json:"appended,omitempty"`
 	// Decided is orders that have left their queue.
-	Decided []orderdb.OrderID `json:"decided,omitempty"`
+	Decided []orderdb.ID `json:"decided,omitempty"`
 }
 
 // ApplyRemote acts on a notice from another node.
@@ -38,7 +38,7 @@ func (s *Service) ApplyRemote(notice Notice) {
 // have. It must come first: once an order is committed it may take the last seat, and its retry may
 // reach any node, which must not refuse it as sold out.
 func (s *Service) announceComing(ctx context.Context, entries []*orderdb.Entry) {
-	ids := make([]orderdb.OrderID, len(entries))
+	ids := make([]orderdb.ID, len(entries))
 	for i, entry := range entries {
 		ids[i] = entry.ID
 		s.recent.add(entry.ID)
@@ -53,7 +53,7 @@ func (s *Service) announceAppended(number rail.Source) {
 }
 
 // announceDecided wakes the callers who wait for orders, on any node. It does not wait for other nodes.
-func (s *Service) announceDecided(ids ...orderdb.OrderID) {
+func (s *Service) announceDecided(ids ...orderdb.ID) {
 	s.waiters.wake(ids)
 	s.unsent.add(Notice{Decided: ids})
 }
@@ -85,22 +85,22 @@ func (u *unsentNotice) take() Notice {
 type waiters struct {
 	mu sync.Mutex
 	// byOrder has no empty entry.
-	byOrder map[orderdb.OrderID][]pace.Signal
+	byOrder map[orderdb.ID][]pace.Signal
 }
 
 // watch returns a signal that is raised whenever the order is announced as decided, until stop is called.
-func (w *waiters) watch(id orderdb.OrderID) (decided pace.Signal, stop func()) {
+func (w *waiters) watch(id orderdb.ID) (decided pace.Signal, stop func()) {
 	decided = pace.NewSignal()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.byOrder == nil {
-		w.byOrder = map[orderdb.OrderID][]pace.Signal{}
+		w.byOrder = map[orderdb.ID][]pace.Signal{}
 	}
 	w.byOrder[id] = append(w.byOrder[id], decided)
 	return decided, func() { w.remove(id, decided) }
 }
 
-func (w *waiters) remove(id orderdb.OrderID, signal pace.Signal) {
+func (w *waiters) remove(id orderdb.ID, signal pace.Signal) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.byOrder[id] = slices.DeleteFunc(w.byOrder[id], func(other pace.Signal) bool { return other == signal })
@@ -109,7 +109,7 @@ func (w *waiters) remove(id orderdb.OrderID, signal pace.Signal) {
 	}
 }
 
-func (w *waiters) wake(ids []orderdb.OrderID) {
+func (w *waiters) wake(ids []orderdb.ID) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, id := range ids {

@@ -10,15 +10,15 @@ import (
 )
 
 // Order returns an order with the tickets of all its legs.
-func (s *Service) Order(ctx context.Context, id orderdb.OrderID) (*orderdb.Order, error) {
+func (s *Service) Order(ctx context.Context, id orderdb.ID) (*orderdb.Order, error) {
 	if id.IsPart() {
 		return nil, ErrNoOrder
 	}
 	order, err := s.readOrRestore(ctx, id)
-	if err != nil || !order.IsHead() || order.Status == orderdb.OrderRejected {
+	if err != nil || !order.IsHead() || order.Status == orderdb.Rejected {
 		return order, err
 	}
-	if order.Status == orderdb.OrderQueued {
+	if order.Status == orderdb.Queued {
 		// A head is in no run's queue, so it shows the place of its first part.
 		ctx, cancel := context.WithTimeout(ctx, orderdb.OtherSourceTimeout)
 		defer cancel()
@@ -31,13 +31,13 @@ func (s *Service) Order(ctx context.Context, id orderdb.OrderID) (*orderdb.Order
 }
 
 // Await returns an order once it has left its queue, or as it is when the timeout is over.
-func (s *Service) Await(ctx context.Context, id orderdb.OrderID, timeout time.Duration) (*orderdb.Order, error) {
+func (s *Service) Await(ctx context.Context, id orderdb.ID, timeout time.Duration) (*orderdb.Order, error) {
 	decided, stop := s.waiters.watch(id)
 	defer stop()
 	deadline := time.Now().Add(timeout)
 	for {
 		order, err := s.Order(ctx, id)
-		if err != nil || order.Status != orderdb.OrderQueued {
+		if err != nil || order.Status != orderdb.Queued {
 			return order, err
 		}
 		left := time.Until(deadline)
@@ -49,16 +49,16 @@ func (s *Service) Await(ctx context.Context, id orderdb.OrderID, timeout time.Du
 
 // Pay pays for a held order, and returns it. Paying again succeeds and changes nothing. If the order's
 // tickets can no longer be used, Pay cancels it and refuses.
-func (s *Service) Pay(ctx context.Context, id orderdb.OrderID) (*orderdb.Order, error) {
+func (s *Service) Pay(ctx context.Context, id orderdb.ID) (*orderdb.Order, error) {
 	order, err := s.Order(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	if order.Status == orderdb.OrderHeld {
-		status := orderdb.OrderPaid
+	if order.Status == orderdb.Held {
+		status := orderdb.Paid
 		reason := whyUnusable(order.Tickets, len(order.Legs)*order.Documents.Len())
 		if reason != "" {
-			status = orderdb.OrderCancelled
+			status = orderdb.Cancelled
 		}
 		order, err = s.moveAndRead(ctx, id, status, reason)
 		if err != nil {
@@ -66,9 +66,9 @@ func (s *Service) Pay(ctx context.Context, id orderdb.OrderID) (*orderdb.Order, 
 		}
 	}
 	switch order.Status {
-	case orderdb.OrderPaid:
+	case orderdb.Paid:
 		return order, nil
-	case orderdb.OrderExpired:
+	case orderdb.Expired:
 		return nil, refused(reasonExpired, "the order has expired; place a new one")
 	}
 	detail := "only a held order can be paid for, and this one is " + string(order.Status)
@@ -93,15 +93,15 @@ func whyUnusable(tickets []orderdb.SoldTicket, expected int) orderdb.Reason {
 }
 
 // Cancel ends an unpaid order, and returns it. An order that has already ended is returned as it is.
-func (s *Service) Cancel(ctx context.Context, id orderdb.OrderID) (*orderdb.Order, error) {
+func (s *Service) Cancel(ctx context.Context, id orderdb.ID) (*orderdb.Order, error) {
 	if id.IsPart() || !s.hasSource(id.Source()) {
 		return nil, ErrNoOrder
 	}
-	order, err := s.moveAndRead(ctx, id, orderdb.OrderCancelled, "")
+	order, err := s.moveAndRead(ctx, id, orderdb.Cancelled, "")
 	if err != nil {
 		return nil, err
 	}
-	if order.Status == orderdb.OrderPaid {
+	if order.Status == orderdb.Paid {
 		return nil, refused(reasonAlreadyPaid, "the order is paid for; refund its tickets")
 	}
 	return order, nil
@@ -110,7 +110,7 @@ func (s *Service) Cancel(ctx context.Context, id orderdb.OrderID) (*orderdb.Orde
 func (s *Service) hasSource(number rail.Source) bool { return int(number) < len(s.sources) }
 
 // read returns one row of seatgrid.orders. Each call gets its own copy, and may change it.
-func (s *Service) read(ctx context.Context, id orderdb.OrderID) (*orderdb.Order, error) {
+func (s *Service) read(ctx context.Context, id orderdb.ID) (*orderdb.Order, error) {
 	if !s.hasSource(id.Source()) {
 		return nil, ErrNoOrder
 	}
@@ -122,7 +122,7 @@ func (s *Service) read(ctx context.Context, id orderdb.OrderID) (*orderdb.Order,
 }
 
 // move takes a row to a status if its present status allows that, and otherwise does nothing.
-func (s *Service) move(ctx context.Context, id orderdb.OrderID, status orderdb.OrderStatus, reason orderdb.Reason) error {
+func (s *Service) move(ctx context.Context, id orderdb.ID, status orderdb.Status, reason orderdb.Reason) error {
 	ctx, cancel := context.WithTimeout(ctx, orderdb.QueryTimeout)
 	defer cancel()
 	moved, err := s.sources[id.Source()].store.MoveOrder(ctx, id, status, reason, s.terms())
@@ -133,7 +133,7 @@ func (s *Service) move(ctx context.Context, id orderdb.OrderID, status orderdb.O
 	return err
 }
 
-func (s *Service) moveAndRead(ctx context.Context, id orderdb.OrderID, status orderdb.OrderStatus, reason orderdb.Reason) (*orderdb.Order, error) {
+func (s *Service) moveAndRead(ctx context.Context, id orderdb.ID, status orderdb.Status, reason orderdb.Reason) (*orderdb.Order, error) {
 	if err := s.move(ctx, id, status, reason); err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ func (r *recentOrders) rotate() {
 }
 
 // filterBits needs no hash function, because the middle of an id is already random.
-func filterBits(id orderdb.OrderID) (word int, mask uint64) {
+func filterBits(id orderdb.ID) (word int, mask uint64) {
 	// The rotation gives one request's id other bits in each source.
 	random := bits.RotateLeft64(binary.LittleEndian.Uint64(id[5:]), 3*int(id.Source()))
 	for range bitsPerOrder {
@@ -46,14 +46,14 @@ func filterBits(id orderdb.OrderID) (word int, mask uint64) {
 }
 
 // add ignores parts, because no request has a part's id.
-func (r *recentOrders) add(id orderdb.OrderID) {
+func (r *recentOrders) add(id orderdb.ID) {
 	if !id.IsPart() {
 		word, mask := filterBits(id)
 		r.current.Load()[word].Or(mask)
 	}
 }
 
-func (r *recentOrders) mayHave(id orderdb.OrderID) bool {
+func (r *recentOrders) mayHave(id orderdb.ID) bool {
 	word, mask := filterBits(id)
 	if r.current.Load()[word].Load()&mask == mask {
 		return true

@@ -21,28 +21,28 @@ import (
 //
 // The head must have been read first. Parts that are ahead of it may then only mean that it has
 // moved on since, and in that case repair does nothing.
-func repairedStatus(head *orderdb.Order, parts []*orderdb.Order) (status orderdb.OrderStatus, damaged bool) {
-	anyIs := func(statuses ...orderdb.OrderStatus) bool {
+func repairedStatus(head *orderdb.Order, parts []*orderdb.Order) (status orderdb.Status, damaged bool) {
+	anyIs := func(statuses ...orderdb.Status) bool {
 		return slices.ContainsFunc(parts, func(part *orderdb.Order) bool { return slices.Contains(statuses, part.Status) })
 	}
-	anyEnded := anyIs(orderdb.OrderCancelled, orderdb.OrderExpired)
-	anySeatless := anyEnded || anyIs(partMissing, orderdb.OrderQueued, orderdb.OrderRejected)
+	anyEnded := anyIs(orderdb.Cancelled, orderdb.Expired)
+	anySeatless := anyEnded || anyIs(partMissing, orderdb.Queued, orderdb.Rejected)
 	switch {
-	case head.Status == orderdb.OrderPaid:
+	case head.Status == orderdb.Paid:
 		// A part that is held again may have been given other seats than those that were paid for.
-		heldAgain := head.Settled && anyIs(orderdb.OrderHeld)
-		return orderdb.OrderPaid, head.Reason != orderdb.Failover && (anySeatless || heldAgain)
-	case anyIs(orderdb.OrderPaid):
-		return orderdb.OrderPaid, true
-	case head.Status == orderdb.OrderHeld:
-		return orderdb.OrderCancelled, anySeatless
-	case head.Status == orderdb.OrderQueued:
-		return orderdb.OrderCancelled, anyEnded
+		heldAgain := head.Settled && anyIs(orderdb.Held)
+		return orderdb.Paid, head.Reason != orderdb.Failover && (anySeatless || heldAgain)
+	case anyIs(orderdb.Paid):
+		return orderdb.Paid, true
+	case head.Status == orderdb.Held:
+		return orderdb.Cancelled, anySeatless
+	case head.Status == orderdb.Queued:
+		return orderdb.Cancelled, anyEnded
 	}
 	return head.Status, false
 }
 
-func (s *Service) repair(ctx context.Context, head *orderdb.Order, status orderdb.OrderStatus) error {
+func (s *Service) repair(ctx context.Context, head *orderdb.Order, status orderdb.Status) error {
 	ctx, cancel := context.WithTimeout(ctx, orderdb.QueryTimeout)
 	defer cancel()
 	repaired, err := s.sources[head.ID.Source()].store.RepairOrder(ctx, head, status, s.terms())
@@ -52,7 +52,7 @@ func (s *Service) repair(ctx context.Context, head *orderdb.Order, status orderd
 	return err
 }
 
-func (s *Service) reportDamage(id orderdb.OrderID, status orderdb.OrderStatus) {
+func (s *Service) reportDamage(id orderdb.ID, status orderdb.Status) {
 	s.metrics.damaged.WithLabelValues(string(status)).Inc()
 	s.log.Warn("a database has lost part of an order", "order", id, "status", status)
 	s.announceDecided(id)
@@ -60,7 +60,7 @@ func (s *Service) reportDamage(id orderdb.OrderID, status orderdb.OrderStatus) {
 
 // restoreHead writes a lost head anew from its surviving parts, and reads it. If there are none, it
 // returns ErrNoOrder.
-func (s *Service) restoreHead(ctx context.Context, id orderdb.OrderID) (*orderdb.Order, error) {
+func (s *Service) restoreHead(ctx context.Context, id orderdb.ID) (*orderdb.Order, error) {
 	ctx, cancel := context.WithTimeout(ctx, orderdb.QueryTimeout)
 	defer cancel()
 	survivors, err := s.findParts(ctx, id)
@@ -82,7 +82,7 @@ func (s *Service) restoreHead(ctx context.Context, id orderdb.OrderID) (*orderdb
 }
 
 // findParts looks in every source for the parts of a head whose legs are unknown, and returns them by leg.
-func (s *Service) findParts(ctx context.Context, head orderdb.OrderID) (map[int]*orderdb.Order, error) {
+func (s *Service) findParts(ctx context.Context, head orderdb.ID) (map[int]*orderdb.Order, error) {
 	parts := map[int]*orderdb.Order{}
 	for number := range rail.Source(len(s.sources)) {
 		for leg := range maxLegs {
@@ -98,8 +98,8 @@ func (s *Service) findParts(ctx context.Context, head orderdb.OrderID) (map[int]
 }
 
 // headOf makes a head from at least one part. A part repeats all of its head but the other legs.
-func headOf(id orderdb.OrderID, parts map[int]*orderdb.Order) *orderdb.Order {
-	head := &orderdb.Order{Status: orderdb.OrderCancelled}
+func headOf(id orderdb.ID, parts map[int]*orderdb.Order) *orderdb.Order {
+	head := &orderdb.Order{Status: orderdb.Cancelled}
 	legs := make([]orderdb.Leg, maxLegs)
 	count := 0
 	for leg := range legs {
@@ -112,8 +112,8 @@ func headOf(id orderdb.OrderID, parts map[int]*orderdb.Order) *orderdb.Order {
 		head.CreatedAt = part.CreatedAt
 		legs[leg] = part.Legs[0]
 		count = leg + 1
-		if part.Status == orderdb.OrderPaid {
-			head.Status = orderdb.OrderPaid
+		if part.Status == orderdb.Paid {
+			head.Status = orderdb.Paid
 		}
 	}
 	if head.Replaces == nil {
@@ -127,7 +127,7 @@ func headOf(id orderdb.OrderID, parts map[int]*orderdb.Order) *orderdb.Order {
 // readOrRestore reads the order with an id that a caller gave, and restores it if it is a lost head. Most
 // unknown ids are just wrong, so it searches the other sources only while the id's own source has yet to
 // be checked for losses.
-func (s *Service) readOrRestore(ctx context.Context, id orderdb.OrderID) (*orderdb.Order, error) {
+func (s *Service) readOrRestore(ctx context.Context, id orderdb.ID) (*orderdb.Order, error) {
 	order, err := s.read(ctx, id)
 	if !errors.Is(err, ErrNoOrder) || len(s.sources) == 1 || !s.hasSource(id.Source()) {
 		return order, err

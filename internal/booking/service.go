@@ -68,7 +68,7 @@ type Service struct {
 type sourceClient struct {
 	store   orderdb.Store
 	appends pace.Batcher[*orderdb.Entry, orderdb.Appended]
-	reads   pace.Batcher[orderdb.OrderID, *orderdb.Order]
+	reads   pace.Batcher[orderdb.ID, *orderdb.Order]
 	// recentLoaded says that Service.recent has had the source's recent orders since the node started.
 	recentLoaded atomic.Bool
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // settle brings an order's head and parts into agreement, given the id of any one of them.
-func (s *Service) settle(ctx context.Context, id orderdb.OrderID) error {
+func (s *Service) settle(ctx context.Context, id orderdb.ID) error {
 	if !id.IsPart() {
 		return s.settleHead(ctx, id)
 	}
@@ -25,7 +25,7 @@ func (s *Service) settle(ctx context.Context, id orderdb.OrderID) error {
 		}
 	}
 	// The head does not know this part: it was lost in a failover, and then written anew with other legs.
-	return s.move(ctx, id, orderdb.OrderCancelled, "")
+	return s.move(ctx, id, orderdb.Cancelled, "")
 }
 
 // settleHead takes a head as far as its parts allow, and then its parts after it. No transaction spans
@@ -36,7 +36,7 @@ func (s *Service) settle(ctx context.Context, id orderdb.OrderID) error {
 //	→ head held (paid, in a change) or rejected → head paid, cancelled or expired → parts follow
 //
 // Rows that this sequence cannot explain are the work of a failover. See repair.go.
-func (s *Service) settleHead(ctx context.Context, id orderdb.OrderID) error {
+func (s *Service) settleHead(ctx context.Context, id orderdb.ID) error {
 	ctx, cancel := context.WithTimeout(ctx, orderdb.QueryTimeout)
 	defer cancel()
 	head, err := s.read(ctx, id)
@@ -46,10 +46,10 @@ func (s *Service) settleHead(ctx context.Context, id orderdb.OrderID) error {
 	if err != nil {
 		return err
 	}
-	if head.Status == orderdb.OrderQueued {
+	if head.Status == orderdb.Queued {
 		status, reason, err := s.statusFromParts(ctx, head)
 		switch {
-		case status == orderdb.OrderQueued:
+		case status == orderdb.Queued:
 			return err
 		case reason == orderdb.Failover:
 			err = s.repair(ctx, head, status)
@@ -69,29 +69,29 @@ func (s *Service) settleHead(ctx context.Context, id orderdb.OrderID) error {
 
 // statusFromParts returns the status that a queued head's parts give it. One rejected part rejects the
 // order. Otherwise it stays queued until all parts are held, and also while one of them cannot be read.
-func (s *Service) statusFromParts(ctx context.Context, head *orderdb.Order) (status orderdb.OrderStatus, reason orderdb.Reason, err error) {
-	status = orderdb.OrderHeld
+func (s *Service) statusFromParts(ctx context.Context, head *orderdb.Order) (status orderdb.Status, reason orderdb.Reason, err error) {
+	status = orderdb.Held
 	if head.Replaces != nil {
-		status = orderdb.OrderPaid // a change needs no payment
+		status = orderdb.Paid // a change needs no payment
 	}
 	for leg := range head.Legs {
 		part, failure := s.readOrAppendPart(ctx, head, leg)
 		if failure != nil {
-			status, err = orderdb.OrderQueued, failure
+			status, err = orderdb.Queued, failure
 			continue
 		}
 		if repaired, damaged := repairedStatus(head, []*orderdb.Order{part}); damaged {
 			return repaired, orderdb.Failover, nil
 		}
 		switch part.Status {
-		case orderdb.OrderRejected:
-			return orderdb.OrderRejected, part.Reason, nil
-		case orderdb.OrderHeld:
+		case orderdb.Rejected:
+			return orderdb.Rejected, part.Reason, nil
+		case orderdb.Held:
 			if reason := whyUnusable(part.Tickets, head.Documents.Len()); reason != "" {
-				return orderdb.OrderRejected, reason, nil
+				return orderdb.Rejected, reason, nil
 			}
 		default:
-			status = orderdb.OrderQueued
+			status = orderdb.Queued
 		}
 	}
 	return status, "", err
@@ -116,7 +116,7 @@ func (s *Service) readOrAppendPart(ctx context.Context, head *orderdb.Order, leg
 func (s *Service) alignParts(ctx context.Context, head *orderdb.Order) (*orderdb.Order, error) {
 	// Each pass but the last moves some row forward, and a row has only a few steps to take.
 	for {
-		if head.Status == orderdb.OrderQueued {
+		if head.Status == orderdb.Queued {
 			return head, nil // only if its source has just gone back in time; the allocator will settle it
 		}
 		parts, unread := s.readParts(ctx, head)
@@ -149,7 +149,7 @@ func (s *Service) alignParts(ctx context.Context, head *orderdb.Order) (*orderdb
 }
 
 // partMissing is the status that readParts gives a part that has no row.
-const partMissing orderdb.OrderStatus = ""
+const partMissing orderdb.Status = ""
 
 // readParts returns a head's parts in the order of its legs, leaving out those that it could not read.
 func (s *Service) readParts(ctx context.Context, head *orderdb.Order) (parts []*orderdb.Order, unread error) {
@@ -179,9 +179,9 @@ func (s *Service) moveParts(ctx context.Context, head *orderdb.Order, parts []*o
 			query, cancel := context.WithTimeout(ctx, orderdb.QueryTimeout)
 			failure = s.sources[part.ID.Source()].store.InsertCancelledPart(query, &part.Entry, head.CreatedAt)
 			cancel()
-		case part.Status == orderdb.OrderQueued, part.Status == orderdb.OrderHeld && head.Status == orderdb.OrderRejected:
-			failure = s.move(ctx, part.ID, orderdb.OrderCancelled, "")
-		case part.Status == orderdb.OrderHeld && head.Status != orderdb.OrderHeld:
+		case part.Status == orderdb.Queued, part.Status == orderdb.Held && head.Status == orderdb.Rejected:
+			failure = s.move(ctx, part.ID, orderdb.Cancelled, "")
+		case part.Status == orderdb.Held && head.Status != orderdb.Held:
 			failure = s.move(ctx, part.ID, head.Status, "")
 		default:
 			continue

@@ -92,7 +92,7 @@ func TestNothingSucceedsUntilTheSynchronousStandbyHasIt(t *testing.T) {
 	_, err = state.RegistryOf(r.Store).AddKey(t.Context(), "kiosk", state.RoleGate)
 	assert.ErrorIs(t, err, source.ErrNotReplicated)
 	assert.ErrorIs(t, state.RegistryOf(r.Store).RevokeKey(t.Context(), "kiosk"), source.ErrNotReplicated)
-	_, err = importer.New(r.Store).Publish(t.Context(), r.Timetable, r.First, r.Days, nil)
+	_, err = importer.New(r.Store).ImportTimetable(t.Context(), r.Timetable, r.First, r.Days, nil)
 	assert.ErrorIs(t, err, source.ErrNotReplicated)
 	stop()
 

@@ -94,9 +94,9 @@ func (s *Service) Change(ctx context.Context, call Call, change ChangeRequest) (
 	switch {
 	case err != nil:
 		return nil, err
-	case order.Status == orderdb.OrderQueued, order.Status == orderdb.OrderPaid && len(order.Tickets) > 0:
+	case order.Status == orderdb.Queued, order.Status == orderdb.Paid && len(order.Tickets) > 0:
 		return order, nil
-	case order.Status == orderdb.OrderPaid && order.Reason == orderdb.Failover:
+	case order.Status == orderdb.Paid && order.Reason == orderdb.Failover:
 		return nil, refused(orderdb.Failover,
 			"the change ended the old ticket, and a database failover has lost the new one; sell another or return the fare")
 	}

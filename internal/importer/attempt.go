@@ -19,7 +19,7 @@ const maxAttempts = 5
 
 // writeVersion stores tt as the next version, and brings every source's runs in line with it. The caller
 // must hold importLock.
-func (im Importer) writeVersion(ctx context.Context, tt *timetable.Timetable, window Window, progress func(done, total int64)) (*Published, error) {
+func (im Importer) writeVersion(ctx context.Context, tt *timetable.Timetable, window Window, progress func(done, total int64)) (*Summary, error) {
 	if window.First < 0 || rail.NewRunID(0, window.Last).Date() != window.Last {
 		return nil, fmt.Errorf("cannot open %s to %s; dates run from 1970 to 2148, so check --from", window.First, window.Last)
 	}
@@ -30,7 +30,7 @@ func (im Importer) writeVersion(ctx context.Context, tt *timetable.Timetable, wi
 		}
 	}
 	for tries := 1; ; tries++ {
-		a := &attempt{importer: im, tt: withShapes(tt), progress: progress, summary: Published{Window: window}}
+		a := &attempt{importer: im, tt: withShapes(tt), progress: progress, summary: Summary{Window: window}}
 		err := a.run(ctx)
 		if err == nil {
 			return &a.summary, im.confirmVersion(ctx, a.summary.Version)
@@ -65,7 +65,7 @@ type attempt struct {
 	sources []*sourceChange
 	// firstTx is the transaction of sources[0].
 	firstTx pgx.Tx
-	summary Published
+	summary Summary
 }
 
 func (a *attempt) run(ctx context.Context) error {

@@ -51,7 +51,7 @@ func TestRunsFollowTheirTrainThroughNewTripIDs(t *testing.T) {
 
 		replanned, err := importer.New(r.Cluster).Replan(t.Context(), testdb.PlanOf(t, 4))
 		require.NoError(t, err)
-		assert.Equal(t, &importer.Published{Version: published.Version + 1, Window: published.Window, Runs: 6}, replanned, step.name)
+		assert.Equal(t, &importer.Summary{Version: published.Version + 1, Window: published.Window, Runs: 6}, replanned, step.name)
 	}
 
 	published := r.ImportTrips("h G1 ABDC 08:10", "b G2 ABC 09:00")

@@ -18,7 +18,7 @@ const maxDays = 400
 const defaultDays = 15
 
 // Options says what an import changes besides the feed. A nil Plan or Days stays as it is stored.
-type ImportOptions struct {
+type Options struct {
 	// Plan is the built-in plan on a first import.
 	Plan *plan.Plan
 	// First, if nil, is today, or the stored first day if that is still to come.
@@ -31,7 +31,7 @@ type ImportOptions struct {
 
 // Import stores a feed as the next version, and opens its runs. It also returns the timetable that it
 // built, whose notes the caller may show.
-func (im Importer) Import(ctx context.Context, feed *timetable.Feed, options ImportOptions) (summary *Published, tt *timetable.Timetable, err error) {
+func (im Importer) Import(ctx context.Context, feed *timetable.Feed, options Options) (summary *Summary, tt *timetable.Timetable, err error) {
 	// The lock keeps the stored plan from changing between reading it and storing the next version.
 	err = im.first.WithLock(ctx, importLock, func() error {
 		salesPlan, stored := plan.Default(), Window{Days: defaultDays}
@@ -58,7 +58,7 @@ func (im Importer) Import(ctx context.Context, feed *timetable.Feed, options Imp
 	return summary, tt, err
 }
 
-func (im Importer) importWindow(ctx context.Context, o ImportOptions, tt *timetable.Timetable, stored Window) (Window, error) {
+func (im Importer) importWindow(ctx context.Context, o Options, tt *timetable.Timetable, stored Window) (Window, error) {
 	first, days := stored.First, stored.Days
 	if o.First != nil {
 		first = *o.First
@@ -92,7 +92,7 @@ func checkDays(days int) error {
 
 // ImportTimetable makes tt the next version and opens its runs for a number of days. progress, if not nil,
 // counts runs written. Nothing changes unless every source is ready to commit.
-func (im Importer) Publish(ctx context.Context, tt *timetable.Timetable, first rail.Date, days int, progress func(done, total int64)) (summary *Published, err error) {
+func (im Importer) ImportTimetable(ctx context.Context, tt *timetable.Timetable, first rail.Date, days int, progress func(done, total int64)) (summary *Summary, err error) {
 	if err := checkDays(days); err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func (im Importer) Publish(ctx context.Context, tt *timetable.Timetable, first r
 }
 
 // Replan imports the current feed and window under another plan.
-func (im Importer) Replan(ctx context.Context, salesPlan *plan.Plan) (summary *Published, err error) {
+func (im Importer) Replan(ctx context.Context, salesPlan *plan.Plan) (summary *Summary, err error) {
 	err = im.first.WithLock(ctx, importLock, func() error {
 		current, err := im.Catalog(ctx, nil)
 		if err != nil {

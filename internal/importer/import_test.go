@@ -34,8 +34,8 @@ func TestImportKeepsSoldRuns(t *testing.T) {
 		{TripID: "G3", Date: testdb.Day0, Reason: "it would move to another database"},
 	}
 	window := importer.Window{First: testdb.Day0, Last: testdb.Day0 + 2, Days: 3}
-	assert.Equal(t, &importer.Published{Version: 2, Window: window, Runs: 12, Opened: 5, Reshaped: 2, Removed: 4, Kept: kept}, r.Publish(testdb.Day0, 3, changed...))
-	assert.Equal(t, &importer.Published{Version: 3, Window: window, Runs: 12, Kept: kept}, r.Publish(testdb.Day0, 3, changed...))
+	assert.Equal(t, &importer.Summary{Version: 2, Window: window, Runs: 12, Opened: 5, Reshaped: 2, Removed: 4, Kept: kept}, r.Import(testdb.Day0, 3, changed...))
+	assert.Equal(t, &importer.Summary{Version: 3, Window: window, Runs: 12, Kept: kept}, r.Import(testdb.Day0, 3, changed...))
 	assert.Equal(t, before, r.Texts(1, unchanged))
 	assert.Equal(t, []string{"G1 2024-03-02"}, r.Texts(0, cancelledRuns))
 	assert.Equal(t, []string{"G3 2024-03-02"}, r.Texts(1, cancelledRuns))
@@ -59,14 +59,14 @@ func TestSoldRunsOutsideTheWindow(t *testing.T) {
 	r := testdb.NewRailway(t, 1, "G1 ABC 0")
 	r.Exec(0, testdb.Sale("G1", testdb.Day0+2, 1, 1, 3))
 	r.Exec(0, `UPDATE seatgrid.runs SET status = 'cancelled' WHERE service_date = '2024-03-02'`)
-	assert.Len(t, r.Publish(testdb.Day0, 1, "G1 AD 0").Kept, 1)
+	assert.Len(t, r.Import(testdb.Day0, 1, "G1 AD 0").Kept, 1)
 	r.Roll(testdb.Day0 + 1)
 	r.Roll(testdb.Day0 + 2)
 	assert.Equal(t, []string{"G1 2024-03-02"}, r.Texts(0, cancelledRuns))
 
-	r.Publish(testdb.Day0+50, 3, "G1 AD 0")
-	assert.Empty(t, r.Publish(testdb.Day0+50, 3, "G1 AD 0").Kept, "long over")
-	assert.Len(t, r.Publish(testdb.Day0, 3, "G1 AD 0").Kept, 1, "found again in an earlier version")
+	r.Import(testdb.Day0+50, 3, "G1 AD 0")
+	assert.Empty(t, r.Import(testdb.Day0+50, 3, "G1 AD 0").Kept, "long over")
+	assert.Len(t, r.Import(testdb.Day0, 3, "G1 AD 0").Kept, 1, "found again in an earlier version")
 	assert.Equal(t, []string{"2", "2", "3"}, r.Texts(0, `SELECT stops::text FROM seatgrid.runs ORDER BY id`))
 }
 
@@ -82,7 +82,7 @@ func TestImportAgainstSales(t *testing.T) {
 
 			// The import locks the first two days and waits for the early sale. The late sale waits for the import.
 			var group errgroup.Group
-			var published *importer.Published
+			var published *importer.Summary
 			plan := testdb.PlanOf(t, 6)
 			group.Go(func() (err error) {
 				published, err = importer.New(r.Cluster).Replan(ctx, plan)
@@ -124,20 +124,20 @@ func failEdition(r testdb.Railway, source int, timing string) (mend func()) {
 func TestFailedImports(t *testing.T) {
 	ctx, r := t.Context(), testdb.NewRailway(t, 2, "G1 ABC 1")
 	moved := testdb.Network(t, "G1 ABC 0")
-	_, err := importer.New(r.Cluster).Publish(ctx, moved, testdb.Day0, 0, nil)
+	_, err := importer.New(r.Cluster).ImportTimetable(ctx, moved, testdb.Day0, 0, nil)
 	assert.ErrorContains(t, err, "--days")
-	_, err = importer.New(r.Cluster).Publish(ctx, testdb.Network(t, "G1 ABC 2"), testdb.Day0, 3, nil)
+	_, err = importer.New(r.Cluster).ImportTimetable(ctx, testdb.Network(t, "G1 ABC 2"), testdb.Day0, 3, nil)
 	assert.ErrorContains(t, err, "give every --db")
 
 	mend := failEdition(r, 1, "IMMEDIATE")
-	_, err = importer.New(r.Cluster).Publish(ctx, moved, testdb.Day0, 3, nil)
+	_, err = importer.New(r.Cluster).ImportTimetable(ctx, moved, testdb.Day0, 3, nil)
 	require.ErrorContains(t, err, "disk full")
 	assert.EqualValues(t, 1, r.Catalog().Version)
 	r.CheckRuns()
 	mend()
 
 	mend = failEdition(r, 1, "DEFERRED")
-	_, err = importer.New(r.Cluster).Publish(ctx, moved, testdb.Day0, 3, nil)
+	_, err = importer.New(r.Cluster).ImportTimetable(ctx, moved, testdb.Day0, 3, nil)
 	require.ErrorContains(t, err, "has not reached every database")
 	assert.ErrorContains(t, r.Try(0, testdb.Sale("G1", testdb.Day0, 1, 1, 3)), "is moving", "only one source sells a run")
 	r.Exec(1, testdb.Sale("G1", testdb.Day0, 1, 1, 3))
@@ -155,7 +155,7 @@ func TestRoll(t *testing.T) {
 	require.NoError(t, importer.New(r.Cluster).Roll(ctx, nil, testdb.Noon(testdb.Day0)))
 
 	const night = "K1 ABCDABCDABCDABCDABCD 1"
-	assert.Equal(t, 7, r.Publish(testdb.Day0, 3, "G1 ABC 0", night).Runs, "with last night's train")
+	assert.Equal(t, 7, r.Import(testdb.Day0, 3, "G1 ABC 0", night).Runs, "with last night's train")
 	r.Exec(0, testdb.Sale("G1", testdb.Day0, 1, 1, 3))
 	have := r.Catalog()
 	r.Roll(testdb.Day0 - 5)

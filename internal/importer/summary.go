@@ -3,7 +3,7 @@ package importer
 import "github.com/seatgrid/seatgrid/internal/rail"
 
 // Summary says what an import did.
-type Published struct {
+type Summary struct {
 	Version rail.Version
 	Window  Window
 	Runs    int // on sale in the window

@@ -72,7 +72,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		emit(gauge, "short_partitions", "Partitions with one warm copy where there should be two.", float64(s.ShortPartitions))
 		emit(gauge, "overlapping_seats", "Seats that have two live tickets on some leg.", float64(s.OverlappingSeats))
 		emit(gauge, "bad_runs", "Runs that are missing, or have tickets that overlap or fit no seat.", float64(s.BadRuns))
-		emit(gauge, "listening", "1 while this node is the source's listener.", oneIf(r.Listener.Leading()))
+		emit(gauge, "listening", "1 while this node is the source's listener.", oneIf(r.Listener.Streaming()))
 		emit(counter, "changes_total", "Row changes that this node has read as the listener.", float64(r.Listener.Changes()))
 		emit(counter, "peer_loads_total", "Copies loaded from another node.", float64(fromPeers))
 		emit(counter, "checkpoint_loads_total", "Copies loaded from a checkpoint.", float64(fromCheckpoints))

@@ -40,7 +40,7 @@ func remember(t *testing.T, c *testcluster.Cluster, queries ...workload.Query) m
 	}
 	for _, source := range c.Store.Sources {
 		testcluster.Await(t, func(t *assert.CollectT) {
-			head, err := state.JournalOf(source).JournalHead(context.Background())
+			head, err := state.JournalOf(source).Head(context.Background())
 			require.NoError(t, err)
 			require.True(t, head.AsOf().After(now))
 		})

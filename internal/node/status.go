@@ -145,7 +145,7 @@ func sourceStatus(ctx context.Context, db *source.DB, holdings map[grid.Address]
 
 // addStreamStatus adds what the source itself knows: its listener, and how much WAL lies past the oldest copy.
 func addStreamStatus(ctx context.Context, status *wire.SourceStatus, db *source.DB, oldest rail.Position) {
-	listener, err := state.JournalOf(db).Leader(ctx)
+	listener, err := state.JournalOf(db).Listener(ctx)
 	var slot source.Slot
 	if err == nil {
 		slot, err = db.Slot(ctx)

@@ -73,7 +73,7 @@ type periodicVerify struct {
 // tick prunes the journal, and verifies if that is due.
 func (v *periodicVerify) tick(ctx context.Context) error {
 	n, r := v.node, v.replica
-	if !r.Listener.Leading() {
+	if !r.Listener.Streaming() {
 		v.due = time.Time{}
 		return nil
 	}

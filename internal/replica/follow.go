@@ -97,7 +97,7 @@ func (r *Replica) readJournal(ctx context.Context, after rail.Position) (cdc.Bat
 func (r *Replica) readListener(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	current, err := r.journal.Leader(ctx)
+	current, err := r.journal.Listener(ctx)
 	if err != nil {
 		return err
 	}

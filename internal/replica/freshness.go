@@ -83,7 +83,7 @@ func (r *Replica) dropFutureCopies(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	head, err := r.journal.JournalHead(ctx)
+	head, err := r.journal.Head(ctx)
 	if err != nil || head.Time > latest {
 		return err
 	}

@@ -48,7 +48,7 @@ type Replica struct {
 	copies  *grid.SourceCopies
 	log     *slog.Logger
 	// currentListener is what the source said of its listener when last asked. It is never nil.
-	currentListener atomic.Pointer[state.Leader]
+	currentListener atomic.Pointer[state.ListenerInfo]
 	// changing is held to change the copies, and by whoever needs them to stand still over several
 	// steps. It is taken before the copies' own locks, and queries never wait for it.
 	changing sync.Mutex
@@ -91,7 +91,7 @@ func newReplica(c *Config, db *source.DB, address grid.Address) *Replica {
 		Address:   string(address),
 		Log:       r.log,
 	}
-	r.currentListener.Store(&state.Leader{})
+	r.currentListener.Store(&state.ListenerInfo{})
 	return r
 }
 
@@ -111,8 +111,8 @@ func (r *Replica) Keep(ctx context.Context) {
 	loops.Wait()
 }
 
-// Leader returns what the source said of its listener when this node last asked.
-func (r *Replica) Leader() state.Leader { return *r.currentListener.Load() }
+// ListenerInfo returns what the source said of its listener when this node last asked.
+func (r *Replica) ListenerInfo() state.ListenerInfo { return *r.currentListener.Load() }
 
 // Position returns how far all of this node's copies have come, or zero if it has none.
 func (r *Replica) Position() (at rail.Position) {

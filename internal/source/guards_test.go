@@ -127,7 +127,7 @@ func TestTicketsThatOverlapUnderTheRuleCanStillBeUsed(t *testing.T) {
 		"by an import that renames their trip": func(r testdb.Railway) {
 			tt := testdb.Network(t, "G1 ABCD 0")
 			tt.Trips[0].ID = "renamed"
-			_, err := importer.New(r.Cluster).Publish(t.Context(), tt, testdb.Day0, 3, nil)
+			_, err := importer.New(r.Cluster).ImportTimetable(t.Context(), tt, testdb.Day0, 3, nil)
 			require.NoError(t, err)
 			assert.Equal(t, []string{"renamed"}, r.Texts(0, `SELECT DISTINCT trip_id FROM seatgrid.tickets`))
 		},

@@ -30,7 +30,7 @@ func TestMigrateNumbersSourcesOnce(t *testing.T) {
 	}
 	require.NoError(t, group.Wait())
 	before := testdb.On(t, pgtest.Open(t, []string{a, b}))
-	before.Publish(testdb.Day0, 2, "G1 AB 0")
+	before.Import(testdb.Day0, 2, "G1 AB 0")
 	other := pgtest.Open(t, []string{foreign})
 
 	r := testdb.On(t, pgtest.Open(t, []string{c, a, b}))
@@ -41,7 +41,7 @@ func TestMigrateNumbersSourcesOnce(t *testing.T) {
 	assert.ErrorContains(t, importer.New(before.Cluster).Roll(ctx, nil, testdb.Noon(testdb.Day0)), "start it again with every --db")
 	r.Roll(testdb.Day0)
 
-	r.Publish(testdb.Day0, 2, "G1 AB 2")
+	r.Import(testdb.Day0, 2, "G1 AB 2")
 	r.Exec(2, testdb.Sale("G1", testdb.Day0, 1, 1, 2))
 	assert.Equal(t, []string{"562949953421313"}, r.Texts(2, `SELECT id::text FROM seatgrid.tickets`))
 

@@ -41,7 +41,7 @@ func TestPostgresRefuses(t *testing.T) {
 func TestPostgresAccepts(t *testing.T) {
 	r := testdb.NewRailway(t, 1, "G0 AB 0")
 	r.Exec(0, `UPDATE seatgrid.trips SET number = $1`, rail.MaxTripNo-1) // the largest run ids still tell neighbours apart
-	r.Publish(testdb.Day0, 3, "G1 ABCD 0")
+	r.Import(testdb.Day0, 3, "G1 ABCD 0")
 	r.Exec(0, `CREATE ROLE clerk; GRANT USAGE ON SCHEMA seatgrid TO clerk; GRANT INSERT ON seatgrid.tickets TO clerk`)
 	defer r.Exec(0, `DROP OWNED BY clerk; DROP ROLE clerk`)
 	for _, sql := range []string{

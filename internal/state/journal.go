@@ -11,7 +11,7 @@ import (
 
 // Read returns the batches that end after a position, in order: at least one if there is
 // any, and about maxBytes in all.
-func (j Journal) ReadJournal(ctx context.Context, after rail.Position, maxBytes int) ([][]byte, error) {
+func (j Journal) Read(ctx context.Context, after rail.Position, maxBytes int) ([][]byte, error) {
 	rows, _ := j.db.Pool.Query(ctx, `
 		SELECT data FROM (
 			SELECT *, sum(octet_length(data)) OVER (ORDER BY micros, lsn, part) - octet_length(data) AS before
@@ -21,7 +21,7 @@ func (j Journal) ReadJournal(ctx context.Context, after rail.Position, maxBytes 
 }
 
 // Head returns the end of the journal, or the zero position if it is empty.
-func (j Journal) JournalHead(ctx context.Context) (p rail.Position, err error) {
+func (j Journal) Head(ctx context.Context) (p rail.Position, err error) {
 	err = j.db.Pool.QueryRow(ctx, `SELECT micros, lsn, part FROM seatgrid.journal ORDER BY 1 DESC, 2 DESC, 3 DESC LIMIT 1`).
 		Scan(&p.Time, &p.LSN, &p.Part)
 	if errors.Is(err, pgx.ErrNoRows) {
@@ -34,7 +34,7 @@ func (j Journal) JournalHead(ctx context.Context) (p rail.Position, err error) {
 type Span struct{ From, To rail.Position }
 
 // Spans returns what can be replayed, oldest first.
-func (j Journal) JournalSpans(ctx context.Context) ([]Span, error) {
+func (j Journal) Spans(ctx context.Context) ([]Span, error) {
 	rows, _ := j.db.Pool.Query(ctx, `
 		WITH starts AS (
 			SELECT micros, lsn, lead(micros, 1, 9223372036854775807) OVER (ORDER BY micros) AS next
@@ -53,7 +53,7 @@ func (j Journal) JournalSpans(ctx context.Context) ([]Span, error) {
 }
 
 // Trim deletes the batches that end before a position, in many short transactions.
-func (j Journal) TrimJournal(ctx context.Context, before rail.Position) error {
+func (j Journal) Trim(ctx context.Context, before rail.Position) error {
 	for {
 		tag, err := j.db.Pool.Exec(ctx, `
 			DELETE FROM seatgrid.journal WHERE ctid = ANY (ARRAY(

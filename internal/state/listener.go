@@ -42,7 +42,7 @@ const (
 var ErrFenced = errors.New("another listener has taken over")
 
 // ListenerInfo is what a source records about its listener.
-type Leader struct {
+type ListenerInfo struct {
 	Epoch   int64
 	Address string
 	// Fault says why the source cannot be followed, and how to mend it.
@@ -50,7 +50,7 @@ type Leader struct {
 }
 
 // Listener returns the source's latest listener.
-func (j Journal) Leader(ctx context.Context) (l Leader, err error) {
+func (j Journal) Listener(ctx context.Context) (l ListenerInfo, err error) {
 	err = j.db.Pool.QueryRow(ctx, `SELECT epoch, address, fault FROM seatgrid.listener`).Scan(&l.Epoch, &l.Address, &l.Fault)
 	return l, err
 }

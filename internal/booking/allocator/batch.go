@@ -144,8 +144,8 @@ func (a *sourceAllocator) loadStock(ctx context.Context, b *batch, railway *comp
 
 // announce marks the orders of committed decisions, and wakes whatever waits for them.
 func (a *sourceAllocator) announce(ctx context.Context, decisions []orderdb.Decision) {
-	var decided []orderdb.OrderID
-	outcomes := map[orderdb.OrderStatus]float64{}
+	var decided []orderdb.ID
+	outcomes := map[orderdb.Status]float64{}
 	for _, decision := range decisions {
 		decision.Order.Status = decision.Status
 		id := decision.Order.ID

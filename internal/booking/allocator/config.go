@@ -29,10 +29,10 @@ type Config struct {
 	Cancelled CancelledFunc
 
 	// Settle brings a head and its parts into agreement, given the id of any one of them.
-	Settle func(context.Context, orderdb.OrderID) error
+	Settle func(context.Context, orderdb.ID) error
 	// Decided announces the orders to which a batch gave a status, waitlisted included. The parts
 	// of an order of several legs are left out. It must not block.
-	Decided func(...orderdb.OrderID)
+	Decided func(...orderdb.ID)
 	// SendWebhooks empties a source's outbox.
 	SendWebhooks func(context.Context, orderdb.Store) error
 

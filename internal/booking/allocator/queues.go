@@ -181,7 +181,7 @@ func (q *queues) add(order *orderdb.Pending) {
 		queue = &runQueue{run: run, share: maxShare}
 		q.byRun[run] = queue
 	}
-	if order.Status == orderdb.OrderQueued {
+	if order.Status == orderdb.Queued {
 		queue.queued = append(queue.queued, order)
 		q.queued++
 	} else {

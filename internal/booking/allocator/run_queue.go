@@ -59,9 +59,9 @@ func (r *runQueue) removeDecided(taken []*orderdb.Pending) {
 	var stillQueued []*orderdb.Pending
 	for _, order := range taken {
 		switch order.Status {
-		case orderdb.OrderQueued:
+		case orderdb.Queued:
 			stillQueued = append(stillQueued, order)
-		case orderdb.OrderWaitlisted:
+		case orderdb.Waitlisted:
 			r.waitlisted = append(r.waitlisted, order)
 			if !hadWaitlist {
 				r.needsReview = true // changes to a run without a waitlist are ignored, so a freed seat may have been missed
@@ -71,7 +71,7 @@ func (r *runQueue) removeDecided(taken []*orderdb.Pending) {
 	// Moving the survivors up against the rest of the queue avoids copying all of a long one.
 	r.queued = r.queued[len(taken)-len(stillQueued):]
 	copy(r.queued, stillQueued)
-	r.waitlisted = slices.DeleteFunc(r.waitlisted, func(order *orderdb.Pending) bool { return order.Status != orderdb.OrderWaitlisted })
+	r.waitlisted = slices.DeleteFunc(r.waitlisted, func(order *orderdb.Pending) bool { return order.Status != orderdb.Waitlisted })
 }
 
 // planNextBatch sets the size and time of the run's next batch from how its last one ended.

@@ -40,7 +40,7 @@ func newSettler(config *Config, store orderdb.Store) *settler {
 }
 
 // settleInBackground never blocks. If too many are under way, it leaves the order to the next poll.
-func (s *settler) settleInBackground(ctx context.Context, head orderdb.OrderID) {
+func (s *settler) settleInBackground(ctx context.Context, head orderdb.ID) {
 	s.background.TryGo(func() error {
 		s.config.Failures.Note(ctx, "cannot settle an order", s.config.Settle(ctx, head))
 		return nil
@@ -51,7 +51,7 @@ func (s *settler) settleInBackground(ctx context.Context, head orderdb.OrderID) 
 func (s *settler) wait() { _ = s.background.Wait() }
 
 // settleEach settles the orders that some heads and parts belong to, and returns the first failure.
-func (s *settler) settleEach(ctx context.Context, ids []orderdb.OrderID) error {
+func (s *settler) settleEach(ctx context.Context, ids []orderdb.ID) error {
 	var group errgroup.Group
 	group.SetLimit(maxSettling)
 	for _, id := range ids {
@@ -123,7 +123,7 @@ func (s *settler) settleSharedWith(ctx context.Context, other orderdb.Store, sin
 		if err != nil || len(page) == 0 {
 			return errors.Join(failure, err)
 		}
-		var shared []orderdb.OrderID
+		var shared []orderdb.ID
 		for i := range page {
 			if linksTo(&page[i], s.store.Source()) {
 				shared = append(shared, page[i].ID)

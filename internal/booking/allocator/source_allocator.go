@@ -102,7 +102,7 @@ func (a *sourceAllocator) expireHolds(ctx context.Context) error {
 		query, cancel := context.WithTimeout(ctx, orderdb.QueryTimeout)
 		ids, err := a.store.ExpireOrders(query, expireAtOnce, a.config.Settings().Terms)
 		cancel()
-		a.config.Outcomes.WithLabelValues(string(orderdb.OrderExpired)).Add(float64(len(ids)))
+		a.config.Outcomes.WithLabelValues(string(orderdb.Expired)).Add(float64(len(ids)))
 		if len(ids) < expireAtOnce {
 			return err
 		}

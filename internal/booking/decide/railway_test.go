@@ -72,12 +72,12 @@ func passenger(name string) (hash rail.DocumentHash) {
 }
 
 // orders reads lines such as "AC li,wu wait": the stations, the passengers, and whether they would wait.
-func (r railway) orders(train string, status orderdb.OrderStatus, lines ...string) (orders []*orderdb.Pending) {
+func (r railway) orders(train string, status orderdb.Status, lines ...string) (orders []*orderdb.Pending) {
 	for _, line := range lines {
 		words := strings.Fields(line)
 		order := &orderdb.Pending{Status: status}
 		order.Legs = []orderdb.Leg{decide.NewLeg(r.Timetable, r.ride(train, words[0]), 0)}
-		order.Waitlist = status == orderdb.OrderWaitlisted || len(words) > 2
+		order.Waitlist = status == orderdb.Waitlisted || len(words) > 2
 		for name := range strings.SplitSeq(words[1], ",") {
 			hash := passenger(name)
 			order.Documents = append(order.Documents, hash[:]...)
@@ -111,7 +111,7 @@ func (r railway) batch(tickets *orderdb.RunTickets, queued []*orderdb.Pending) *
 
 // queue returns a batch of new orders for an empty train.
 func (r railway) queue(train string, lines ...string) *decide.RunBatch {
-	return r.batch(r.tickets(train), r.orders(train, orderdb.OrderQueued, lines...))
+	return r.batch(r.tickets(train), r.orders(train, orderdb.Queued, lines...))
 }
 
 // decideAlone decides a batch whose passengers have no tickets and are in no other batch.

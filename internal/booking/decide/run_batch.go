@@ -66,7 +66,7 @@ func (b *RunBatch) resolve(order *orderdb.Pending) resolvedOrder {
 	}
 	refusal, withheld := rules.Refusal(&ride, Circumstances{
 		RunCancelled: b.Stock.cancelled,
-		OnWaitlist:   order.Status == orderdb.OrderWaitlisted,
+		OnWaitlist:   order.Status == orderdb.Waitlisted,
 	})
 	return resolvedOrder{order: order, refusal: refusal, ride: ride, class: class, withheld: withheld}
 }
@@ -137,11 +137,11 @@ func (b *RunBatch) Decide(decisions []orderdb.Decision, claim *Claim) []orderdb.
 	stock.keptAtDecision = len(kept)
 	for i := range b.resolved {
 		o := &b.resolved[i]
-		decision := orderdb.Decision{Order: o.order, Status: orderdb.OrderRejected, Reason: o.refusal}
+		decision := orderdb.Decision{Order: o.order, Status: orderdb.Rejected, Reason: o.refusal}
 		fits := b.fits(o)
 		switch {
 		case o.refusal == orderdb.WaitlistClosed:
-			decision.Status = orderdb.OrderExpired // it was on the waitlist, and its time is up
+			decision.Status = orderdb.Expired // it was on the waitlist, and its time is up
 		case o.refusal != "":
 		case fits && claim.overlaps(o):
 			decision.Reason = orderdb.OverlappingRide
@@ -150,7 +150,7 @@ func (b *RunBatch) Decide(decisions []orderdb.Decision, claim *Claim) []orderdb.
 			decision = b.hold(o, onSale, kept)
 			claim.sell(o)
 		default:
-			onWaitlist := o.order.Status == orderdb.OrderWaitlisted
+			onWaitlist := o.order.Status == orderdb.Waitlisted
 			decision.Reason = rules.Shortage(&o.ride, o.order.Waitlist)
 			if decision.Reason == "" && !onWaitlist && waitlistLength >= b.Conditions.WaitlistLimit {
 				decision.Reason = orderdb.WaitlistFull
@@ -162,7 +162,7 @@ func (b *RunBatch) Decide(decisions []orderdb.Decision, claim *Claim) []orderdb.
 			if onWaitlist {
 				continue
 			}
-			decision.Status = orderdb.OrderWaitlisted
+			decision.Status = orderdb.Waitlisted
 			waitlistLength++
 		}
 		decisions = append(decisions, decision)
@@ -179,5 +179,5 @@ func (b *RunBatch) hold(o *resolvedOrder, onSale []rail.Seat, kept []timetable.B
 		stock.seats.Take(seat, party.From, party.To)
 	}
 	fare, hasFare := b.Conditions.Railway.Fare(stock.trip, o.class, party.From, party.To)
-	return orderdb.Decision{Order: o.order, Status: orderdb.OrderHeld, Trip: stock.trip, Seats: seats, Fare: fare, HasFare: hasFare}
+	return orderdb.Decision{Order: o.order, Status: orderdb.Held, Trip: stock.trip, Seats: seats, Fare: fare, HasFare: hasFare}
 }

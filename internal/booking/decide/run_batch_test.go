@@ -83,8 +83,8 @@ func TestDecide(t *testing.T) {
 			r, train := newRailway(t), cmp.Or(c.train, "G1")
 			tickets := r.tickets(train, c.sold...)
 			tickets.Cancelled = c.cancelled
-			batch := r.batch(tickets, r.orders(train, orderdb.OrderQueued, c.queued...))
-			batch.Waitlisted = r.orders(train, orderdb.OrderWaitlisted, c.waitlisted...)
+			batch := r.batch(tickets, r.orders(train, orderdb.Queued, c.queued...))
+			batch.Waitlisted = r.orders(train, orderdb.Waitlisted, c.waitlisted...)
 			batch.Conditions.Now = r.at(c.hour)
 			assert.Equal(t, c.want, describe(decideAlone(batch)))
 		})
@@ -99,7 +99,7 @@ func TestAnOrderThatTheTimetableNoLongerFitsIsRejected(t *testing.T) {
 		"the stop is gone":             func(leg *orderdb.Leg, _ *orderdb.RunTickets) { leg.To = 4 },
 		"the stop has another station": func(leg *orderdb.Leg, _ *orderdb.RunTickets) { leg.To = 2 },
 	} {
-		tickets, orders := r.tickets("G1"), r.orders("G1", orderdb.OrderQueued, "AC li")
+		tickets, orders := r.tickets("G1"), r.orders("G1", orderdb.Queued, "AC li")
 		change(&orders[0].Legs[0], tickets)
 		assert.Equal(t, []string{"li rejected timetable_changed"}, describe(decideAlone(r.batch(tickets, orders))), name)
 	}
@@ -108,7 +108,7 @@ func TestAnOrderThatTheTimetableNoLongerFitsIsRejected(t *testing.T) {
 func TestRememberedSeatsAreUsedOnlyIfTheySeatEverybody(t *testing.T) {
 	r := newRailway(t)
 	withWaitlist := r.queue("G1", "AC li")
-	withWaitlist.Waitlisted = r.orders("G1", orderdb.OrderWaitlisted, "AC wu")
+	withWaitlist.Waitlisted = r.orders("G1", orderdb.Waitlisted, "AC wu")
 	afterImport := r.queue("G1", "AC li")
 	afterImport.Conditions.Railway = newRailway(t).Railway
 	neverLoaded := r.queue("G1", "AC li")
@@ -140,7 +140,7 @@ func TestTimeMovesAWaitlist(t *testing.T) {
 		{"Q5", -5, false},
 		{"Q5", -4, true}, // the quota releases its seat
 	} {
-		batch := r.batch(r.tickets(c.train, "AC", "AC"), r.orders(c.train, orderdb.OrderQueued, "AB li wait"))
+		batch := r.batch(r.tickets(c.train, "AC", "AC"), r.orders(c.train, orderdb.Queued, "AB li wait"))
 		batch.Conditions.Now = r.at(-10)
 		require.Equal(t, []string{"li waitlisted"}, describe(decideAlone(batch)))
 		assert.Equal(t, c.want, batch.Stock.WaitlistMayMove(r.Railway, batch.Run, r.at(c.hour)), "%s at hour %d", c.train, c.hour)

@@ -64,8 +64,8 @@ func (s *Stock) WaitlistMayMove(railway *compute.Railway, run rail.RunID, now ra
 // orders away from their seats. It does so only if a smaller batch could not have narrowed the lock down:
 // one order was to be held, or the waitlist was, which is never split.
 func (s *Stock) AvoidSeats(decisions []orderdb.Decision) {
-	held := slices.DeleteFunc(slices.Clone(decisions), func(d orderdb.Decision) bool { return d.Status != orderdb.OrderHeld })
-	smallest := len(held) == 1 || len(held) > 1 && held[0].Order.Status == orderdb.OrderWaitlisted
+	held := slices.DeleteFunc(slices.Clone(decisions), func(d orderdb.Decision) bool { return d.Status != orderdb.Held })
+	smallest := len(held) == 1 || len(held) > 1 && held[0].Order.Status == orderdb.Waitlisted
 	if !smallest {
 		return
 	}

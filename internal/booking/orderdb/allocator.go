@@ -61,9 +61,9 @@ func (s Store) Work(ctx context.Context) (Work, error) {
 
 // Pending is an order of one leg, or a part, that waits for seats.
 type Pending struct {
-	ID     OrderID
+	ID     ID
 	Number Number
-	Status OrderStatus
+	Status Status
 	Request
 	Documents Documents
 }
@@ -75,7 +75,7 @@ func (s Store) PendingOrders(ctx context.Context, after Number, limit int) ([]*P
 		WHERE status IN ('queued', 'waitlisted') AND number > $1 AND run_id <> 0 ORDER BY number LIMIT $2`, after, limit)
 	pending, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*Pending, error) {
 		var (
-			p       = &Pending{Status: OrderWaitlisted}
+			p       = &Pending{Status: Waitlisted}
 			queued  bool
 			request pgtype.DriverBytes
 		)
@@ -83,7 +83,7 @@ func (s Store) PendingOrders(ctx context.Context, after Number, limit int) ([]*P
 			return nil, err
 		}
 		if queued {
-			p.Status = OrderQueued
+			p.Status = Queued
 		}
 		return p, json.Unmarshal(request, &p.Request)
 	})
@@ -92,14 +92,14 @@ func (s Store) PendingOrders(ctx context.Context, after Number, limit int) ([]*P
 
 // RereadStatuses sets each order's Status to that of its row. One without a row counts as cancelled.
 func (s Store) RereadStatuses(ctx context.Context, orders []*Pending) error {
-	ids := make(pgtype.FlatArray[OrderID], len(orders))
+	ids := make(pgtype.FlatArray[ID], len(orders))
 	for i, order := range orders {
 		ids[i] = order.ID
 	}
 	rows, _ := s.db.Pool.Query(ctx, `
 		SELECT coalesce((SELECT status FROM seatgrid.orders WHERE id = wanted.id), 'cancelled')
 		FROM unnest($1::uuid[]) WITH ORDINALITY wanted (id, n) ORDER BY n`, ids)
-	statuses, err := pgx.CollectRows(rows, pgx.RowTo[OrderStatus])
+	statuses, err := pgx.CollectRows(rows, pgx.RowTo[Status])
 	for i, status := range statuses {
 		orders[i].Status = status
 	}
@@ -107,12 +107,12 @@ func (s Store) RereadStatuses(ctx context.Context, orders []*Pending) error {
 }
 
 // ExpireOrders ends up to limit holds whose time is up, and returns them.
-func (s Store) ExpireOrders(ctx context.Context, limit int, terms Terms) ([]OrderID, error) {
+func (s Store) ExpireOrders(ctx context.Context, limit int, terms Terms) ([]ID, error) {
 	return s.orderIDs(ctx, `SELECT seatgrid.expire_orders($1, $2, seatgrid.clock_correction($3))`, limit, terms.Notify, s.db.Clock.Now())
 }
 
 // UnsettledOrders returns the heads whose parts may not have followed them.
-func (s Store) UnsettledOrders(ctx context.Context) ([]OrderID, error) {
+func (s Store) UnsettledOrders(ctx context.Context) ([]ID, error) {
 	return s.orderIDs(ctx, `SELECT id FROM seatgrid.orders WHERE NOT settled ORDER BY number`)
 }
 
@@ -148,7 +148,7 @@ func (s Store) RunTickets(ctx context.Context, runs []rail.RunID) ([]RunTickets,
 // Decision is what becomes of a pending order.
 type Decision struct {
 	Order  *Pending
-	Status OrderStatus
+	Status Status
 	Reason Reason
 	// The rest is set if the order is held.
 	Trip    *timetable.Trip
@@ -163,7 +163,7 @@ func (s Store) Decide(ctx context.Context, epoch AllocatorEpoch, version rail.Ve
 	// fares, and firsts and lasts give each order's range there, counted from 1 as in SQL.
 	n := len(decisions)
 	var (
-		ids                      = make(pgtype.FlatArray[OrderID], n)
+		ids                      = make(pgtype.FlatArray[ID], n)
 		befores, afters, reasons = make([]string, n), make([]string, n), make([]string, n)
 		trips, classes           = make([]string, n), make([]string, n)
 		froms, tos               = make([]int16, n), make([]int16, n)

@@ -15,8 +15,8 @@ type EventID int64
 // Event is a change of an order's status that no webhook has yet delivered.
 type Event struct {
 	ID     EventID
-	Order  OrderID
-	Status OrderStatus
+	Order  ID
+	Status Status
 	Reason Reason
 	At     time.Time
 }

@@ -25,10 +25,10 @@ type Appended struct {
 func (s Store) AppendOrders(ctx context.Context, entries []*Entry, queueLimit int) ([]Appended, error) {
 	n := len(entries)
 	var (
-		ids, runs, fingerprints = make([]OrderID, 0, n), make([]int64, 0, n), make([]int64, 0, n)
+		ids, runs, fingerprints = make([]ID, 0, n), make([]int64, 0, n), make([]int64, 0, n)
 		requests, people        = make([]string, 0, n), make([]string, 0, n)
 		parts, hashes           = make([]bool, 0, n), make([][]byte, 0, n)
-		sent, seen              = make([]int, 0, n), make(map[OrderID]bool, n)
+		sent, seen              = make([]int, 0, n), make(map[ID]bool, n)
 		results                 = make([]Appended, n)
 	)
 	for i, e := range entries {
@@ -59,7 +59,7 @@ func (s Store) AppendOrders(ctx context.Context, entries []*Entry, queueLimit in
 		at              time.Time
 	)
 	if err := s.db.QueryRowReplicated(ctx, `SELECT indexes, places, now() FROM seatgrid.append_orders($1, $2, $3, $4, $5, $6, $7, $8)`,
-		pgtype.FlatArray[OrderID](ids), runs, fingerprints, parts, requests, pgtype.FlatArray[[]byte](hashes), people, queueLimit).Scan(&indexes, &places, &at); err != nil {
+		pgtype.FlatArray[ID](ids), runs, fingerprints, parts, requests, pgtype.FlatArray[[]byte](hashes), people, queueLimit).Scan(&indexes, &places, &at); err != nil {
 		return nil, s.db.Wrap(err)
 	}
 	for i, index := range indexes {
@@ -71,7 +71,7 @@ func (s Store) AppendOrders(ctx context.Context, entries []*Entry, queueLimit in
 // Order is a row of seatgrid.orders.
 type Order struct {
 	Entry
-	Status    OrderStatus
+	Status    Status
 	Reason    Reason
 	Place     int // means something only while queued
 	CreatedAt time.Time
@@ -84,7 +84,7 @@ type Order struct {
 
 // Orders reads orders, each with its tickets at the same moment. An id without a row gives nil.
 // It waits for any synchronous standbys to have what it read, so a failover cannot take an answer back.
-func (s Store) Orders(ctx context.Context, ids []OrderID) ([]*Order, error) {
+func (s Store) Orders(ctx context.Context, ids []ID) ([]*Order, error) {
 	orders := make([]*Order, len(ids))
 	scanIntoOrders := func(row pgx.CollectableRow) (i int, err error) {
 		o := new(Order)
@@ -100,7 +100,7 @@ func (s Store) Orders(ctx context.Context, ids []OrderID) ([]*Order, error) {
 		            SELECT `+soldColumns+`, array_position(o.tickets, t.id) - 1 AS passenger
 		            FROM seatgrid.tickets t WHERE t.id = ANY (o.tickets)) sold)
 		FROM unnest($1::uuid[]) WITH ORDINALITY wanted (id, n), LATERAL (SELECT * FROM seatgrid.orders WHERE id = wanted.id OFFSET 0) o`,
-		pgtype.FlatArray[OrderID](ids))
+		pgtype.FlatArray[ID](ids))
 	if err != nil {
 		return nil, s.db.Wrap(err)
 	}
@@ -117,14 +117,14 @@ type Terms struct {
 
 // MoveOrder takes an order and its held tickets to a status, and does nothing if the order's present
 // status forbids it. A hold whose time is up expires instead. It returns the new status, or "" if nothing moved.
-func (s Store) MoveOrder(ctx context.Context, id OrderID, to OrderStatus, why Reason, terms Terms) (moved OrderStatus, err error) {
+func (s Store) MoveOrder(ctx context.Context, id ID, to Status, why Reason, terms Terms) (moved Status, err error) {
 	err = s.db.QueryRowReplicated(ctx, `SELECT seatgrid.move_order($1, $2, $3, $4, $5, seatgrid.clock_correction($6))`,
 		id, to, why, terms.Hold, terms.Notify, s.db.Clock.Now()).Scan(&moved)
 	return moved, s.db.Wrap(err)
 }
 
 // MarkSettled records that a head's parts have followed it to a status, if it still has that one.
-func (s Store) MarkSettled(ctx context.Context, id OrderID, status OrderStatus) error {
+func (s Store) MarkSettled(ctx context.Context, id ID, status Status) error {
 	_, err := s.db.Pool.Exec(ctx, `UPDATE seatgrid.orders SET settled = true WHERE id = $1 AND status = $2 AND NOT settled`, id, status)
 	return s.db.Wrap(err)
 }
@@ -142,9 +142,9 @@ func (s Store) LastOrderBefore(ctx context.Context, age time.Duration) (number N
 
 // EachOrderID visits the orders whose numbers are above *after, and advances *after past each one, so
 // that a call after a failure resumes where this one stopped.
-func (s Store) EachOrderID(ctx context.Context, after *Number, visit func(OrderID)) error {
+func (s Store) EachOrderID(ctx context.Context, after *Number, visit func(ID)) error {
 	var (
-		id     OrderID
+		id     ID
 		number Number
 	)
 	rows, _ := s.db.Pool.Query(ctx, `SELECT id, number FROM seatgrid.orders WHERE number > $1 ORDER BY number`, *after)
@@ -156,8 +156,8 @@ func (s Store) EachOrderID(ctx context.Context, after *Number, visit func(OrderI
 	return s.db.Wrap(err)
 }
 
-func (s Store) orderIDs(ctx context.Context, sql string, args ...any) ([]OrderID, error) {
+func (s Store) orderIDs(ctx context.Context, sql string, args ...any) ([]ID, error) {
 	rows, _ := s.db.Pool.Query(ctx, sql, args...)
-	ids, err := pgx.CollectRows(rows, pgx.RowTo[OrderID])
+	ids, err := pgx.CollectRows(rows, pgx.RowTo[ID])
 	return ids, s.db.Wrap(err)
 }

@@ -15,7 +15,7 @@ const Failover Reason = "failover"
 
 // RepairOrder gives a head a status and the reason Failover, if it still has the status in head.
 // A change that becomes paid ends its old ticket.
-func (s Store) RepairOrder(ctx context.Context, head *Order, to OrderStatus, terms Terms) (repaired bool, err error) {
+func (s Store) RepairOrder(ctx context.Context, head *Order, to Status, terms Terms) (repaired bool, err error) {
 	err = s.db.QueryRowReplicated(ctx, `SELECT seatgrid.repair_order($1, $2, $3, $4)`, head.ID, head.Status, to, terms.Notify).Scan(&repaired)
 	return repaired, s.db.Wrap(err)
 }
@@ -38,7 +38,7 @@ func (s Store) InsertCancelledPart(ctx context.Context, part *Entry, createdAt t
 }
 
 // OverdueParts returns the parts that are still held though they are older than age.
-func (s Store) OverdueParts(ctx context.Context, age time.Duration) ([]OrderID, error) {
+func (s Store) OverdueParts(ctx context.Context, age time.Duration) ([]ID, error) {
 	return s.orderIDs(ctx, `SELECT id FROM seatgrid.orders WHERE is_part AND status = 'held' AND created_at < now() - $1::interval`, age)
 }
 
@@ -67,7 +67,7 @@ func (s Store) MarkChecked(ctx context.Context, server source.ServerStart) error
 
 // LinkedOrder is a head or a part.
 type LinkedOrder struct {
-	ID     OrderID
+	ID     ID
 	Number Number
 	Request
 }

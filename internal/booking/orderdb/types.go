@@ -1,21 +1,19 @@
 package orderdb
 
-import (
-	"github.com/seatgrid/seatgrid/internal/rail"
-)
+import "github.com/seatgrid/seatgrid/internal/rail"
 
-// OrderStatus is an order's state.
-type OrderStatus string
+// Status is an order's state.
+type Status string
 
 // An order that is paid, rejected, cancelled or expired has ended.
 const (
-	OrderQueued     OrderStatus = "queued"
-	OrderWaitlisted OrderStatus = "waitlisted"
-	OrderHeld       OrderStatus = "held"
-	OrderPaid       OrderStatus = "paid"
-	OrderRejected   OrderStatus = "rejected"
-	OrderCancelled  OrderStatus = "cancelled"
-	OrderExpired    OrderStatus = "expired"
+	Queued     Status = "queued"
+	Waitlisted Status = "waitlisted"
+	Held       Status = "held"
+	Paid       Status = "paid"
+	Rejected   Status = "rejected"
+	Cancelled  Status = "cancelled"
+	Expired    Status = "expired"
 )
 
 // Reason says why the railway refused or ended an order.
@@ -69,7 +67,7 @@ func (d Documents) At(i int) rail.DocumentHash { return rail.DocumentHash(d[i*ha
 
 // Entry is an order as it joins a queue.
 type Entry struct {
-	ID OrderID
+	ID ID
 	// Fingerprint is a hash of the request, which tells a retry from another request with the same id.
 	Fingerprint int64
 	Request

@@ -30,7 +30,7 @@ func clock() time.Time { return morning }
 func publish(t *testing.T, cluster *source.Cluster, first rail.Date) *timetable.Timetable {
 	tt, err := sample.Timetable(len(cluster.Sources))
 	require.NoError(t, err)
-	_, err = importer.New(cluster).Publish(t.Context(), tt, first, 2, nil)
+	_, err = importer.New(cluster).ImportTimetable(t.Context(), tt, first, 2, nil)
 	require.NoError(t, err)
 	return tt
 }

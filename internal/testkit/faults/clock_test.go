@@ -36,7 +36,7 @@ func (r *rig) sellOnTime() {
 // tail returns the sales that the journal has between two times.
 func (r *rig) tail(from, to time.Time) (sold []rail.TicketID) {
 	r.t.Helper()
-	spans, err := state.JournalOf(r.source).JournalSpans(r.t.Context())
+	spans, err := state.JournalOf(r.source).Spans(r.t.Context())
 	require.NoError(r.t, err)
 	var change cdc.Change
 	tail := cdc.Tail{
@@ -127,7 +127,7 @@ func (r *rig) moveIntoTheFuture() (future int64) {
 		}
 		return p
 	}
-	records, err := state.JournalOf(r.source).ReadJournal(ctx, checkpoints[0].Position, 1<<30)
+	records, err := state.JournalOf(r.source).Read(ctx, checkpoints[0].Position, 1<<30)
 	require.NoError(r.t, err)
 	for _, record := range records {
 		batch, err := cdc.DecodeBatch(record)

@@ -88,7 +88,7 @@ func TestASecondListenerWaitsAndTakesOverFromAPausedOne(t *testing.T) {
 	old := r.start(1).Nodes[0]
 	r.URLs = direct
 	next := r.start(1).Nodes[1]
-	require.False(t, next.Replicas[0].Listener.Leading())
+	require.False(t, next.Replicas[0].Listener.Streaming())
 
 	var tries []time.Time
 	testcluster.Await(t, func(t *assert.CollectT) {
@@ -109,7 +109,7 @@ func TestASecondListenerWaitsAndTakesOverFromAPausedOne(t *testing.T) {
 	link.Heal()
 	after := r.sell()
 	r.settles()
-	require.False(t, old.Replicas[0].Listener.Leading())
+	require.False(t, old.Replicas[0].Listener.Streaming())
 	r.requireJournal(before, during, after)
 }
 

@@ -37,7 +37,7 @@ func TestTheListenerReconnects(t *testing.T) {
 			sold = append(sold, r.sell())
 			require.Error(t, r.agrees(n))
 			testcluster.Await(t, func(t *assert.CollectT) {
-				require.False(t, n.Replicas[0].Listener.Leading(), "a deadline ends the term")
+				require.False(t, n.Replicas[0].Listener.Streaming(), "a deadline ends the term")
 			})
 			_, err := workload.Ask(t.Context(), n.URL+r.Query(r.run, 1, 2).Path()+"&max_staleness=1s")
 			require.ErrorContains(t, err, "staler than max_staleness")
@@ -83,7 +83,7 @@ func TestALostSlotIsReplacedAndTheGapRecorded(t *testing.T) {
 		lose()
 		link.Heal()
 		r.answers()
-		spans, err := state.JournalOf(r.source).JournalSpans(t.Context())
+		spans, err := state.JournalOf(r.source).Spans(t.Context())
 		require.NoError(t, err)
 		require.Len(t, spans, i+2)
 	}

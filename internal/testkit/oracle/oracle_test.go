@@ -23,7 +23,7 @@ func TestOracle(t *testing.T) {
 	pool := cluster.First().Pool
 	tt, err := sample.Timetable(1)
 	require.NoError(t, err)
-	_, err = importer.New(cluster).Publish(ctx, tt, day, 1, nil)
+	_, err = importer.New(cluster).ImportTimetable(ctx, tt, day, 1, nil)
 	require.NoError(t, err)
 	trip := &tt.Trips[slices.IndexFunc(tt.Trips, func(trip timetable.Trip) bool { return len(trip.Calls) >= 4 })]
 	class, coach := trip.Consist.Classes[0], trip.Consist.Coaches[0].Number

@@ -95,9 +95,9 @@ func Start(t testing.TB, o Options) *Cluster {
 }
 
 // Import imports a timetable for the cluster's window.
-func (c *Cluster) Import(tt *timetable.Timetable) *importer.Published {
+func (c *Cluster) Import(tt *timetable.Timetable) *importer.Summary {
 	c.t.Helper()
-	published, err := importer.New(c.Store).Publish(c.t.Context(), tt, c.First, c.Days, nil)
+	published, err := importer.New(c.Store).ImportTimetable(c.t.Context(), tt, c.First, c.Days, nil)
 	require.NoError(c.t, err)
 	c.Timetable, err = importer.New(c.Store).Timetable(c.t.Context(), published.Version)
 	require.NoError(c.t, err)
@@ -187,7 +187,7 @@ func (c *Cluster) AwaitHealthy() {
 func (c *Cluster) Listener(source rail.Source) (found *node.Node) {
 	c.t.Helper()
 	Await(c.t, func(t *assert.CollectT) {
-		i := slices.IndexFunc(c.Nodes, func(n *node.Node) bool { return n.Replicas[source].Listener.Leading() })
+		i := slices.IndexFunc(c.Nodes, func(n *node.Node) bool { return n.Replicas[source].Listener.Streaming() })
 		require.GreaterOrEqual(t, i, 0, "no node is the listener")
 		found = c.Nodes[i]
 	})

@@ -90,14 +90,14 @@ type Railway struct {
 func NewRailway(t *testing.T, sources int, trips ...string) Railway {
 	t.Helper()
 	r := Railway{pgtest.Cluster(t, sources), t}
-	r.Publish(Day0, 3, trips...)
+	r.Import(Day0, 3, trips...)
 	return r
 }
 
-// Publish imports trips that are written as for Network, and checks the runs.
-func (r Railway) Publish(first rail.Date, days int, trips ...string) *importer.Published {
+// Import imports trips that are written as for Network, and checks the runs.
+func (r Railway) Import(first rail.Date, days int, trips ...string) *importer.Summary {
 	r.t.Helper()
-	published, err := importer.New(r.Cluster).Publish(r.t.Context(), Network(r.t, trips...), first, days, nil)
+	published, err := importer.New(r.Cluster).ImportTimetable(r.t.Context(), Network(r.t, trips...), first, days, nil)
 	require.NoError(r.t, err)
 	r.CheckRuns()
 	return published
@@ -198,7 +198,7 @@ func StateOf(err error) string {
 }
 
 // ImportTrips imports three days of trips that are written as for testfeed.Files.
-func (r Railway) ImportTrips(trips ...string) *importer.Published {
+func (r Railway) ImportTrips(trips ...string) *importer.Summary {
 	r.t.Helper()
 	published, err := r.TryImport(trips...)
 	require.NoError(r.t, err)
@@ -212,8 +212,8 @@ func (r Railway) ImportTrips(trips ...string) *importer.Published {
 }
 
 // TryImport is ImportTrips for an import that may be refused. It checks nothing.
-func (r Railway) TryImport(trips ...string) (*importer.Published, error) {
-	return importer.New(r.Cluster).Publish(r.t.Context(), testfeed.Timetable(r.t, Day0, PlanOf(r.t, 4), len(r.Sources), trips...), Day0, 3, nil)
+func (r Railway) TryImport(trips ...string) (*importer.Summary, error) {
+	return importer.New(r.Cluster).ImportTimetable(r.t.Context(), testfeed.Timetable(r.t, Day0, PlanOf(r.t, 4), len(r.Sources), trips...), Day0, 3, nil)
 }
 
 // OnTrip runs SQL in the source that has a trip's run, and returns its SQLSTATE, or "" for success.
