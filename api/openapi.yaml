@@ -678,7 +678,7 @@ components:
         id_type: {type: string, default: resident, example: passport}
         id_number: {type: string, description: "Spaces, letter case and full-width characters make no difference."}
     Ticket:
-      description: A seat on a ride.
+      description: A seat on a ride. A `displaced` ticket has lost its seat, so its `coach` and `seat` are 0 and its `label` is empty.
       allOf:
         - $ref: "#/components/schemas/Ride"
         - type: object
@@ -686,7 +686,7 @@ components:
           properties:
             id: {$ref: "#/components/schemas/TicketID"}
             id_text: {$ref: "#/components/schemas/TicketIDText"}
-            status: {type: string, enum: [held, paid, collected, entered, exited, cancelled, expired, refunded, changed]}
+            status: {type: string, enum: [held, paid, collected, entered, exited, displaced, cancelled, expired, refunded, changed]}
             from_name: {type: string}
             to_name: {type: string}
             class: {type: string}
@@ -719,7 +719,7 @@ components:
       required: [admit, reason, message, ticket]
       properties:
         admit: {type: boolean}
-        reason: {type: string, enum: [ok, no_ticket, unpaid, wrong_station, too_early, train_left, train_cancelled, already_used, not_entered]}
+        reason: {type: string, enum: [ok, no_ticket, unpaid, wrong_station, too_early, train_left, train_cancelled, displaced, already_used, not_entered]}
         message: {type: string}
         ticket:
           description: The ticket that admits, or that best explains the refusal.

@@ -123,6 +123,10 @@ func soldTicket(tt *timetable.Timetable, t *orderdb.SoldTicket) wire.Ticket {
 	if resolved, ok := index.Resolve(tt, t.Ticket()); ok {
 		ticket := wireTicket(tt, &resolved)
 		ticket.Fare = farePaid(t.Hundredths)
+		if ticket.Class != t.Class || ticket.Coach != t.Coach || ticket.Seat != t.Seat {
+			// The ticket takes no seat, and the run has lost or renumbered the one that it had.
+			ticket.Class, ticket.Coach, ticket.Seat, ticket.Label = t.Class, 0, 0, ""
+		}
 		return ticket
 	}
 	id := wire.TicketID(t.ID)

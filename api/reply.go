@@ -82,19 +82,25 @@ func (s *Server) wireStamp(stamp *grid.Stamp) wire.Stamp {
 func wireTicket(tt *timetable.Timetable, t *index.Ticket) wire.Ticket {
 	id := wire.TicketID(t.ID)
 	consist := t.Trip.Consist
-	place := consist.Locate(t.Seat)
-	return wire.Ticket{
+	ticket := wire.Ticket{
 		Ride:     wireRide(tt, &t.Ride),
 		ID:       id,
 		IDText:   id.Text(),
 		Status:   t.Status.String(),
 		FromName: tt.Stations[t.Ride.FromStation].Name,
 		ToName:   tt.Stations[t.Ride.ToStation].Name,
-		Class:    consist.Classes[place.Class].Name,
-		Coach:    place.Coach,
-		Seat:     place.Number,
-		Label:    consist.Label(t.Seat),
 	}
+	if t.Seat == rail.NoSeat {
+		return ticket
+	}
+	place := consist.Locate(t.Seat)
+	ticket.Class = consist.Classes[place.Class].Name
+	if t.Status != rail.Displaced {
+		ticket.Coach = place.Coach
+		ticket.Seat = place.Number
+		ticket.Label = consist.Label(t.Seat)
+	}
+	return ticket
 }
 
 func wireRide(tt *timetable.Timetable, ride *timetable.Ride) wire.Ride {

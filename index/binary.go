@@ -65,7 +65,7 @@ func (t *Table) UnmarshalBinary(b []byte) error {
 	next.resize(len(b) / entryBytes * 5 / 4) // 80% full
 	for ; len(b) > 0; b = b[entryBytes:] {
 		ticket := decodeTicket(b)
-		if !ticket.Status.Live() {
+		if !ticket.Status.Valid() {
 			return errDamaged
 		}
 		next.Put(&ticket)

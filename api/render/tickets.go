@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/seatgrid/seatgrid/index"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // AppendTickets writes the array of a lookup's tickets.
@@ -18,7 +19,6 @@ func (t *Text) AppendTickets(b []byte, tickets []index.Ticket) []byte {
 func (t *Text) appendTicket(b []byte, ticket *index.Ticket) []byte {
 	ride := &ticket.Ride
 	consist := t.consistOf(ride)
-	place := consist.Locate(ticket.Seat)
 	b = t.AppendRide(b, ride)
 	b = append(b, `,"id":`...)
 	b = strconv.AppendInt(b, int64(ticket.ID), 10)
@@ -32,7 +32,13 @@ func (t *Text) appendTicket(b []byte, ticket *index.Ticket) []byte {
 	b = append(b, `","to_name":"`...)
 	b = append(b, t.stations[ride.ToStation].name...)
 	b = append(b, `","class":"`...)
-	b = append(b, consist.names[place.Class]...)
+	place := consist.Locate(ticket.Seat)
+	if ticket.Seat != rail.NoSeat {
+		b = append(b, consist.names[place.Class]...)
+	}
+	if ticket.Status == rail.Displaced {
+		return append(b, `","coach":0,"seat":0,"label":""}`...)
+	}
 	b = append(b, `","coach":`...)
 	b = AppendInt(b, place.Coach)
 	b = append(b, `,"seat":`...)

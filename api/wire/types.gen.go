@@ -596,7 +596,7 @@ type Status struct {
 // Stop A position along the trip, from 1.
 type Stop = int
 
-// Ticket A seat on a ride.
+// Ticket A seat on a ride. A `displaced` ticket has lost its seat, so its `coach` and `seat` are 0 and its `label` is empty.
 type Ticket struct {
 	// Embedded struct due to allOf(#/components/schemas/Ride)
 	Ride `yaml:",inline"`

@@ -74,12 +74,13 @@ func (p *partitioner) addRun(row [][]byte) error {
 }
 
 // addTicket adds a live ticket to its passenger's partition and to its run's, or once if they are the same.
+// A displaced ticket goes to its passenger's alone.
 func (p *partitioner) addTicket(row [][]byte) (err error) {
 	ticket := &p.change.After
 	if *ticket, err = readTicket(row, &p.key); err != nil {
 		return err
 	}
-	if !ticket.Status.Live() {
+	if !ticket.Status.Valid() {
 		return nil
 	}
 	var nobody rail.DocumentHash
@@ -92,6 +93,9 @@ func (p *partitioner) addTicket(row [][]byte) (err error) {
 		if passengerPartition == runPartition {
 			return nil
 		}
+	}
+	if !ticket.Status.Live() {
+		return nil
 	}
 	// Counting a run's seats needs neither of these, and they are most of a ticket's bytes.
 	ticket.ID = 0

@@ -31,7 +31,7 @@ func (s *Service) findTicket(ctx context.Context, id rail.TicketID) (*orderdb.Ow
 // checkReturnable says why a ticket can be neither refunded nor changed, or returns nil if it can.
 func checkReturnable(ticket *orderdb.OwnedTicket) error {
 	switch ticket.Ticket().Status {
-	case rail.Paid, rail.Collected:
+	case rail.Paid, rail.Collected, rail.Displaced:
 		return nil
 	case rail.Held:
 		return refused(reasonUnpaid, "the ticket is not paid for; cancel its order")

@@ -54,6 +54,8 @@ func (s *Service) Collect(ctx context.Context, request Request, id rail.TicketID
 		return Collected{Ticket: ticket, Name: row.name, Hundredths: row.hundredths}, nil
 	case row.runCancelled:
 		return Collected{}, &Refusal{TrainCancelled, TrainCancelled.Message()}
+	case ticket.Status == rail.Displaced:
+		return Collected{}, &Refusal{Displaced, Displaced.Message()}
 	case ticket.Status == rail.Held:
 		return Collected{}, &Refusal{Unpaid, Unpaid.Message()}
 	case ticket.Status == rail.Paid:

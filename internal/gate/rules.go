@@ -20,6 +20,7 @@ const (
 	TooEarly       Reason = "too_early"
 	TrainLeft      Reason = "train_left"
 	TrainCancelled Reason = "train_cancelled"
+	Displaced      Reason = "displaced"
 	AlreadyUsed    Reason = "already_used"
 	NotEntered     Reason = "not_entered"
 )
@@ -32,6 +33,7 @@ var messages = map[Reason]string{
 	TooEarly:       "the gates are not yet open for this train",
 	TrainLeft:      "the train has left",
 	TrainCancelled: "the train is cancelled",
+	Displaced:      "the ticket has lost its seat; it can be refunded or changed to another train",
 	AlreadyUsed:    "the ticket has already been through a gate",
 	NotEntered:     "the ticket was never checked in",
 }
@@ -137,6 +139,8 @@ func (g *rules) judge(t *index.Ticket) Reason {
 		return Admitted
 	case g.cancelled[t.Run]:
 		return TrainCancelled
+	case t.Status == rail.Displaced:
+		return Displaced
 	case t.Status == rail.Held:
 		return Unpaid
 	case g.Exit:

@@ -77,10 +77,10 @@ func (s *Service) advance(ctx context.Context, step step, t *index.Ticket, reque
 	return s.storeOf(t).advance(ctx, step, t.Ticket, requestID)
 }
 
-// liveTicket places the row in the timetable. It reports false if the ticket is gone, is no longer
-// live, or now belongs to another passenger.
+// liveTicket places the row in the timetable. It reports false if the ticket is gone, has
+// ended, or now belongs to another passenger.
 func (row *ticketRow) liveTicket(tt *timetable.Timetable, passenger rail.DocumentHash) (index.Ticket, bool) {
-	if !row.found || !row.ticket.Status.Live() || row.ticket.Document != passenger {
+	if !row.found || !row.ticket.Status.Valid() || row.ticket.Document != passenger {
 		return index.Ticket{}, false
 	}
 	return index.Resolve(tt, row.ticket)

@@ -32,12 +32,23 @@ const (
 	// Unreadable stands for a row that the schema forbids, such as one with an unknown status. It is
 	// live on a seat that no train has, which keeps its run flagged until the row is corrected.
 	Unreadable
+	// Displaced is a ticket that is paid for and has lost its seat. Its Seat is any seat of its class, or
+	// NoSeat if the run no longer has that class.
+	Displaced
 )
 
-var statusNames = [...]string{"", "held", "paid", "collected", "entered", "exited", "cancelled", "expired", "refunded", "changed", "unreadable"}
+// NoSeat is a seat that no train has.
+const NoSeat Seat = MaxSeats
+
+var statusNames = [...]string{
+	"", "held", "paid", "collected", "entered", "exited", "cancelled", "expired", "refunded", "changed", "unreadable", "displaced",
+}
 
 // Live reports whether a ticket in this state takes its seat.
 func (s Status) Live() bool { return s >= Held && s <= Exited || s == Unreadable }
+
+// Valid reports whether a ticket in this state is still its passenger's: it is live or displaced.
+func (s Status) Valid() bool { return s.Live() || s == Displaced }
 
 func (s Status) String() string {
 	if int(s) >= len(statusNames) {
@@ -48,8 +59,8 @@ func (s Status) String() string {
 
 // ParseStatus reads a status as seatgrid.tickets spells it.
 func ParseStatus(text string) (Status, bool) {
-	for s := Held; s <= Changed; s++ {
-		if statusNames[s] == text {
+	for s := Held; s <= Displaced; s++ {
+		if statusNames[s] == text && s != Unreadable {
 			return s, true
 		}
 	}

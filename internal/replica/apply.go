@@ -92,9 +92,9 @@ func sameSeatAndStops(a, b *rail.Ticket) bool {
 	return a.Run == b.Run && a.Seat == b.Seat && a.From == b.From && a.To == b.To
 }
 
-// indexed reports whether the ID index holds a ticket: it must be live, and name a passenger.
+// indexed reports whether the ID index holds a ticket: it must be valid, and name a passenger.
 func indexed(t *rail.Ticket) bool {
-	return t.Status.Live() && t.Document != rail.DocumentHash{}
+	return t.Status.Valid() && t.Document != rail.DocumentHash{}
 }
 
 // updateIndex stores the new ticket, after removing the old one unless that will be overwritten.

@@ -45,7 +45,7 @@ func (s *DB) Overlaps(ctx context.Context, runs []rail.RunID, limit int) (BadTic
 		) t WHERE from_stop < furthest[1] ORDER BY run_id, id LIMIT $1`, limit, runs)
 }
 
-// unplacedTickets leaves out tickets that have ended, because they take no seat.
+// unplacedTickets leaves out tickets that have ended or are displaced, because they take no seat.
 const unplacedTickets = `
 	SELECT id, coalesce(run_id, 0), trip_id, NULL::bigint, cause, count(*) OVER () FROM (
 		SELECT t.id, t.run_id, coalesce(trip_id, '') AS trip_id, CASE
@@ -54,7 +54,7 @@ const unplacedTickets = `
 			WHEN ` + hasPlace + ` IS NOT TRUE THEN 'names a seat or stop that its run lacks; correct or refund it'
 			WHEN ` + isInPlace + ` IS NOT TRUE THEN 'has a run_id or seat_index that its other columns contradict'
 		END AS cause
-		FROM ` + ticketPlaces + ` WHERE (t.status IN ('cancelled', 'expired', 'refunded', 'changed')) IS NOT TRUE
+		FROM ` + ticketPlaces + ` WHERE (t.status IN ('cancelled', 'expired', 'refunded', 'changed', 'displaced')) IS NOT TRUE
 	) t WHERE cause IS NOT NULL`
 
 // Unplaced lists the tickets whose status, run, seat or stops make no sense. It reads the whole table.

@@ -18,8 +18,9 @@ const ticketPlaces = `seatgrid.tickets t
 const (
 	// hasPlace is true if the ticket's run has its seat and stops.
 	hasPlace = `(1 <= t.from_stop AND t.from_stop < t.to_stop AND t.to_stop <= r.stops AND t.seat BETWEEN 1 AND c.seats)`
-	// isInPlace is true if the two columns that the trigger derives are right.
-	isInPlace = `(t.run_id = r.id AND t.seat_index = c.first_seat::integer + t.seat - 1)`
+	// isInPlace is true if the two columns that the trigger derives are right. The seat_index of a ticket
+	// that takes no seat is derived again if it becomes live.
+	isInPlace = `(t.run_id = r.id AND (t.seat_index = c.first_seat::integer + t.seat - 1 OR NOT seatgrid.is_live(t.status)))`
 
 	misplacedTickets = `SELECT t.id FROM ` + ticketPlaces + ` WHERE ` + hasPlace + ` AND ` + isInPlace + ` IS NOT TRUE ORDER BY t.id`
 )

@@ -99,7 +99,8 @@ func (t *Timetable) Ticketed(ticket rail.Ticket) (Ride, bool) {
 		return Ride{}, false
 	}
 	classes := t.Trips[i].Consist.Classes
-	if last := &classes[len(classes)-1]; int(ticket.Seat) >= int(last.First)+last.Seats {
+	last := &classes[len(classes)-1]
+	if int(ticket.Seat) >= int(last.First)+last.Seats && ticket.Status != rail.Displaced {
 		return Ride{}, false
 	}
 	return t.UncheckedRide(i, ticket.Run.Date(), ticket.From, ticket.To), true

@@ -122,7 +122,7 @@ func (p *passengerTickets) readSource(ctx context.Context, query ticketQuery, so
 	)
 	err := p.tickets(ctx, query.railway, source, query.passengers, latest, func(ticket rail.Ticket) {
 		ride, inTimetable := query.railway.Ticketed(ticket)
-		if inTimetable && ticket.Status != rail.Exited && query.claim.Needs(ticket.Document, &ride) {
+		if inTimetable && ticket.Status.Live() && ticket.Status != rail.Exited && query.claim.Needs(ticket.Document, &ride) {
 			tickets = append(tickets, ticket)
 			rides = append(rides, ride)
 		}
