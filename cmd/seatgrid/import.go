@@ -21,6 +21,7 @@ type importCommand struct {
 	From        string `placeholder:"DATE" help:"The first day on sale. By default today, or the stored first day if that is still to come."`
 	Days        *int   `placeholder:"N" help:"How many days are on sale. By default the stored number stays; a first import opens 15."`
 	IfEmpty     bool   `help:"Do nothing if there is a timetable already, for set-up that runs at every start."`
+	preview     `embed:""`
 	format      `embed:""`
 }
 
@@ -55,7 +56,7 @@ func (c *importCommand) read() (*timetable.Feed, importer.Options, error) {
 
 func (c *importCommand) Run(ctx context.Context) error {
 	return c.with(ctx, func(cluster *source.Cluster) error {
-		timetables := importer.New(cluster)
+		timetables := c.importer(cluster)
 		if c.IfEmpty {
 			catalog, err := timetables.Catalog(ctx, nil)
 			if err == nil {
@@ -78,7 +79,7 @@ func (c *importCommand) Run(ctx context.Context) error {
 		}
 		summary := summarize(published)
 		summary.Stations = len(tt.Stations)
-		summary.Trips = len(tt.Trips)
+		summary.Trips = len(feed.Trips)
 		summary.Plan = tt.Plan().Name()
 		summary.Notes = append(summary.Notes, tt.Notes()...)
 		return summary.print(c.format)

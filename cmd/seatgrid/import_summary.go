@@ -11,7 +11,7 @@ import (
 // renamesShown bounds the table of new trip ids, because some feeds change every id every night.
 const renamesShown = 20
 
-// importSummary is what import and plan print.
+// importSummary is what import, plan and restore print.
 type importSummary struct {
 	Version  rail.Version  `json:"version"`
 	Stations int           `json:"stations,omitempty"`
@@ -26,6 +26,9 @@ type importSummary struct {
 	Renamed  []renamedTrip `json:"renamed"`
 	Kept     []keptRun     `json:"kept"`
 	Notes    []string      `json:"notes"`
+	Restored rail.Version  `json:"restored,omitempty"`
+	DryRun   bool          `json:"dry_run,omitempty"`
+	Changes  []tripChange  `json:"changes,omitempty"`
 }
 
 type renamedTrip struct {
@@ -47,6 +50,7 @@ func summarize(p *importer.Summary) importSummary {
 		Version: p.Version, FirstDay: p.Window.First.String(), LastDay: p.Window.Last.String(),
 		Runs: p.Runs, Opened: p.Opened, Reshaped: p.Reshaped, Removed: p.Removed,
 		Renamed: []renamedTrip{}, Kept: []keptRun{}, Notes: []string{},
+		DryRun: p.DryRun, Changes: summarizeChanges(p.Changes),
 	}
 	for _, trip := range p.Renamed {
 		s.Renamed = append(s.Renamed, renamedTrip(trip))
@@ -65,13 +69,23 @@ func (s importSummary) print(f format) error {
 		fmt.Printf("Read %d stations and %d trips.\n", s.Stations, s.Trips)
 		fmt.Printf("Seats and fares follow %s.\n", printable(s.Plan))
 	}
-	fmt.Printf("Timetable version %d has %d runs on sale from %s to %s: %d opened, %d reshaped, %d removed.\n",
-		s.Version, s.Runs, s.FirstDay, s.LastDay, s.Opened, s.Reshaped, s.Removed)
+	if s.Restored > 0 {
+		fmt.Printf("The feed and the plan are those of version %d.\n", s.Restored)
+	}
+	has := "has"
+	if s.DryRun {
+		has = "would have"
+	}
+	fmt.Printf("Timetable version %d %s %d runs on sale from %s to %s: %d opened, %d reshaped, %d removed.\n",
+		s.Version, has, s.Runs, s.FirstDay, s.LastDay, s.Opened, s.Reshaped, s.Removed)
 	for _, note := range s.Notes {
 		fmt.Println("Note:", printable(note))
 	}
 	s.printRenamed()
 	s.printKept()
+	if s.DryRun {
+		s.printPreview()
+	}
 	return nil
 }
 

@@ -17,6 +17,7 @@ type commands struct {
 	Migrate  migrateCommand  `cmd:"" help:"Create or upgrade the schema and the publication in each source."`
 	Import   importCommand   `cmd:"" help:"Load a GTFS feed and a sales plan, and open its runs."`
 	Plan     planCommand     `cmd:"" help:"Put the current feed under a new sales plan, while running."`
+	Restore  restoreCommand  `cmd:"" help:"Go back to the feed and plan of an earlier timetable version, while running."`
 	Serve    serveCommand    `cmd:"" help:"Run one node."`
 	Keys     keysCommand     `cmd:"" help:"Manage API keys."`
 	Query    queryCommand    `cmd:"" help:"Show the seats left between two places."`

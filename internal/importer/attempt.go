@@ -32,6 +32,9 @@ func (im Importer) writeVersion(ctx context.Context, tt *timetable.Timetable, wi
 	for tries := 1; ; tries++ {
 		a := &attempt{importer: im, tt: withShapes(tt), progress: progress, summary: Summary{Window: window}}
 		err := a.run(ctx)
+		if err == nil && im.dryRun {
+			return &a.summary, nil
+		}
 		if err == nil {
 			return &a.summary, im.confirmVersion(ctx, a.summary.Version)
 		}
@@ -76,6 +79,10 @@ func (a *attempt) run(ctx context.Context) error {
 	}
 	if err := a.reconcile(ctx, current); err != nil {
 		return err
+	}
+	if a.importer.dryRun {
+		a.preview(current)
+		return nil
 	}
 	if err := a.writeRuns(ctx); err != nil {
 		return err

@@ -16,6 +16,7 @@
 //
 //   - catalog.go: reading stored versions.
 //   - import.go, today.go, summary.go: starting an import, choosing its window, and its result.
+//   - restore.go, changes.go: going back to an earlier version, and dry runs.
 //   - attempt.go: the steps of an import, in order. Read this first.
 //   - identify.go, keep_sold.go, source_change.go, rename.go: those steps in detail.
 //   - runs.go, shapes.go: the SQL that writes one source's runs.

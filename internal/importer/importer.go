@@ -17,6 +17,8 @@ type Importer struct {
 	cluster *source.Cluster
 	// first is the source that stores the versions.
 	first *source.DB
+	// dryRun stops an import before it writes. See DryRun.
+	dryRun bool
 }
 
 // New returns the importer of a cluster.

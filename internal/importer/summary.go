@@ -12,6 +12,10 @@ type Summary struct {
 	Opened, Reshaped, Removed int
 	Kept                      []KeptRun
 	Renamed                   []RenamedTrip
+
+	// DryRun says that none of it was stored. Only a dry run lists its Changes.
+	DryRun  bool
+	Changes []TripChange
 }
 
 // KeptRun is a run that the new feed or plan would have changed. It has tickets, so it stays as it was.

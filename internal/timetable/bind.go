@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/seatgrid/seatgrid/internal/input"
-	"github.com/seatgrid/seatgrid/internal/input/trainglob"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
@@ -34,17 +33,17 @@ func (b *binder) bindRules() {
 	for i := range tariffs {
 		tariffs[i] = b.tariff(&salesPlan.Fares[i])
 	}
-	trains, fares, quotas := trainglob.NewMatcher(salesPlan.Trains), trainglob.NewMatcher(salesPlan.Fares), trainglob.NewMatcher(salesPlan.Quotas)
+	finder := newRuleFinder(salesPlan)
 	var unpriced, unmeasured []string
 	for i := range t.Trips {
 		trip := &t.Trips[i]
 		trip.tariff, trip.quota = nil, nil
-		trains.Find(trip.Train) // only to learn which rules no train reaches
-		if rule, ok := fares.Find(trip.Train); ok {
-			trip.tariff = tariffs[rule]
+		rules := finder.find(trip.Train, t.ruleDay(trip))
+		if rules.fare != noRule {
+			trip.tariff = tariffs[rules.fare]
 		}
-		if rule, ok := quotas.Find(trip.Train); ok {
-			trip.quota = b.quota(&salesPlan.Quotas[rule], trip)
+		if rules.quota != noRule {
+			trip.quota = b.quota(&salesPlan.Quotas[rules.quota], trip)
 		}
 		if len(tariffs) > 0 && !t.priced(trip) {
 			unpriced = append(unpriced, trip.Train)
@@ -56,7 +55,7 @@ func (b *binder) bindRules() {
 	if salesPlan.BuiltIn {
 		t.notes = append(t.notes, "no plan gives consists, so the built-in consist serves every train: 48 first and 560 second class seats")
 	}
-	t.notes = input.AppendNote(t.notes, "rules of the plan that no train reaches", slices.Concat(trains.Unused(), fares.Unused(), quotas.Unused()))
+	t.notes = input.AppendNote(t.notes, "rules of the plan that no train reaches", slices.Concat(finder.trains.Unused(), finder.fares.Unused(), finder.quotas.Unused()))
 	t.notes = input.AppendNote(t.notes, "trains that lack a fare from end to end in some class", unpriced)
 	t.notes = input.AppendNote(t.notes, "trains whose distances are straight lines, because shape_dist_traveled is missing or falls", unmeasured)
 	b.reportMisfits()

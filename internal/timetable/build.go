@@ -24,7 +24,7 @@ func Build(feed *Feed, salesPlan *plan.Plan, sources int) (*Timetable, error) {
 		return nil, err
 	}
 	t := &Timetable{
-		Stations: feed.Stations, Trips: make([]Trip, len(feed.Trips)), calendars: feed.Calendars, plan: salesPlan,
+		Stations: feed.Stations, Trips: make([]Trip, len(feed.Trips)), calendars: slices.Clip(feed.Calendars), plan: salesPlan,
 		feed: feedFacts{
 			Zone: feed.Zone, Stations: len(feed.Stations), Calendars: len(feed.Calendars),
 			Transfers: feed.Transfers, Notes: feed.Notes,
@@ -32,7 +32,7 @@ func Build(feed *Feed, salesPlan *plan.Plan, sources int) (*Timetable, error) {
 	}
 	for i, trip := range feed.Trips {
 		t.Trips[i] = Trip{
-			ID: trip.ID, Train: trip.Train, No: rail.TripNo(i + 1), Calls: trip.Calls,
+			ID: trip.ID, Train: trip.Train, No: rail.TripNo(i + 1), Calls: trip.Calls, Sequences: trip.Sequences,
 			days: trip.Days, feedDays: trip.Days, zone: agencyZone,
 		}
 	}
@@ -53,9 +53,12 @@ func (t *Timetable) applyPlan(sources int) (*Timetable, error) {
 	rules := trainglob.NewMatcher(t.plan.Trains)
 	for i := range t.Trips {
 		trip := &t.Trips[i]
-		found, ok := rules.Find(trip.Train)
-		if !ok {
+		found := findRule(rules, t.plan.Trains, trip.Train, plan.OrdinaryDay)
+		if found == noRule {
 			cause := fmt.Sprintf(`no rule under "trains" matches train %q; add one, or end the list with match: "*"`, trip.Train)
+			if len(t.plan.NamedDays) > 0 {
+				cause += "; a rule with dates is not enough"
+			}
 			return nil, &input.FileError{File: t.plan.Name(), Cause: cause}
 		}
 		rule := &t.plan.Trains[found]
@@ -65,6 +68,7 @@ func (t *Timetable) applyPlan(sources int) (*Timetable, error) {
 			trip.Source = rail.Source(rule.Source - 1)
 		}
 	}
+	t.splitByDates()
 	if err := t.finish(); err != nil {
 		return nil, err
 	}
@@ -83,7 +87,7 @@ func (t *Timetable) Replan(salesPlan *plan.Plan, sources int) (*Timetable, error
 	return next.applyPlan(sources)
 }
 
-// feedDraft is like draft, but leaves out all that Succeed and Keep added to the feed.
+// feedDraft is like draft, but leaves out the variants and kept trips.
 func (t *Timetable) feedDraft() *Timetable {
 	return &Timetable{
 		Stations: slices.Clip(t.Stations[:t.feed.Stations]), Trips: t.feedTrips(),

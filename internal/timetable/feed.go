@@ -19,6 +19,8 @@ type FeedTrip struct {
 	Train string // the public number
 	Calls []Call // from 2 to rail.MaxStops, with times that never fall
 	Days  CalendarIndex
+	// Sequences has the stop_sequence of each call, which rises along the trip.
+	Sequences []uint32
 }
 
 // Transfer is a row of transfers.txt. It is part of the stored form.

@@ -14,6 +14,8 @@ type keptTrip struct {
 	was       TripIndex
 	id, train string
 	withdrawn bool
+	// rules are those of the new plan. Days under different rules cannot share a trip.
+	rules ruleChoice
 }
 
 // Keep returns the timetable with the given runs as they were in old: their calls, times, consist
@@ -23,6 +25,7 @@ func (t *Timetable) Keep(old *Timetable, runs []rail.RunID) (*Timetable, error) 
 	var order []keptTrip
 	kept := map[keptTrip][]rail.Date{}   // the days of each kept trip
 	ceded := map[TripIndex][]rail.Date{} // the days on which a kept trip replaces a trip of t
+	finder := newRuleFinder(t.plan)
 	for _, run := range slices.Compact(slices.Sorted(slices.Values(runs))) {
 		was := old.tripOf(run)
 		if was == noTrip {
@@ -35,6 +38,7 @@ func (t *Timetable) Keep(old *Timetable, runs []rail.RunID) (*Timetable, error) 
 		} else if _, _, reused := t.FindRun(k.id, run.Date()); reused {
 			k.id = fmt.Sprintf("%s~%d", k.id, run.TripNo()) // the feed has given its id to another train
 		}
+		k.rules = finder.find(k.train, run.Date())
 		if kept[k] == nil {
 			order = append(order, k)
 		}

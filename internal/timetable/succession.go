@@ -7,6 +7,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/internal/input/trainglob"
 	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 // History is what a cluster knows of its runs when a new timetable arrives.
@@ -64,6 +65,7 @@ func (t *Timetable) Succeed(history History) (*Succession, error) {
 		return nil, fmt.Errorf("this cluster has seen more than %d different trips; keep their ids stable between feeds", rail.MaxTripNo)
 	}
 	s.keepSources()
+	next.splitByDates()
 	return &s.Succession, next.finish()
 }
 
@@ -271,7 +273,7 @@ func (s *successor) keepSources() {
 		if !known || first == trip.ID {
 			continue
 		}
-		if rule, found := rules.Find(trip.Train); found && next.plan.Trains[rule].Source == 0 {
+		if rule := findRule(rules, next.plan.Trains, trip.Train, plan.OrdinaryDay); rule != noRule && next.plan.Trains[rule].Source == 0 {
 			trip.Source = spreadSource(first, s.Sources)
 		}
 	}

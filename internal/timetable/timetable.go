@@ -38,18 +38,21 @@ type Call struct {
 }
 
 // Trip is a timetabled train. Most trips are the feed's own, and an import may add two other kinds.
-// A variant is a copy of a feed's trip for the days on which it needs another No; see Succeed.
+// A variant is a copy of a feed's trip for the days on which it needs another No (see Succeed), or
+// falls under a rule of the plan that names dates.
 // A kept trip is carried over from an earlier timetable for the runs that have tickets; see Keep.
 //
 // Several trips may therefore share an ID or a No, but no two with one No run on the same day.
 type Trip struct {
-	ID      string
-	Train   string // the public number
-	No      rail.TripNo
-	Source  rail.Source
-	Calls   []Call // at least two; Calls[0] is stop 1
-	Consist *Consist
-	Kept    bool
+	ID     string
+	Train  string // the public number
+	No     rail.TripNo
+	Source rail.Source
+	Calls  []Call // at least two; Calls[0] is stop 1
+	// Sequences has the feed's stop_sequence of each call. It is nil if the timetable was stored without them.
+	Sequences []uint32
+	Consist   *Consist
+	Kept      bool
 	// Withdrawn marks a kept trip that the feed no longer runs. Its tickets stand, and nothing more is sold.
 	Withdrawn bool
 

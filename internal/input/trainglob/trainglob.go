@@ -5,6 +5,7 @@ package trainglob
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/seatgrid/seatgrid/internal/input"
@@ -38,9 +39,9 @@ func normalize(text string) string { return strings.ReplaceAll(input.Fold(text),
 // Matcher finds the first rule that matches a train. It remembers which rules it has found, so it is
 // not safe for concurrent use.
 type Matcher struct {
-	// numbers has the first rule for each glob without wildcards. These are looked up, not tried in
+	// numbers has the rules, in order, of each glob without wildcards. These are looked up, not tried in
 	// turn, because a file may well have a rule for each train.
-	numbers map[string]int
+	numbers map[string][]int
 	globs   []ruleGlob // the globs with wildcards, in order of rule
 	lines   []int      // by rule
 	used    []bool     // by rule
@@ -53,14 +54,14 @@ type ruleGlob struct {
 
 // NewMatcher indexes a list of rules, each of which is a Pattern or embeds one.
 func NewMatcher[Rule interface{ pattern() Pattern }](rules []Rule) *Matcher {
-	m := &Matcher{numbers: map[string]int{}, used: make([]bool, len(rules))}
+	m := &Matcher{numbers: map[string][]int{}, used: make([]bool, len(rules))}
 	for i, rule := range rules {
 		m.lines = append(m.lines, rule.pattern().Line)
 		for _, glob := range rule.pattern().globs {
 			if strings.ContainsAny(glob, `*?[\`) {
 				m.globs = append(m.globs, ruleGlob{glob, i})
-			} else if _, seen := m.numbers[glob]; !seen {
-				m.numbers[glob] = i
+			} else {
+				m.numbers[glob] = append(m.numbers[glob], i)
 			}
 		}
 	}
@@ -69,13 +70,20 @@ func NewMatcher[Rule interface{ pattern() Pattern }](rules []Rule) *Matcher {
 
 // Find returns the index of the first rule that matches a train's public number.
 func (m *Matcher) Find(train string) (rule int, found bool) {
+	return m.FindAmong(train, func(int) bool { return true })
+}
+
+// FindAmong is Find for only those rules that eligible accepts.
+func (m *Matcher) FindAmong(train string, eligible func(rule int) bool) (rule int, found bool) {
 	train = normalize(train)
-	rule, found = m.numbers[train]
+	if i := slices.IndexFunc(m.numbers[train], eligible); i >= 0 {
+		rule, found = m.numbers[train][i], true
+	}
 	for _, g := range m.globs {
 		if found && g.rule >= rule {
 			break
 		}
-		if ok, _ := path.Match(g.glob, train); ok {
+		if ok, _ := path.Match(g.glob, train); ok && eligible(g.rule) {
 			rule, found = g.rule, true
 		}
 	}

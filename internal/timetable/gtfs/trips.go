@@ -99,10 +99,20 @@ func (r *feedReader) readStopTimes(t *table) {
 	for i := 0; i < len(rows) && t.Err == nil; i++ {
 		if len(rows[i]) >= 2 {
 			r.Trips[i].Calls = r.callsOf(t, r.Trips[i].ID, rows[i])
+			r.Trips[i].Sequences = sequencesOf(rows[i])
 			r.calls += len(rows[i])
 		}
 		rows[i] = nil
 	}
+}
+
+// sequencesOf returns the stop_sequence of each row. The rows must be in order, as callsOf leaves them.
+func sequencesOf(rows []stopTime) []uint32 {
+	sequences := make([]uint32, len(rows))
+	for i, row := range rows {
+		sequences[i] = row.sequence
+	}
+	return sequences
 }
 
 // callsOf orders and checks a trip's rows, and fills in what they leave out.

@@ -4,7 +4,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/seatgrid/seatgrid/internal/input"
-	"github.com/seatgrid/seatgrid/internal/input/trainglob"
 )
 
 const (
@@ -21,7 +20,7 @@ type Amounts map[string]int64
 // FareRule prices the rides of some trains. A price in Table wins. Otherwise the fare is Base plus PerKm
 // for the distance, rounded to a multiple of RoundTo, and at least Minimum.
 type FareRule struct {
-	trainglob.Pattern
+	Scope
 	PerKm         Amounts // in millionths of the currency
 	Base, Minimum Amounts // in hundredths
 	RoundTo       int64   // in hundredths; at least 1
@@ -35,9 +34,9 @@ type TableFare struct {
 }
 
 func (r *parser) fareRule(n *yaml.Node) FareRule {
-	f := r.Fields(n, "match!", "per_km", "base", "minimum", "round_to", "table")
+	f := r.Fields(n, "match!", "dates", "per_km", "base", "minimum", "round_to", "table")
 	rule := FareRule{
-		Pattern: r.pattern(f["match"]),
+		Scope:   r.scope(f),
 		PerKm:   r.amounts(f["per_km"], ratePlaces),
 		Base:    r.amounts(f["base"], moneyPlaces),
 		Minimum: r.amounts(f["minimum"], moneyPlaces),

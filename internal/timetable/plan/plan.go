@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/seatgrid/seatgrid/internal/input"
-	"github.com/seatgrid/seatgrid/internal/input/trainglob"
 	"github.com/seatgrid/seatgrid/internal/input/yamlfile"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable/places"
@@ -37,17 +38,19 @@ type Plan struct {
 	UnitMetres float64
 	Cities     []places.City
 
-	// In each list, the first rule that matches a train applies to it.
+	// In each list, the first rule that matches a train and its service day applies to it.
 	Trains []TrainRule
 	Fares  []FareRule
 	Quotas []QuotaRule
+	// NamedDays are all the dates that the rules name, in order.
+	NamedDays []rail.Date
 
 	name string
 }
 
 // TrainRule gives some trains their consist and their ticket database.
 type TrainRule struct {
-	trainglob.Pattern
+	Scope
 	Consist *Consist
 	Source  int // from 1, as users count; 0 leaves the choice to a hash of the trip's id
 }
@@ -85,7 +88,7 @@ func Parse(name string, text []byte) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &parser{Reader: reader, consists: map[string]*Consist{}}
+	r := &parser{Reader: reader, consists: map[string]*Consist{}, namedDays: map[rail.Date]bool{}}
 	p := &Plan{name: name, Text: bytes.Clone(text)}
 	top := r.Fields(root, "consists", "trains", "cities", "labels", "currency", "distance_unit", "fares", "quotas")
 	labels := r.labels(top["labels"])
@@ -111,6 +114,7 @@ func Parse(name string, text []byte) (*Plan, error) {
 	for _, n := range r.List(top["quotas"]) {
 		p.Quotas = append(p.Quotas, r.quotaRule(n))
 	}
+	p.NamedDays = slices.Sorted(maps.Keys(r.namedDays))
 	if r.Err != nil {
 		return nil, r.Err
 	}
@@ -120,11 +124,8 @@ func Parse(name string, text []byte) (*Plan, error) {
 // parser reads the parts of a plan.
 type parser struct {
 	*yamlfile.Reader
-	consists map[string]*Consist // by folded name; read first, because the rules refer to them
-}
-
-func (r *parser) pattern(n *yaml.Node) trainglob.Pattern {
-	return trainglob.Parse(r.Words(n), &r.Faults)
+	consists  map[string]*Consist // by folded name; read first, because the rules refer to them
+	namedDays map[rail.Date]bool
 }
 
 func (r *parser) city(pair yamlfile.Pair) places.City {
@@ -148,9 +149,12 @@ func (r *parser) distanceUnit(n *yaml.Node) float64 {
 }
 
 func (r *parser) trainRule(n *yaml.Node) TrainRule {
-	f := r.Fields(n, "match!", "consist!", "source")
+	f := r.Fields(n, "match!", "dates", "consist!", "source")
 	name := r.Word(f["consist"])
-	rule := TrainRule{r.pattern(f["match"]), r.consists[input.Fold(name.Text)], r.Number(f["source"], 1, rail.MaxSources)}
+	rule := TrainRule{r.scope(f), r.consists[input.Fold(name.Text)], r.Number(f["source"], 1, rail.MaxSources)}
+	if rule.Source > 0 && rule.Dates != nil {
+		r.FailAt(n.Line, "a train's source is the same on every day; give `source` in its rule without `dates`")
+	}
 	if rule.Consist == nil {
 		r.FailAt(name.Line, "there is no consist %q under `consists`", name.Text)
 	}

@@ -6,13 +6,12 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/seatgrid/seatgrid/internal/input"
-	"github.com/seatgrid/seatgrid/internal/input/trainglob"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // QuotaRule says when some trains go on sale, and which of their seats are kept for which rides.
 type QuotaRule struct {
-	trainglob.Pattern
+	Scope
 	// If Timed is set, a run goes on sale DaysBefore it leaves, when the clocks at its first stop show OpensAt.
 	Timed      bool
 	DaysBefore rail.Date
@@ -34,8 +33,8 @@ type BlockRule struct {
 }
 
 func (r *parser) quotaRule(n *yaml.Node) QuotaRule {
-	f := r.Fields(n, "match!", "on_sale", "blocks")
-	rule := QuotaRule{Pattern: r.pattern(f["match"]), Timed: f["on_sale"] != nil}
+	f := r.Fields(n, "match!", "dates", "on_sale", "blocks")
+	rule := QuotaRule{Scope: r.scope(f), Timed: f["on_sale"] != nil}
 	sale := r.Fields(f["on_sale"], "days_before!", "at")
 	rule.DaysBefore = rail.Date(r.Number(sale["days_before"], 0, 3660))
 	if at := r.Word(sale["at"]); at.Text != "" {
