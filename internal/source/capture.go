@@ -64,7 +64,7 @@ type Capture struct {
 // fix, or NULL if `seatgrid migrate` is the fix.
 const captureProblems = `
 	SELECT format('table seatgrid.%s is missing', name), 'restore it, then run ` + "`seatgrid migrate`" + `'
-	FROM unnest('{tickets,runs,edition}'::name[]) name WHERE name NOT IN (SELECT root FROM seatgrid.captured)
+	FROM unnest(seatgrid.published_tables()) name WHERE name NOT IN (SELECT root FROM seatgrid.captured)
 	UNION ALL
 	SELECT format('table %s inherits from seatgrid.%s', oid::regclass, root), 'drop it, or use declarative partitions'
 	FROM seatgrid.captured WHERE NOT top AND NOT relispartition

@@ -4,9 +4,10 @@
 DO $$
 DECLARE
     tickets   constant regclass := to_regclass('seatgrid.tickets');
-    published constant oid[] := ARRAY[tickets, 'seatgrid.runs', 'seatgrid.edition']::regclass[];
+    published constant oid[] := ARRAY(SELECT oid FROM seatgrid.captured WHERE top);
     first_id  constant bigint := (SELECT number::bigint << 48 FROM seatgrid.source) + 1;
     last_id   constant bigint := first_id + (1::bigint << 48) - 2;
+    first_followed_id constant bigint := first_id + (1::bigint << 52);
     tree      oid[];
     ids       regclass;
     highest   bigint;
@@ -118,6 +119,12 @@ BEGIN
         PERFORM setval(ids, highest);
     END IF;
 
+    ids := pg_get_serial_sequence('seatgrid.followed_tickets', 'id');
+    IF EXISTS (SELECT FROM pg_sequence WHERE seqrelid = ids AND seqmin <> first_followed_id) THEN
+        EXECUTE format('ALTER SEQUENCE %1$s MINVALUE %2$s MAXVALUE %3$s START %2$s RESTART %2$s',
+                       ids, first_followed_id, first_followed_id + (last_id - first_id));
+    END IF;
+
     FOR t IN SELECT oid FROM pg_class WHERE oid = ANY (tree || published) AND relreplident <> 'f' LOOP
         EXECUTE format('ALTER TABLE %s REPLICA IDENTITY FULL', t);
     END LOOP;
@@ -133,11 +140,13 @@ BEGIN
         ALTER PUBLICATION seatgrid SET (publish = 'insert, update, delete, truncate', publish_via_partition_root = true);
     END IF;
     PERFORM seatgrid.publish_generated_columns();
-    IF (SELECT count(*) = 3 AND bool_and(prrelid = ANY (published) AND prqual IS NULL AND prattrs IS NULL)
+    IF (SELECT count(*) = cardinality(published) AND bool_and(prrelid = ANY (published) AND prqual IS NULL AND prattrs IS NULL)
         FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid WHERE pubname = 'seatgrid') IS NOT TRUE
        OR EXISTS (SELECT FROM pg_publication_namespace JOIN pg_publication p ON p.oid = pnpubid WHERE pubname = 'seatgrid') THEN
-        ALTER PUBLICATION seatgrid SET TABLE seatgrid.tickets, seatgrid.runs, seatgrid.edition;
+        EXECUTE 'ALTER PUBLICATION seatgrid SET TABLE ' || array_to_string(published::regclass[], ', ');
     END IF;
+    INSERT INTO seatgrid.first_fingerprints SELECT root, fingerprint FROM seatgrid.capture_fingerprints WHERE NOT original
+    ON CONFLICT (root) DO NOTHING;
 
     -- A source at version 0 is behind the timetable, so a running node imports that again.
     IF NOT EXISTS (SELECT FROM seatgrid.edition) THEN

@@ -115,7 +115,8 @@ func TestMigrateMends(t *testing.T) {
 	}
 	r := testdb.NewRailway(t, 1, "G1 ABC 0")
 	want := r.Texts(0, captured)
-	require.Equal(t, []string{"edition t f t t t t t", "runs t f t t t t t", "tickets t f t t t t t"}, want)
+	require.Equal(t, r.Texts(0, `SELECT unnest(seatgrid.published_tables()) || ' t f t t t t t' ORDER BY 1`), want)
+	require.Contains(t, want, "tickets t f t t t t t")
 	r.Exec(0, testdb.Sale("G1", testdb.Day0, 1, 1, 3))
 	for _, damage := range []string{
 		`DROP PUBLICATION seatgrid`,

@@ -8,6 +8,12 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
+// lockPublishedTables locks the edition first, as an import does.
+const lockPublishedTables = `DO $$ BEGIN
+	EXECUTE format('LOCK %s IN ACCESS SHARE MODE',
+		(SELECT string_agg(format('seatgrid.%I', name), ', ' ORDER BY name) FROM unnest(seatgrid.published_tables()) name));
+END $$`
+
 // ReadSnapshot runs queries in a snapshot that a replication connection has exported, and passes
 // each row's binary values to the query's function.
 func (s *DB) ReadSnapshot(ctx context.Context, snapshot string, queries []SnapshotQuery) error {
@@ -27,7 +33,7 @@ func (s *DB) ReadSnapshot(ctx context.Context, snapshot string, queries []Snapsh
 	// TRUNCATE and table rewrites ignore snapshots: if one has run since the snapshot was exported,
 	// the table would look empty here. The lock keeps out later ones.
 	var rewritten bool
-	if _, err = conn.Exec(ctx, `LOCK seatgrid.edition, seatgrid.runs, seatgrid.tickets IN ACCESS SHARE MODE`); err != nil {
+	if _, err = conn.Exec(ctx, lockPublishedTables); err != nil {
 		return err
 	}
 	err = conn.QueryRow(ctx, `
