@@ -10,7 +10,7 @@ import (
 // A change is its Op in one byte, and then the fields that the Op sets. Integers are little-endian.
 //
 //	run id   5 bytes
-//	run      run id, stops (1), number of classes × 2 + cancelled (1), each class's seats (2)
+//	run      run id, stops (1), number of classes × 2 + cancelled (1), each rail.ClassSize (2)
 //	edition  version (4), last day (4)
 //	ticket   status × 16 + flags (1), then what the flags name:
 //	           hasID        id (uvarint)
@@ -128,7 +128,7 @@ func appendRun(b []byte, run *rail.Run) []byte {
 	b = appendRunID(b, run.ID)
 	b = append(b, byte(run.Stops), classes)
 	for _, seats := range run.ClassSeats {
-		b = littleEndian.AppendUint16(b, seats)
+		b = littleEndian.AppendUint16(b, uint16(seats))
 	}
 	return b
 }
@@ -140,7 +140,7 @@ func readRun(in *cursor.Cursor, run *rail.Run) {
 	classes := in.Byte()
 	run.Cancelled = classes&1 != 0
 	for range classes >> 1 {
-		run.ClassSeats = append(run.ClassSeats, littleEndian.Uint16(in.Fixed(2)))
+		run.ClassSeats = append(run.ClassSeats, rail.ClassSize(littleEndian.Uint16(in.Fixed(2))))
 	}
 }
 

@@ -44,7 +44,7 @@ func TestFormat1OfTheJournal(t *testing.T) {
 		{Op: cdc.UpdateTicket, Before: paid, After: refunded},
 		{Op: cdc.DeleteTicket, Before: rail.Ticket{ID: 1, Run: 0xff00015748, Seat: 258, From: 2, To: 255, Status: rail.Held}},
 		{Op: cdc.TruncateTickets},
-		{Op: cdc.PutRun, Run: rail.Run{ID: paid.Run, Stops: 4, Cancelled: true, ClassSeats: []uint16{10, 300}}},
+		{Op: cdc.PutRun, Run: rail.Run{ID: paid.Run, Stops: 4, Cancelled: true, ClassSeats: []rail.ClassSize{10, 300}}},
 		{Op: cdc.DeleteRun, Run: rail.Run{ID: paid.Run}},
 		{Op: cdc.TruncateRuns},
 		{Op: cdc.SetEdition, Edition: rail.Edition{Version: 2, LastDay: 22344}},
@@ -80,7 +80,7 @@ func TestFormat1OfACheckpoint(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []cdc.Change{
 		{Op: cdc.SetEdition, Edition: rail.Edition{Version: 2, LastDay: 22344}},
-		{Op: cdc.PutRun, Run: rail.Run{ID: 0x015748, Stops: 4, ClassSeats: []uint16{10, 300}}},
+		{Op: cdc.PutRun, Run: rail.Run{ID: 0x015748, Stops: 4, ClassSeats: []rail.ClassSize{10, 300}}},
 		{Op: cdc.InsertTicket, After: rail.Ticket{Run: 0x015748, Seat: 5, From: 1, To: 3, Status: rail.Paid}},
 	}, got)
 }

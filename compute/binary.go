@@ -14,6 +14,8 @@ const (
 	tableHeadBytes = 8
 	runHeadBytes   = 16
 	claimBytes     = 7
+	// unnumberedBit is free in a class's end, which is at most rail.MaxSeats.
+	unnumberedBit = 1 << 15
 	// maxTableBytes refuses input that would unpack to far more than a partition can hold: an
 	// unsold run of 64 stops and 16 classes takes 48 bytes here and 64 KB in memory.
 	maxTableBytes = 256 << 20
@@ -41,27 +43,34 @@ func (r *Runs) AppendBinary(b []byte) ([]byte, error) {
 // appendRun writes one run, in little-endian order:
 //
 //	8 bytes  the run's id
-//	4        the number of extra claims
+//	4        the number of counted claims
 //	1 each   its stops, its classes, whether it is cancelled, and whether its bits follow
-//	2 each   Seats.ends
+//	2 each   Seats.ends, with unnumberedBit set for an unnumbered class
 //	8 each   Seats.taken, unless the run has never sold
-//	7 each   the extra claims: seat (2), leg (1) and tickets (4)
+//	7 each   the counted claims: seat (2), leg (1) and tickets (4)
 func (r *Runs) appendRun(b []byte, s *slot) []byte {
 	seats := &r.seats[s.seats]
-	b = le.AppendUint32(le.AppendUint64(b, uint64(s.id())), uint32(len(seats.extra.all())))
+	b = le.AppendUint64(b, uint64(s.id()))
+	claimsAt, claims := len(b), uint32(0)
+	b = le.AppendUint32(b, 0) // filled in once they are written
 	b = append(b, byte(s.stops), s.classes, byte(s.state&cancelled), byte(min(len(seats.taken), 1)))
-	for _, end := range seats.ends {
+	for class, end := range seats.ends {
+		if seats.unnumbered.has(rail.Class(class)) {
+			end |= unnumberedBit
+		}
 		b = le.AppendUint16(b, uint16(end))
 	}
 	b = slices.Grow(b, 8*len(seats.taken))
 	for _, word := range seats.taken {
 		b = le.AppendUint64(b, word)
 	}
-	for at, tickets := range seats.extra.all() {
+	for at, tickets := range seats.countedClaims() {
 		b = le.AppendUint16(b, uint16(at.seat))
 		b = append(b, at.leg)
 		b = le.AppendUint32(b, uint32(tickets))
+		claims++
 	}
+	le.PutUint32(b[claimsAt:], claims)
 	return b
 }
 
@@ -84,10 +93,14 @@ func (r *Runs) UnmarshalBinary(b []byte) error {
 		seats := Seats{stops: rail.Stop(b[12]), ends: make([]rail.Seat, b[13])}
 		b = b[runHeadBytes:]
 		for i := range seats.ends {
-			seats.ends[i] = rail.Seat(le.Uint16(b))
+			end := rail.Seat(le.Uint16(b))
+			seats.ends[i] = end &^ unnumberedBit
+			if end&unnumberedBit != 0 {
+				seats.unnumbered |= 1 << i
+			}
 			b = b[2:]
 		}
-		if id>>40 != 0 || !slices.IsSorted(seats.ends) || seats.size() > rail.MaxSeats ||
+		if id>>40 != 0 || !slices.IsSorted(seats.ends) ||
 			sold && len(b) < 8*seats.words() || 2*len(next.tables) > maxTableBytes {
 			return errDamaged
 		}
@@ -102,7 +115,12 @@ func (r *Runs) UnmarshalBinary(b []byte) error {
 			return errDamaged
 		}
 		for range claims {
-			seats.addExtra(seatLeg{rail.Seat(le.Uint16(b)), b[2]}, int32(le.Uint32(b[3:])))
+			at, tickets := seatLeg{rail.Seat(le.Uint16(b)), b[2]}, int32(le.Uint32(b[3:]))
+			if seats.has(at) && seats.Unnumbered(at.seat) {
+				seats.addRiders(at, tickets)
+			} else {
+				seats.addExtra(at, tickets)
+			}
 			b = b[claimBytes:]
 		}
 		next.insert(id, seats).state |= state & cancelled

@@ -64,7 +64,14 @@ func (s *Seats) has(at seatLeg) bool { return at.seat < s.size() && int(at.leg) 
 // claimRide adds (+1) or withdraws (-1) one ticket's claims, and keeps table, if any, in step.
 func (s *Seats) claimRide(seat rail.Seat, from, to rail.Stop, ticket int32, table pairTable) {
 	leg, endOfRide := max(int(from)-1, 0), int(to)-1
-	if seat < s.size() {
+	if s.Unnumbered(seat) {
+		for ; leg < min(endOfRide, s.legs()); leg++ {
+			s.addRiders(seatLeg{seat, uint8(leg)}, ticket)
+		}
+		if table != nil {
+			table.recountUnnumbered(s, s.classOf(seat))
+		}
+	} else if seat < s.size() {
 		column, bit := s.column(seat), uint64(1)<<(seat%64)
 		for ; leg < min(endOfRide, len(column)); leg++ {
 			at := seatLeg{seat, uint8(leg)}
@@ -86,6 +93,18 @@ func (s *Seats) claimRide(seat rail.Seat, from, to rail.Stop, ticket int32, tabl
 	}
 }
 
+// countedClaims yields the claims that the bits do not show: the extra ones, and those in unnumbered classes.
+func (s *Seats) countedClaims() iter.Seq2[seatLeg, int32] {
+	return func(yield func(seatLeg, int32) bool) {
+		for at, tickets := range s.extra.all() {
+			if !yield(at, tickets) {
+				return
+			}
+		}
+		s.riders.all()(yield)
+	}
+}
+
 // adoptClaims repeats the claims of the same run in its former shape.
 func (s *Seats) adoptClaims(old *Seats) {
 	claim := func(at seatLeg, ticket int32) {
@@ -97,7 +116,7 @@ func (s *Seats) adoptClaims(old *Seats) {
 			claim(seatLeg{rail.Seat(seat), uint8(i % old.legs())}, +1)
 		}
 	}
-	for at, tickets := range old.extra.all() {
+	for at, tickets := range old.countedClaims() {
 		for range tickets {
 			claim(at, +1)
 		}

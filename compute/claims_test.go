@@ -51,7 +51,7 @@ func TestAnyTicketsInAnyOrderGiveTheCountOfAList(t *testing.T) {
 	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		randomShape := func() rail.Run {
-			return rail.Run{ID: 7, Stops: rail.Stop(4 + random.IntN(3)), ClassSeats: []uint16{63, uint16(2 + random.IntN(3))}}
+			return rail.Run{ID: 7, Stops: rail.Stop(4 + random.IntN(3)), ClassSeats: []rail.ClassSize{63, rail.ClassSize(2 + random.IntN(3))}}
 		}
 		run, runs := randomShape(), &Runs{}
 		runs.Put(run)

@@ -17,6 +17,7 @@
 //
 //   - count.go is the asking side of a query, and answer.go is the answering side.
 //   - seats.go has the bits, and claims.go keeps them right when tickets overlap.
+//   - unnumbered.go counts the riders of classes that reserve no seat.
 //   - pairs.go has the pair table.
 //   - runs.go is the hash table of a partition's runs, and binary.go encodes it for a transfer.
 package compute

@@ -46,6 +46,10 @@ func (t pairTable) recount(s *Seats) {
 	clear(t)
 	classes, legs := len(s.ends), s.legs()
 	for class := range classes {
+		if s.riders != nil && s.unnumbered.has(rail.Class(class)) {
+			t.recountUnnumbered(s, rail.Class(class))
+			continue
+		}
 		first, end := s.classRange(rail.Class(class))
 		if s.taken == nil {
 			for i := class; i < len(t); i += classes {

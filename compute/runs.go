@@ -187,7 +187,7 @@ func (r *Runs) Delete(id rail.RunID) {
 	if s == nil {
 		return
 	}
-	if seats := &r.seats[s.seats]; seats.extra != nil || seats.anyTaken() {
+	if seats := &r.seats[s.seats]; seats.extra != nil || seats.anyTaken() || seats.riders.any() {
 		r.Put(rail.Run{ID: id})
 	} else {
 		r.remove(s)
@@ -243,7 +243,7 @@ func (r *Runs) claimsChanged(s *slot, seats *Seats) {
 func (r *Runs) FreeAll() {
 	for s := range r.all() {
 		seats := &r.seats[s.seats]
-		seats.taken, seats.extra = nil, nil
+		seats.taken, seats.extra, seats.riders = nil, nil, nil
 		r.table(s).recount(seats)
 		r.claimsChanged(s, seats)
 	}

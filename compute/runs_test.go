@@ -52,7 +52,7 @@ func differences(have, want *Runs) (found []string) {
 
 func TestASaleChangesExactlyTheOverlappingPairs(t *testing.T) {
 	var runs Runs
-	runs.Put(rail.Run{ID: 1, Stops: 5, ClassSeats: []uint16{10, 20}})
+	runs.Put(rail.Run{ID: 1, Stops: 5, ClassSeats: []rail.ClassSize{10, 20}})
 	sell(&runs, rail.Ticket{Run: 1, Seat: 12, From: 2, To: 4})
 	for from := rail.Stop(1); from < 5; from++ {
 		for to := from + 1; to <= 5; to++ {
@@ -67,7 +67,7 @@ func TestASaleChangesExactlyTheOverlappingPairs(t *testing.T) {
 
 func TestAFreeSeatOnEachLegIsNotASeatForTheRide(t *testing.T) {
 	var runs Runs
-	runs.Put(rail.Run{ID: 1, Stops: 3, ClassSeats: []uint16{2}})
+	runs.Put(rail.Run{ID: 1, Stops: 3, ClassSeats: []rail.ClassSize{2}})
 	sell(&runs, rail.Ticket{Run: 1, Seat: 0, From: 1, To: 2}, rail.Ticket{Run: 1, Seat: 1, From: 2, To: 3})
 	assert.Equal(t, []int{1}, left(t, &runs, 1, 1, 2))
 	assert.Equal(t, []int{1}, left(t, &runs, 1, 2, 3))
@@ -76,7 +76,7 @@ func TestAFreeSeatOnEachLegIsNotASeatForTheRide(t *testing.T) {
 
 func TestASeatIsTakenWhileAnyTicketCoversIt(t *testing.T) {
 	var runs Runs
-	runs.Put(rail.Run{ID: 1, Stops: 3, ClassSeats: []uint16{2}})
+	runs.Put(rail.Run{ID: 1, Stops: 3, ClassSeats: []rail.ClassSize{2}})
 	first, second := rail.Ticket{Run: 1, From: 1, To: 3}, rail.Ticket{Run: 1, From: 2, To: 3}
 	sell(&runs, first, second)
 	assert.Equal(t, []int{1}, left(t, &runs, 1, 1, 2))
@@ -90,7 +90,7 @@ func TestASeatIsTakenWhileAnyTicketCoversIt(t *testing.T) {
 
 func TestARunThatCannotBeTrustedIsRefused(t *testing.T) {
 	var runs Runs
-	runs.Put(rail.Run{ID: 1, Stops: 3, ClassSeats: []uint16{2}})
+	runs.Put(rail.Run{ID: 1, Stops: 3, ClassSeats: []rail.ClassSize{2}})
 	runs.Free(&rail.Ticket{Run: 1, From: 1, To: 3}, Hash(1))
 	_, outcome := ask(&runs, 1, 1|2<<8)
 	assert.Equal(t, grid.Faulted, outcome, "the copy missed a sale")
@@ -101,7 +101,7 @@ func TestARunThatCannotBeTrustedIsRefused(t *testing.T) {
 }
 
 func TestQuotaBlocksAndReuse(t *testing.T) {
-	seats := NewSeats(rail.Run{Stops: 4, ClassSeats: []uint16{70}})
+	seats := NewSeats(rail.Run{Stops: 4, ClassSeats: []rail.ClassSize{70}})
 	seats.Take(65, 1, 2)
 	assert.Equal(t, 60, seats.Remaining(0, 2, 4, []timetable.Block{{First: 60, End: 70}}))
 	assert.Equal(t, []rail.Seat{65}, seats.OnSale(nil, 0, 2, 4, []timetable.Block{{First: 0, End: 70, Reuse: true}}))
@@ -115,7 +115,7 @@ func TestCountsEqualAListOfTickets(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		run := rail.Run{
 			ID: 7, Stops: rapid.SampledFrom([]rail.Stop{2, 3, 9, maxTableStops, maxTableStops + 1, rail.MaxStops}).Draw(t, "stops"),
-			ClassSeats: rapid.SliceOfN(rapid.Uint16Range(1, 70), 1, 3).Draw(t, "classes"),
+			ClassSeats: rapid.SliceOfN(rapid.Map(rapid.Int16Range(1, 70), func(n int16) rail.ClassSize { return rail.ClassSize(n) }), 1, 3).Draw(t, "classes"),
 		}
 		shape, runs := NewSeats(run), &Runs{}
 		runs.Put(run)
@@ -157,7 +157,7 @@ func TestCountsEqualAListOfTickets(t *testing.T) {
 			},
 			"open and sweep other runs": func(*rapid.T) {
 				for id := range rail.RunID(40) {
-					runs.Put(rail.Run{ID: 100 + id, Stops: 4, ClassSeats: []uint16{5}})
+					runs.Put(rail.Run{ID: 100 + id, Stops: 4, ClassSeats: []rail.ClassSize{5}})
 				}
 				runs.Sweep(0, func(id rail.RunID) bool { return id != run.ID })
 				require.Equal(t, 1, runs.Len())
@@ -189,7 +189,7 @@ func TestDiffSeesOneFlippedBit(t *testing.T) {
 	} {
 		var have, want Runs
 		for _, runs := range []*Runs{&have, &want} {
-			runs.Put(rail.Run{ID: 1, Stops: 3, ClassSeats: []uint16{20}})
+			runs.Put(rail.Run{ID: 1, Stops: 3, ClassSeats: []rail.ClassSize{20}})
 			sell(runs, rail.Ticket{Run: 1, From: 1, To: 2})
 		}
 		damage(&have)
@@ -199,8 +199,8 @@ func TestDiffSeesOneFlippedBit(t *testing.T) {
 
 func FuzzUnmarshalRuns(f *testing.F) {
 	var runs Runs
-	runs.Put(rail.Run{ID: 1, Stops: 4, ClassSeats: []uint16{3, 70}})
-	runs.Put(rail.Run{ID: 2, Stops: 3, Cancelled: true, ClassSeats: []uint16{9}})
+	runs.Put(rail.Run{ID: 1, Stops: 4, ClassSeats: []rail.ClassSize{3, 70}})
+	runs.Put(rail.Run{ID: 2, Stops: 3, Cancelled: true, ClassSeats: []rail.ClassSize{9}})
 	sell(&runs, rail.Ticket{Run: 1, Seat: 5, From: 1, To: 3})
 	seed, _ := runs.AppendBinary(nil)
 	f.Add(seed, uint64(1|3<<8))

@@ -18,7 +18,10 @@ type Seats struct {
 	ends []rail.Seat
 	// extra holds the claims that the bits cannot. It is nil unless tickets overlap or lie outside the run.
 	extra *extraClaims
-	stops rail.Stop
+	// riders holds the claims in unnumbered classes, which set no bits. It is nil until their first sale.
+	riders     *riders
+	unnumbered classSet
+	stops      rail.Stop
 }
 
 // NewSeats returns a run's seats, all free.
@@ -26,8 +29,11 @@ func NewSeats(run rail.Run) Seats {
 	s := Seats{stops: run.Stops, ends: make([]rail.Seat, len(run.ClassSeats))}
 	end := 0
 	for class, seats := range run.ClassSeats {
-		end = min(end+int(seats), rail.MaxSeats)
+		end = min(end+seats.Places(), rail.MaxSeats)
 		s.ends[class] = rail.Seat(end)
+		if seats.Unnumbered() {
+			s.unnumbered |= 1 << class
+		}
 	}
 	return s
 }
@@ -46,7 +52,9 @@ func (s *Seats) words() int { return (int(s.size()) + 63) / 64 * s.legs() }
 
 func (s *Seats) hasRide(from, to rail.Stop) bool { return 1 <= from && from < to && to <= s.stops }
 
-func (s *Seats) sameShape(o *Seats) bool { return s.stops == o.stops && slices.Equal(s.ends, o.ends) }
+func (s *Seats) sameShape(o *Seats) bool {
+	return s.stops == o.stops && s.unnumbered == o.unnumbered && slices.Equal(s.ends, o.ends)
+}
 
 // classOf returns the seat's class. The seat must exist.
 func (s *Seats) classOf(seat rail.Seat) (class rail.Class) {
@@ -136,12 +144,23 @@ func (s *Seats) onSale(class rail.Class, from, to rail.Stop, withheld []timetabl
 
 // Remaining counts the seats of a class that are on sale for a ride of the run.
 func (s *Seats) Remaining(class rail.Class, from, to rail.Stop, withheld []timetable.Block) (n int) {
+	if s.unnumbered.has(class) {
+		return s.room(class, from, to, withheld)
+	}
 	s.onSale(class, from, to, withheld, func(_ int, seats uint64) { n += bits.OnesCount64(seats) })
 	return n
 }
 
-// OnSale appends exactly the seats that Remaining counts, in order.
+// OnSale appends exactly the seats that Remaining counts, in order. In an unnumbered class it appends
+// the index of a ticket without a coach, once for each place.
 func (s *Seats) OnSale(dst []rail.Seat, class rail.Class, from, to rail.Stop, withheld []timetable.Block) []rail.Seat {
+	if s.unnumbered.has(class) {
+		first, _ := s.classRange(class)
+		for range s.room(class, from, to, withheld) {
+			dst = append(dst, first)
+		}
+		return dst
+	}
 	s.onSale(class, from, to, withheld, func(word int, seats uint64) {
 		for ; seats != 0; seats &= seats - 1 {
 			dst = append(dst, rail.Seat(word*64+bits.TrailingZeros64(seats)))
@@ -152,7 +171,7 @@ func (s *Seats) OnSale(dst []rail.Seat, class rail.Class, from, to rail.Stop, wi
 
 // sameTickets reports whether both have the same claims. They must have the same shape.
 func (s *Seats) sameTickets(o *Seats) bool {
-	if !maps.Equal(s.extra.all(), o.extra.all()) {
+	if !maps.Equal(s.extra.all(), o.extra.all()) || !maps.Equal(maps.Collect(s.riders.all()), maps.Collect(o.riders.all())) {
 		return false
 	}
 	if s.taken == nil || o.taken == nil {

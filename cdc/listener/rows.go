@@ -122,8 +122,11 @@ func readRun(row [][]byte, run *rail.Run) error {
 		in.invalid = true
 	} else {
 		for rest := array[headerBytes:]; len(rest) > 0; rest = rest[elementBytes:] {
-			seats := in.upTo(rail.MaxSeats, rest[lengthBytes:elementBytes])
-			run.ClassSeats = append(run.ClassSeats, uint16(seats))
+			class := rail.ClassSize(in.signed(rest[lengthBytes:elementBytes]))
+			if class.Places() > rail.MaxSeats {
+				in.invalid = true
+			}
+			run.ClassSeats = append(run.ClassSeats, class)
 		}
 	}
 	if in.wrongType {

@@ -57,5 +57,5 @@ type Run struct {
 	ID         RunID
 	Stops      Stop
 	Cancelled  bool
-	ClassSeats []uint16 // by Class
+	ClassSeats []ClassSize // by Class
 }

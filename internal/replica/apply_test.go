@@ -28,7 +28,7 @@ func opensRuns(n int) (changes cdc.Changes) {
 		for placement.Run(id) != p {
 			id++
 		}
-		changes = changes.Append(&cdc.Change{Op: cdc.PutRun, Run: rail.Run{ID: id, Stops: 2, ClassSeats: []uint16{1}}})
+		changes = changes.Append(&cdc.Change{Op: cdc.PutRun, Run: rail.Run{ID: id, Stops: 2, ClassSeats: []rail.ClassSize{1}}})
 	}
 	return changes
 }

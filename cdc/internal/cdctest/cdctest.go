@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/cdc"
+	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
 // Format1Chunk is a chunk of a checkpoint as users' databases hold it. Never edit it.
@@ -36,7 +37,7 @@ func List(changes cdc.Changes) (list []cdc.Change, err error) {
 		each := cdc.Change{Op: c.Op, Before: c.Before, After: c.After}
 		switch c.Op {
 		case cdc.PutRun:
-			each.Run, each.Run.ClassSeats = c.Run, append([]uint16(nil), c.Run.ClassSeats...)
+			each.Run, each.Run.ClassSeats = c.Run, append([]rail.ClassSize(nil), c.Run.ClassSeats...)
 		case cdc.DeleteRun:
 			each.Run.ID = c.Run.ID
 		case cdc.SetEdition:

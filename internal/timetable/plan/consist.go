@@ -23,6 +23,8 @@ type ClassSeats struct {
 	Name  string    `json:"name"`
 	First rail.Seat `json:"first"`
 	Seats int       `json:"seats"`
+	// Unnumbered says that its tickets reserve no seat. Seats is then its capacity on each leg.
+	Unnumbered bool `json:"unnumbered,omitempty"`
 }
 
 // Coach is the seats of one class in one coach.
@@ -46,8 +48,8 @@ type Berth struct {
 // SeatPlace says where a seat is.
 type SeatPlace struct {
 	Class         rail.Class
-	Coach         int
-	Number        int // from 1 within the coach and class
+	Coach         int // may be NoCoach in an unnumbered class
+	Number        int // from 1 within the coach and class; NoSeat in an unnumbered class
 	Row           int // from 1; 0 when the plan gives neither letters nor berths
 	Letter        string
 	Window, Aisle bool
@@ -59,15 +61,18 @@ func (c *Consist) Key() string {
 	var text []byte
 	for _, coach := range c.Coaches {
 		text = fmt.Appendf(text, "%q %d %d\n", c.Classes[coach.Class].Name, coach.Number, coach.Seats)
+		if c.Classes[coach.Class].Unnumbered {
+			text = append(text, "unnumbered\n"...)
+		}
 	}
 	return input.Digest(text)
 }
 
-// ClassSeats returns the number of seats in each class.
-func (c *Consist) ClassSeats() []uint16 {
-	seats := make([]uint16, len(c.Classes))
+// ClassSeats returns the size of each class.
+func (c *Consist) ClassSeats() []rail.ClassSize {
+	seats := make([]rail.ClassSize, len(c.Classes))
 	for i, class := range c.Classes {
-		seats[i] = uint16(class.Seats)
+		seats[i] = rail.NewClassSize(class.Seats, class.Unnumbered)
 	}
 	return seats
 }
@@ -112,6 +117,9 @@ func (c *Coach) perRow() int {
 // Locate says where a seat is. The seat must exist.
 func (c *Consist) Locate(s rail.Seat) SeatPlace {
 	coach := c.CoachOf(s)
+	if c.Classes[coach.Class].Unnumbered {
+		return c.locateUnnumbered(s, coach)
+	}
 	n := int(s - coach.First)
 	place := SeatPlace{Class: coach.Class, Coach: coach.Number, Number: n + 1}
 	perRow := coach.perRow()
@@ -142,6 +150,9 @@ var labelField = regexp.MustCompile(`\{(coach|row|number|letter|berth)(?::(\d))?
 // Label prints a seat as it stands on a ticket, such as "05车 12F".
 func (c *Consist) Label(s rail.Seat) string {
 	coach, place := c.CoachOf(s), c.Locate(s)
+	if place.Coach == NoCoach && namesCoach(coach.Label) {
+		return c.Classes[place.Class].Name
+	}
 	return labelField.ReplaceAllStringFunc(coach.Label, func(field string) string {
 		name, pad, _ := strings.Cut(field[1:len(field)-1], ":")
 		n := place.Number

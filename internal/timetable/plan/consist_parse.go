@@ -79,16 +79,30 @@ func (r *parser) consist(pair yamlfile.Pair, labels map[string]string) *Consist 
 	total := 0
 	rowsTaken := map[int]int{} // by coach number: the rows of the classes listed so far
 	for _, n := range r.List(pair.Value) {
-		f := r.Fields(n, "coaches!", "class!", "seats!", "row", "berths", "label")
+		f := r.Fields(n, "coaches", "class!", "seats!", "numbered", "row", "berths", "label")
 		name := r.Word(f["class"]).Text
-		coach := r.coachLayout(f, name, labels)
+		unnumbered := f["numbered"] != nil && !r.Flag(f["numbered"])
+		var (
+			coach   Coach
+			numbers []int
+		)
+		switch {
+		case unnumbered:
+			coach, numbers = r.unnumberedCoaches(n, f, labels)
+		case f["coaches"] == nil:
+			r.FailAt(n.Line, "`coaches` is missing; only a class with `numbered: false` may leave it out")
+		default:
+			coach, numbers = r.coachLayout(f, name, labels), r.coachNumbers(f["coaches"])
+		}
 		class, known := c.Class(name)
-		if !known {
+		if known {
+			r.checkFurtherEntry(n, c, class, unnumbered, numbers)
+		} else {
 			class = rail.Class(len(c.Classes))
-			c.Classes = append(c.Classes, ClassSeats{Name: name})
+			c.Classes = append(c.Classes, ClassSeats{Name: name, Unnumbered: unnumbered})
 		}
 		coach.Class = class
-		for _, number := range r.coachNumbers(f["coaches"]) {
+		for _, number := range numbers {
 			coach.Number = number
 			if _, twice := c.Seat(coach.Class, coach.Number, 1); twice {
 				r.FailAt(n.Line, "coach %d already has seats of class %s", coach.Number, name)

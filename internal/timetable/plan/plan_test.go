@@ -59,7 +59,7 @@ trains:
   - {match: [K2/K3, G1], consist: b, source: 1}
   - {match: "*", consist: a}
 `)
-	assert.Equal(t, [][]uint16{{2}, {1}}, [][]uint16{tt.Trips[0].Consist.ClassSeats(), tt.Trips[1].Consist.ClassSeats()})
+	assert.Equal(t, [][]rail.ClassSize{{2}, {1}}, [][]rail.ClassSize{tt.Trips[0].Consist.ClassSeats(), tt.Trips[1].Consist.ClassSeats()})
 	assert.Equal(t, []rail.Source{0, 1}, []rail.Source{tt.Trips[0].Source, tt.Trips[1].Source})
 	assert.Equal(t, []string{"rules of the plan that no train reaches: 1 (line 8)"}, tt.Notes())
 	assert.Contains(t, feedtest.SmallFeed.Build(t, "cities: {X: A}").Notes()[0], "built-in consist")
@@ -78,7 +78,7 @@ consists:
 trains: [{match: "*", consist: mixed}]
 `
 	c := feedtest.SmallFeed.Build(t, planText).Trips[0].Consist
-	assert.Equal(t, []uint16{129, 6, 3, 2}, c.ClassSeats())
+	assert.Equal(t, []rail.ClassSize{129, 6, 3, 2}, c.ClassSeats())
 	for seat, want := range map[rail.Seat]string{
 		0: "05车 01A", 59: "05车 12F", 60: "06车 01A", 128: "car 8, seat 9", 130: "07车 01号中铺", 134: "07车 02号up", 137: "05车 13F", 139: "05车 无座",
 	} {
