@@ -1,0 +1,3 @@
+GRANT USAGE ON SCHEMA app TO seatgrid_reader;
+GRANT SELECT ON ALL TABLES IN SCHEMA app TO seatgrid_reader;
+CREATE PUBLICATION seatgrid FOR TABLES IN SCHEMA app;
