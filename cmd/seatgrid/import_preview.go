@@ -5,22 +5,28 @@ import (
 	"strconv"
 
 	"github.com/seatgrid/seatgrid/internal/importer"
+	"github.com/seatgrid/seatgrid/internal/reseat"
 	"github.com/seatgrid/seatgrid/internal/source"
 )
 
 // changesShown bounds the table of a dry run, because a new feed may change every train.
 const changesShown = 50
 
-// preview is the --dry-run flag of the commands that store a version of the timetable.
+// preview holds the flags of the commands that store a version of the timetable.
 type preview struct {
 	DryRun bool `help:"Show what would change, and change nothing."`
+	Reseat bool `help:"Change the seats and stops of sold runs too. Their tickets move to other seats, or are displaced."`
 }
 
 func (p preview) importer(cluster *source.Cluster) importer.Importer {
+	timetables := importer.New(cluster)
 	if p.DryRun {
-		return importer.New(cluster).DryRun()
+		timetables = timetables.DryRun()
 	}
-	return importer.New(cluster)
+	if p.Reseat {
+		timetables = timetables.Reseating(reseat.Run)
+	}
+	return timetables
 }
 
 type tripChange struct {

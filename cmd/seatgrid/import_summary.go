@@ -25,10 +25,19 @@ type importSummary struct {
 	Removed  int           `json:"removed"`
 	Renamed  []renamedTrip `json:"renamed"`
 	Kept     []keptRun     `json:"kept"`
+	Reseated []reseatedRun `json:"reseated,omitempty"`
 	Notes    []string      `json:"notes"`
 	Restored rail.Version  `json:"restored,omitempty"`
 	DryRun   bool          `json:"dry_run,omitempty"`
 	Changes  []tripChange  `json:"changes,omitempty"`
+}
+
+type reseatedRun struct {
+	TripID      string          `json:"trip_id"`
+	ServiceDate string          `json:"service_date"`
+	Reseated    []rail.TicketID `json:"reseated,omitempty"`
+	Displaced   []rail.TicketID `json:"displaced,omitempty"`
+	Released    []rail.TicketID `json:"released,omitempty"`
 }
 
 type renamedTrip struct {
@@ -51,6 +60,9 @@ func summarize(p *importer.Summary) importSummary {
 		Runs: p.Runs, Opened: p.Opened, Reshaped: p.Reshaped, Removed: p.Removed,
 		Renamed: []renamedTrip{}, Kept: []keptRun{}, Notes: []string{},
 		DryRun: p.DryRun, Changes: summarizeChanges(p.Changes),
+	}
+	for _, run := range p.Reseated {
+		s.Reseated = append(s.Reseated, reseatedRun{run.TripID, run.Date.String(), run.Reseated, run.Displaced, run.Released})
 	}
 	for _, trip := range p.Renamed {
 		s.Renamed = append(s.Renamed, renamedTrip(trip))
@@ -83,6 +95,7 @@ func (s importSummary) print(f format) error {
 	}
 	s.printRenamed()
 	s.printKept()
+	s.printReseated()
 	if s.DryRun {
 		s.printPreview()
 	}
@@ -116,6 +129,19 @@ func (s importSummary) printKept() {
 			onSale = "no"
 		}
 		rows = append(rows, []string{run.TripID, run.ServiceDate, onSale, run.Reason})
+	}
+	printTable(rows)
+}
+
+func (s importSummary) printReseated() {
+	if len(s.Reseated) == 0 {
+		return
+	}
+	fmt.Printf("%d runs have passengers, and take new stops or seats:\n", len(s.Reseated))
+	rows := [][]string{{"TRIP", "DATE", "RESEATED", "DISPLACED", "HOLDS RELEASED"}}
+	count := func(tickets []rail.TicketID) string { return strconv.Itoa(len(tickets)) }
+	for _, run := range s.Reseated {
+		rows = append(rows, []string{run.TripID, run.ServiceDate, count(run.Reseated), count(run.Displaced), count(run.Released)})
 	}
 	printTable(rows)
 }

@@ -50,10 +50,10 @@ func (im Importer) writeVersion(ctx context.Context, tt *timetable.Timetable, wi
 // attempt is one try at an import. It has a transaction in every source, and takes these steps:
 //
 //  1. Lock each source's edition, and choose the next version number (begin).
-//  2. Read the existing runs, and recognise them in the new timetable (identifyRuns).
+//  2. Read the existing runs, recognise them in the new timetable (identifyRuns), and swap consists (applySwaps).
 //  3. Lock the runs that may change, and see which of them have tickets (lockChangingRuns).
-//  4. Carry each of those into the new timetable as it was sold (keepSoldRuns).
-//  5. Remove, rename, reshape and open runs (writeRuns), and store the timetable.
+//  4. Carry each of those into the new timetable as it was sold, unless it may change (keepSoldRuns).
+//  5. Remove, rename, reshape and open runs (writeRuns), move tickets (moveTickets), and store the timetable.
 //  6. Commit the first source, and then the others (commit).
 //
 // The first source's commit decides. If the process dies after it, Roll finds the other sources behind
@@ -82,9 +82,12 @@ func (a *attempt) run(ctx context.Context) error {
 	}
 	if a.importer.dryRun {
 		a.preview(current)
-		return nil
+		return a.moveTickets(ctx)
 	}
 	if err := a.writeRuns(ctx); err != nil {
+		return err
+	}
+	if err := a.moveTickets(ctx); err != nil {
 		return err
 	}
 	if err := a.storeTimetable(ctx); err != nil {
@@ -135,6 +138,9 @@ func (a *attempt) reconcile(ctx context.Context, current *Catalog) error {
 	}
 	doubts, err := a.identifyRuns(ctx, current, horizon)
 	if err != nil {
+		return err
+	}
+	if err := a.applySwaps(ctx, current, horizon); err != nil {
 		return err
 	}
 	wanted := a.wantedRuns()

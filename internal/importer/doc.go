@@ -9,7 +9,8 @@
 // Imports run while tickets are being sold, and keep three promises:
 //
 //   - A run keeps its id, even if the feed renames its trip.
-//   - A run that has tickets keeps its stops, its seats and its source.
+//   - A run that has tickets keeps its source. While it has passengers it also keeps its stops and seats,
+//     unless the caller asks for a change ([Importer.Reseating], [Importer.SwapConsist]).
 //   - No run is ever on sale in two sources at once.
 //
 // The files:
@@ -19,6 +20,7 @@
 //   - restore.go, changes.go: going back to an earlier version, and dry runs.
 //   - attempt.go: the steps of an import, in order. Read this first.
 //   - identify.go, keep_sold.go, source_change.go, rename.go: those steps in detail.
+//   - reshape_sold.go, swap.go: changing runs that have tickets, in an import or one at a time.
 //   - runs.go, shapes.go: the SQL that writes one source's runs.
 //   - roll.go: moving the window, and finishing an interrupted import.
 //   - check_runs.go: comparing the rows with the timetable, for verify.

@@ -19,6 +19,8 @@ type Importer struct {
 	first *source.DB
 	// dryRun stops an import before it writes. See DryRun.
 	dryRun bool
+	// reseat is nil unless runs that have passengers may change. See Reseating.
+	reseat Reseater
 }
 
 // New returns the importer of a cluster.

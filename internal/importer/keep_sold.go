@@ -17,10 +17,19 @@ import (
 // the run from there into the new timetable.
 func (a *attempt) keepSoldRuns(ctx context.Context, old *Catalog) error {
 	pending := map[rail.RunID]*sourceChange{}
+	obstacles := map[rail.RunID]string{}
 	for _, c := range a.sources {
 		for id := range c.sold {
-			if !a.tt.matches(id, c.db.Number, c.locked[id].shapeID) {
+			if a.tt.matches(id, c.db.Number, c.locked[id].shapeID) {
+				continue
+			}
+			reshaped, obstacle, err := a.tryReshape(ctx, c, id)
+			if err != nil {
+				return err
+			}
+			if !reshaped {
 				pending[id] = c
+				obstacles[id] = obstacle
 			}
 		}
 	}
@@ -48,7 +57,8 @@ func (a *attempt) keepSoldRuns(ctx context.Context, old *Catalog) error {
 		for _, id := range found {
 			before, _ := was.Run(id)
 			kept, _ := tt.Run(id)
-			a.summary.Kept = append(a.summary.Kept, KeptRun{TripID: kept.ID, Date: id.Date(), Reason: a.reason(id, was, before), Withdrawn: kept.Withdrawn})
+			reason := cmp.Or(obstacles[id], a.reason(id, was, before))
+			a.summary.Kept = append(a.summary.Kept, KeptRun{TripID: kept.ID, Date: id.Date(), Reason: reason, Withdrawn: kept.Withdrawn})
 		}
 		if len(pending) > 0 {
 			old, err = a.importer.readCatalog(ctx, a.firstTx, old.Version-1, nil)

@@ -71,6 +71,17 @@ func readCancellations(ctx context.Context, first source.Querier) (runSet, error
 
 // addShapes stores the stations and coaches of all the source's trips, also of those that Roll opens later.
 func (w *runWriter) addShapes(ctx context.Context, tt shapedTimetable) error {
+	var trips []*timetable.Trip
+	for i := range tt.Trips {
+		if tt.Trips[i].Source == w.db.Number {
+			trips = append(trips, &tt.Trips[i])
+		}
+	}
+	return w.addShapesOf(ctx, tt, trips)
+}
+
+// addShapesOf stores the stations and coaches of some trips, unless the source has them.
+func (w *runWriter) addShapesOf(ctx context.Context, tt shapedTimetable, trips []*timetable.Trip) error {
 	var shapeIDs, consistIDs []int64
 	if err := w.tx.QueryRow(ctx, `SELECT ARRAY(SELECT id FROM seatgrid.shapes), ARRAY(SELECT DISTINCT consist_id FROM seatgrid.coaches)`).
 		Scan(&shapeIDs, &consistIDs); err != nil {
@@ -81,11 +92,7 @@ func (w *runWriter) addShapes(ctx context.Context, tt shapedTimetable) error {
 		stored[id] = true
 	}
 	var shapes, coaches [][]any
-	for i := range tt.Trips {
-		trip := &tt.Trips[i]
-		if trip.Source != w.db.Number {
-			continue
-		}
+	for _, trip := range trips {
 		s := tt.shape(trip)
 		if !stored[s.id] {
 			stations := make([]string, len(trip.Calls))

@@ -35,6 +35,8 @@ type sourceChange struct {
 
 	// The writes, as decided by planChanges.
 	open, reshape, relabel, remove []rail.RunID
+	// soldReshapes are those of reshape that have tickets.
+	soldReshapes []soldReshape
 	// writeErr is why they failed, if they did.
 	writeErr error
 }

@@ -11,6 +11,7 @@ type Summary struct {
 	// A run is reshaped if its stops or seats change. One that moves between sources is removed and opened.
 	Opened, Reshaped, Removed int
 	Kept                      []KeptRun
+	Reseated                  []ReseatedRun
 	Renamed                   []RenamedTrip
 
 	// DryRun says that none of it was stored. Only a dry run lists its Changes.

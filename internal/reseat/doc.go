@@ -6,6 +6,6 @@
 // displaced: it stays valid for a refund or another train, and takes no seat.
 //
 //   - run.go: the steps of a reseating, in order. Read this first.
-//   - plan.go: choosing the seats. It does no I/O.
+//   - plan.go, unnumbered.go: choosing the seats. They do no I/O.
 //   - rows.go: the SQL.
 package reseat

@@ -17,7 +17,7 @@ type ticket struct {
 	// Party is the same for the tickets of one order. It is the lowest of their ids.
 	Party         rail.TicketID
 	Class         string
-	Coach, Number int
+	Coach, Number int // plan.NoCoach and plan.NoSeat where the row has none
 	From, To      rail.Stop
 	Status        rail.Status
 }
@@ -50,6 +50,10 @@ func (tr train) plan(tickets []ticket) seatMap {
 	layout := seating.NewLayout(tr.consist)
 	seats := maps.Clone(kept)
 	for class, movers := range moving {
+		if tr.consist.Classes[class].Unnumbered {
+			maps.Copy(seats, tr.planUnnumbered(class, movers))
+			continue
+		}
 		chosen := tr.newChooser(layout, class, staying, kept).byParty(movers)
 		if len(chosen) < len(movers) {
 			// Sitting together matters less than having a seat.
@@ -63,10 +67,11 @@ func (tr train) plan(tickets []ticket) seatMap {
 	return seats
 }
 
-// formerSeat returns the seat that the ticket's row names, if the consist has it.
+// formerSeat returns the seat that the ticket's row names, if the consist has it. An unnumbered
+// class has no seats.
 func (tr train) formerSeat(t ticket) (rail.Seat, bool) {
 	class, ok := tr.consist.Class(t.Class)
-	if !ok {
+	if !ok || tr.consist.Classes[class].Unnumbered {
 		return 0, false
 	}
 	return tr.consist.Seat(class, t.Coach, t.Number)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 // ticketRow is a ticket, with what only the writing of its row needs.
@@ -38,11 +39,11 @@ func lockTickets(ctx context.Context, tx pgx.Tx, run rail.RunID, stops rail.Stop
 		return nil, err
 	}
 	rows, _ := tx.Query(ctx, `
-		SELECT id, class, coach, seat, from_stop, to_stop, seat_index, status,
+		SELECT id, class, coalesce(coach, $3), coalesce(seat, $4), from_stop, to_stop, seat_index, status,
 		       coalesce((SELECT resumes FROM seatgrid.displacements WHERE ticket_id = t.id), 'paid')
 		FROM seatgrid.tickets t
 		WHERE run_id = $1 AND seatgrid.is_valid(status) AND 1 <= from_stop AND from_stop < to_stop AND to_stop <= $2
-		ORDER BY id FOR UPDATE`, run, stops)
+		ORDER BY id FOR UPDATE`, run, stops, plan.NoCoach, plan.NoSeat)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (t ticketRow, err error) {
 		var status, resumes string
 		err = row.Scan(&t.ID, &t.Class, &t.Coach, &t.Number, &t.From, &t.To, &t.index, &status, &resumes)
@@ -83,8 +84,9 @@ func writeChanges(ctx context.Context, tx pgx.Tx, run rail.RunID, changes []chan
 		), forgotten AS (
 			DELETE FROM seatgrid.displacements WHERE ticket_id = ANY (ARRAY(SELECT id FROM changes WHERE resumes = ''))
 		)
-		UPDATE seatgrid.tickets t SET class = c.class, coach = c.coach, seat = c.seat, seat_index = c.seat_index, status = c.status
-		FROM changes c WHERE t.id = c.id AND t.run_id = $1`, run, changes)
+		UPDATE seatgrid.tickets t
+		SET class = c.class, coach = nullif(c.coach, $3), seat = nullif(c.seat, $4), seat_index = c.seat_index, status = c.status
+		FROM changes c WHERE t.id = c.id AND t.run_id = $1`, run, changes, plan.NoCoach, plan.NoSeat)
 	batch.Queue(`SELECT set_config('seatgrid.reseating', 'off', true)`)
 	return tx.SendBatch(ctx, &batch).Close()
 }

@@ -9,16 +9,6 @@ import (
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
-// Result lists the tickets that a reseating has changed, each list in order of id.
-type Result struct {
-	// Reseated have another seat, or were displaced and have a seat again.
-	Reseated []rail.TicketID
-	// Displaced have lost their seat.
-	Displaced []rail.TicketID
-	// Released were held and not yet paid for. One of their order found no seat, so they are cancelled.
-	Released []rail.TicketID
-}
-
 // Run reseats a run's tickets within tx. The consist must be the one that the run's row names. The steps are:
 //
 //  1. Lock the run. A sale locks it too, so each has either committed or will see the new seats.
@@ -26,21 +16,21 @@ type Result struct {
 //  3. Choose the seats.
 //  4. Write the tickets that change, in one statement, because the rule against overlaps is checked at its end.
 //  5. Cancel the held orders that have lost a seat.
-func Run(ctx context.Context, tx pgx.Tx, run rail.RunID, consist *timetable.Consist) (Result, error) {
+func Run(ctx context.Context, tx pgx.Tx, run rail.RunID, consist *timetable.Consist) (rail.Reseating, error) {
 	tr, err := lockRun(ctx, tx, run, consist)
 	if err != nil {
-		return Result{}, err
+		return rail.Reseating{}, err
 	}
 	rows, err := lockTickets(ctx, tx, run, tr.stops)
 	if err != nil {
-		return Result{}, err
+		return rail.Reseating{}, err
 	}
 	changes, result := tr.decide(rows)
 	if len(changes) == 0 {
 		return result, nil
 	}
 	if err := writeChanges(ctx, tx, run, changes); err != nil {
-		return Result{}, err
+		return rail.Reseating{}, err
 	}
 	return result, cancelOrders(ctx, tx, run, result.Released)
 }
@@ -58,7 +48,7 @@ type change struct {
 }
 
 // decide turns a plan into the rows that must be written.
-func (tr train) decide(rows []ticketRow) (changes []change, result Result) {
+func (tr train) decide(rows []ticketRow) (changes []change, result rail.Reseating) {
 	tickets := make([]ticket, len(rows))
 	for i := range rows {
 		tickets[i] = rows[i].ticket

@@ -44,6 +44,7 @@ type storedTrip struct {
 	Sequences []uint32 `json:"sequences,omitempty"`
 
 	Variant   bool `json:"variant,omitempty"`
+	Swapped   bool `json:"swapped,omitempty"`
 	Withdrawn bool `json:"withdrawn,omitempty"`
 }
 
@@ -70,7 +71,7 @@ func (t *Timetable) MarshalBinary() ([]byte, error) {
 		}
 		s := storedTrip{
 			ID: trip.ID, Train: trip.Train, No: trip.No, Stops: rail.Stop(len(trip.Calls)), Source: trip.Source, Consist: consists[trip.Consist],
-			Days: trip.days, FeedDays: trip.feedDays, Variant: trip.variant, Withdrawn: trip.Withdrawn, Sequences: trip.Sequences,
+			Days: trip.days, FeedDays: trip.feedDays, Variant: trip.variant, Swapped: trip.swapped, Withdrawn: trip.Withdrawn, Sequences: trip.Sequences,
 		}
 		if trip.Kept {
 			s.KeptZone = trip.zone.Location.String()
@@ -183,7 +184,7 @@ func unmarshal(data []byte) (*Timetable, error) {
 		*trip = Trip{
 			ID: s.ID, Train: s.Train, No: s.No, Source: s.Source, Consist: stored.Consists[s.Consist],
 			Kept: s.KeptZone != "", Withdrawn: s.Withdrawn, variant: s.Variant, days: s.Days, feedDays: s.FeedDays,
-			Sequences: s.Sequences,
+			Sequences: s.Sequences, swapped: s.Swapped,
 		}
 		zone := stored.Feed.Zone
 		if trip.Kept {

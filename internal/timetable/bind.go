@@ -73,13 +73,14 @@ func (t *Timetable) priced(trip *Trip) bool {
 
 // reportMisfits refuses a block that fits none of its trains, and notes one that fits only some.
 func (b *binder) reportMisfits() {
-	// Keep runs after the plan was accepted, and the trips that it adds must not make that plan an error.
-	hasKeptTrips := b.t.Trips[len(b.t.Trips)-1].Kept
+	// Keep and SwapConsists run after the plan was accepted, and the trips that they add must not make that plan an error.
+	last := &b.t.Trips[len(b.t.Trips)-1]
+	isAccepted := last.Kept || last.swapped
 	for _, rule := range b.t.plan.Quotas {
 		for i := range rule.Blocks {
 			block := &rule.Blocks[i]
 			trains := b.misfits[block]
-			if trains != nil && !b.fitted[block] && !hasKeptTrips {
+			if trains != nil && !b.fitted[block] && !isAccepted {
 				b.FailAt(block.Line, "none of the rule's trains (%s) has this block's stops, class and seats", input.Examples(trains))
 			}
 			b.t.notes = input.AppendNote(b.t.notes, fmt.Sprintf("trains that lack the stops or seats of the block on line %d, and go without it", block.Line), trains)

@@ -57,6 +57,7 @@ type Trip struct {
 	Withdrawn bool
 
 	variant    bool
+	swapped    bool          // a copy that SwapConsists has made for one run
 	prevSameID TripIndex     // the previous trip with the same ID, or noTrip
 	days       CalendarIndex // the service days on which it runs
 	feedDays   CalendarIndex // the days that the feed gave it, before variants and kept trips took any
@@ -84,7 +85,7 @@ func (t *Trip) IsCalled(name string) bool {
 // Timetable is a feed under a plan. It never changes once built, and is safe for concurrent use.
 type Timetable struct {
 	Stations []Station      // the feed's, then those that only kept trips use
-	Trips    []Trip         // the feed's in order of ID, then the variants, then the kept ones
+	Trips    []Trip         // the feed's in order of ID, then the variants, then the kept and swapped ones
 	Zone     *time.Location // the agency's
 	Currency string
 	Places   *places.Gazetteer

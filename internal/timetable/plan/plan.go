@@ -45,7 +45,8 @@ type Plan struct {
 	// NamedDays are all the dates that the rules name, in order.
 	NamedDays []rail.Date
 
-	name string
+	name     string
+	consists map[string]*Consist // by folded name
 }
 
 // TrainRule gives some trains their consist and their ticket database.
@@ -82,6 +83,21 @@ func Default() *Plan {
 // Name returns the file that the plan was read from, or "the built-in plan".
 func (p *Plan) Name() string { return p.name }
 
+// Consist finds a consist by its name, in any letter case.
+func (p *Plan) Consist(name string) (*Consist, bool) {
+	consist, found := p.consists[input.Fold(name)]
+	return consist, found
+}
+
+// ConsistNames lists the names of the consists, in order.
+func (p *Plan) ConsistNames() (names []string) {
+	for _, consist := range p.consists {
+		names = append(names, consist.Name)
+	}
+	slices.Sort(names)
+	return names
+}
+
 // Parse reads a plan's text. Errors call it by the given name.
 func Parse(name string, text []byte) (*Plan, error) {
 	reader, root, err := yamlfile.Open(name, text, planFile)
@@ -89,7 +105,7 @@ func Parse(name string, text []byte) (*Plan, error) {
 		return nil, err
 	}
 	r := &parser{Reader: reader, consists: map[string]*Consist{}, namedDays: map[rail.Date]bool{}}
-	p := &Plan{name: name, Text: bytes.Clone(text)}
+	p := &Plan{name: name, consists: r.consists, Text: bytes.Clone(text)}
 	top := r.Fields(root, "consists", "trains", "cities", "labels", "currency", "distance_unit", "fares", "quotas")
 	labels := r.labels(top["labels"])
 	for _, pair := range r.Pairs(top["consists"]) {
