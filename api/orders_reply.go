@@ -123,7 +123,7 @@ func soldTicket(tt *timetable.Timetable, t *orderdb.SoldTicket) wire.Ticket {
 	if resolved, ok := index.Resolve(tt, t.Ticket()); ok {
 		ticket := wireTicket(tt, &resolved)
 		ticket.Fare = farePaid(t.Hundredths)
-		if ticket.Class != t.Class || ticket.Coach != t.Coach || ticket.Seat != t.Seat {
+		if ticket.Class != t.Class || ticket.Coach != intOrNull(t.Coach) || ticket.Seat != intOrNull(t.Seat) {
 			// The ticket takes no seat, and the run has lost or renumbered the one that it had.
 			ticket.Class, ticket.Coach, ticket.Seat, ticket.Label = t.Class, 0, 0, ""
 		}
@@ -136,8 +136,8 @@ func soldTicket(tt *timetable.Timetable, t *orderdb.SoldTicket) wire.Ticket {
 		IDText: id.Text(),
 		Status: t.Status,
 		Class:  t.Class,
-		Coach:  t.Coach,
-		Seat:   t.Seat,
+		Coach:  intOrNull(t.Coach),
+		Seat:   intOrNull(t.Seat),
 		Fare:   farePaid(t.Hundredths),
 	}
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	stdjson "encoding/json"
+	"math"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -23,7 +24,7 @@ var replyOptions = json.JoinOptions(
 	jsontext.EscapeForHTML(true),
 	jsontext.EscapeForJS(true),
 	jsontext.AllowInvalidUTF8(true),
-	json.WithMarshalers(json.JoinMarshalers(json.MarshalFunc(marshalTime), json.MarshalFunc(marshalNumber))),
+	json.WithMarshalers(json.JoinMarshalers(json.MarshalFunc(marshalTime), json.MarshalFunc(marshalNumber), json.MarshalToFunc(marshalInt))),
 )
 
 // marshalTime writes a moment in UTC with its milliseconds, and a time from withOffset with its
@@ -37,6 +38,24 @@ func marshalTime(t time.Time) ([]byte, error) {
 
 // marshalNumber is needed because this encoder would take encoding/json's Number for a string.
 func marshalNumber(n stdjson.Number) ([]byte, error) { return []byte(n), nil }
+
+// nullInt in an int field of a reply is written as null. A ticket's coach and seat need it, because
+// the Go client shares the struct and has them as plain ints.
+const nullInt = math.MinInt
+
+func marshalInt(encoder *jsontext.Encoder, n int) error {
+	if n == nullInt {
+		return encoder.WriteToken(jsontext.Null)
+	}
+	return encoder.WriteToken(jsontext.Int(int64(n)))
+}
+
+func intOrNull(n *int) int {
+	if n == nil {
+		return nullInt
+	}
+	return *n
+}
 
 // sendReply answers with a struct of package wire.
 func sendReply[T any](c *gin.Context, status int, reply *T) error {
@@ -96,8 +115,8 @@ func wireTicket(tt *timetable.Timetable, t *index.Ticket) wire.Ticket {
 	place := consist.Locate(t.Seat)
 	ticket.Class = consist.Classes[place.Class].Name
 	if t.Status != rail.Displaced {
-		ticket.Coach = place.Coach
-		ticket.Seat = place.Number
+		ticket.Coach = intOrNull(place.CoachOrNil())
+		ticket.Seat = intOrNull(place.NumberOrNil())
 		ticket.Label = consist.Label(t.Seat)
 	}
 	return ticket

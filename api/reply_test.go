@@ -30,7 +30,7 @@ func TestATicketOfADroppedRunHasOnlyWhatItsRowSays(t *testing.T) {
 	free := int64(0)
 	ticket := soldTicket(tt, &orderdb.SoldTicket{
 		ID: 7, Run: rail.NewRunID(rail.MaxTripNo, 1), TripID: "gone", From: 1, To: 2,
-		Class: "second", Coach: 3, Seat: 4, Status: "refunded", Hundredths: &free,
+		Class: "second", Coach: new(3), Seat: new(4), Status: "refunded", Hundredths: &free,
 	})
 	text, err := json.Marshal(&ticket, replyOptions)
 	require.NoError(t, err)

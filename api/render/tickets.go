@@ -39,10 +39,7 @@ func (t *Text) appendTicket(b []byte, ticket *index.Ticket) []byte {
 	if ticket.Status == rail.Displaced {
 		return append(b, `","coach":0,"seat":0,"label":""}`...)
 	}
-	b = append(b, `","coach":`...)
-	b = AppendInt(b, place.Coach)
-	b = append(b, `,"seat":`...)
-	b = AppendInt(b, place.Number)
+	b = place.AppendJSON(append(b, `",`...))
 	b = append(b, `,"label":"`...)
 	b = append(b, consist.labels()[ticket.Seat]...)
 	return append(b, `"}`...)

@@ -160,8 +160,7 @@ func appendTicket(b []byte, t *rail.Ticket, run *runText) []byte {
 	if int(t.Seat) < run.seats {
 		place := run.consist.Locate(t.Seat)
 		b = append(append(b, `,"class":`...), run.classes[place.Class]...)
-		b = appendNumber(b, `,"coach":`, place.Coach)
-		b = appendNumber(b, `,"seat":`, place.Number)
+		b = place.AppendJSON(append(b, ','))
 	} else {
 		b = appendNumber(b, `,"seat_index":`, t.Seat)
 	}

@@ -51,9 +51,13 @@ func (c *lookupCommand) Run(ctx context.Context) error {
 func ticketsTable(tickets []client.Ticket) [][]string {
 	table := [][]string{{"TICKET", "TRAIN", "FROM", "TO", "DEPARTS", "ARRIVES", "CLASS", "COACH", "SEAT", "STATUS"}}
 	for _, t := range tickets {
+		coach := strconv.Itoa(t.Coach)
+		if t.Coach == 0 && t.Seat == 0 {
+			coach = "-"
+		}
 		table = append(table, []string{
 			fmt.Sprint(t.ID), t.Train, t.FromName, t.ToName, t.Departs.Format("2006-01-02 15:04"), arrival(t.Ride),
-			t.Class, strconv.Itoa(t.Coach), t.Label, t.Status,
+			t.Class, coach, t.Label, t.Status,
 		})
 	}
 	return table

@@ -184,14 +184,15 @@ func (d *runDamage) compareCoaches(ctx context.Context, tx pgx.Tx) error {
 	type coachRow struct {
 		number, seats, first int
 		class                string
+		numbered             bool
 	}
 	stored := map[int64]map[coachRow]bool{}
 	var (
 		consist int64
 		row     coachRow
 	)
-	rows, _ := tx.Query(ctx, `SELECT consist_id, coach, seats, first_seat, class FROM seatgrid.coaches`)
-	if _, err := pgx.ForEachRow(rows, []any{&consist, &row.number, &row.seats, &row.first, &row.class}, func() error {
+	rows, _ := tx.Query(ctx, `SELECT consist_id, coach, seats, first_seat, class, numbered FROM seatgrid.coaches`)
+	if _, err := pgx.ForEachRow(rows, []any{&consist, &row.number, &row.seats, &row.first, &row.class, &row.numbered}, func() error {
 		if stored[consist] == nil {
 			stored[consist] = map[coachRow]bool{}
 		}
@@ -203,7 +204,8 @@ func (d *runDamage) compareCoaches(ctx context.Context, tx pgx.Tx) error {
 	for trip, shape := range d.tt.shapes {
 		want := map[coachRow]bool{}
 		for _, coach := range trip.Consist.Coaches {
-			want[coachRow{coach.Number, coach.Seats, int(coach.First), trip.Consist.Classes[coach.Class].Name}] = true
+			class := trip.Consist.Classes[coach.Class]
+			want[coachRow{coach.Number, coach.Seats, int(coach.First), class.Name, !class.Unnumbered}] = true
 		}
 		if !maps.Equal(stored[shape.consist], want) {
 			d.consists = append(d.consists, shape.consist)

@@ -103,7 +103,8 @@ func (w *runWriter) addShapesOf(ctx context.Context, tt shapedTimetable, trips [
 		}
 		if !stored[s.consist] {
 			for _, coach := range trip.Consist.Coaches {
-				coaches = append(coaches, []any{s.consist, coach.Number, trip.Consist.Classes[coach.Class].Name, coach.Seats, int16(coach.First)})
+				class := trip.Consist.Classes[coach.Class]
+				coaches = append(coaches, []any{s.consist, coach.Number, class.Name, coach.Seats, int16(coach.First), !class.Unnumbered})
 			}
 		}
 		stored[s.id], stored[s.consist] = true, true
@@ -111,7 +112,7 @@ func (w *runWriter) addShapesOf(ctx context.Context, tt shapedTimetable, trips [
 	if _, err := w.tx.CopyFrom(ctx, table("shapes"), []string{"id", "stations"}, pgx.CopyFromRows(shapes)); err != nil {
 		return err
 	}
-	_, err := w.tx.CopyFrom(ctx, table("coaches"), []string{"consist_id", "coach", "class", "seats", "first_seat"}, pgx.CopyFromRows(coaches))
+	_, err := w.tx.CopyFrom(ctx, table("coaches"), []string{"consist_id", "coach", "class", "seats", "first_seat", "numbered"}, pgx.CopyFromRows(coaches))
 	return err
 }
 

@@ -40,7 +40,7 @@ func (s *DB) Overlaps(ctx context.Context, runs []rail.RunID, limit int) (BadTic
 	return s.badTickets(ctx, `
 		SELECT id, run_id, trip_id, furthest[2], '', count(*) OVER () FROM (
 			SELECT id, run_id, trip_id, from_stop, max(ARRAY[to_stop, id]) OVER earlier AS furthest
-			FROM seatgrid.tickets WHERE run_id = ANY ($2) AND seatgrid.is_live(status) AND from_stop < to_stop
+			FROM seatgrid.tickets WHERE run_id = ANY ($2) AND seatgrid.is_live(status) AND seat IS NOT NULL AND from_stop < to_stop
 			WINDOW earlier AS (PARTITION BY run_id, seat_index ORDER BY from_stop, id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
 		) t WHERE from_stop < furthest[1] ORDER BY run_id, id LIMIT $1`, limit, runs)
 }

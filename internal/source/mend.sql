@@ -42,6 +42,7 @@ BEGIN
 
     -- A live ticket is a box, with runs along x, and seats and their stops along y. Boxes may not touch.
     -- Every coordinate is exact in a float8. This needs no extension, and GiST is far faster on boxes than on ranges.
+    -- A ticket of an unnumbered class has no seat to share, so place_ticket checks that the class has room instead.
     FOR t IN SELECT oid FROM pg_class c WHERE oid = ANY (tree) AND relkind = 'r'
              AND NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype = 'x') LOOP
         BEGIN
@@ -49,7 +50,7 @@ BEGIN
                 ALTER TABLE %s ADD %s EXCLUDE USING gist (box(
                     point(run_id, seat_index * 256 + from_stop),
                     point(run_id + 0.5::float8, seat_index * 256 + to_stop - 0.5::float8)) WITH &&)
-                WHERE (status IN ('held', 'paid', 'collected', 'entered', 'exited')) DEFERRABLE
+                WHERE (seat IS NOT NULL AND status IN ('held', 'paid', 'collected', 'entered', 'exited')) DEFERRABLE
             $rule$, t, CASE WHEN to_regclass('seatgrid.seat_is_sold_once') IS NULL THEN 'CONSTRAINT seat_is_sold_once' END);
         EXCEPTION WHEN exclusion_violation THEN
             NULL; -- Status names the tickets that overlap, and the triggers below refuse further ones.

@@ -16,11 +16,14 @@ const ticketPlaces = `seatgrid.tickets t
 	LEFT JOIN seatgrid.coaches c USING (consist_id, coach, class)`
 
 const (
+	// properIndex is the seat_index that the ticket's class, coach and seat give, or null if its run lacks them.
+	properIndex = `(CASE WHEN t.seat IS NULL THEN seatgrid.unnumbered_index(r.consist_id, t.class, t.coach)
+		WHEN c.numbered AND t.seat BETWEEN 1 AND c.seats THEN c.first_seat::integer + t.seat - 1 END)`
 	// hasPlace is true if the ticket's run has its seat and stops.
-	hasPlace = `(1 <= t.from_stop AND t.from_stop < t.to_stop AND t.to_stop <= r.stops AND t.seat BETWEEN 1 AND c.seats)`
+	hasPlace = `(1 <= t.from_stop AND t.from_stop < t.to_stop AND t.to_stop <= r.stops AND ` + properIndex + ` IS NOT NULL)`
 	// isInPlace is true if the two columns that the trigger derives are right. The seat_index of a ticket
 	// that takes no seat is derived again if it becomes live.
-	isInPlace = `(t.run_id = r.id AND (t.seat_index = c.first_seat::integer + t.seat - 1 OR NOT seatgrid.is_live(t.status)))`
+	isInPlace = `(t.run_id = r.id AND (t.seat_index = ` + properIndex + ` OR NOT seatgrid.is_live(t.status)))`
 
 	misplacedTickets = `SELECT t.id FROM ` + ticketPlaces + ` WHERE ` + hasPlace + ` AND ` + isInPlace + ` IS NOT TRUE ORDER BY t.id`
 )

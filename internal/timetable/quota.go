@@ -82,6 +82,7 @@ func (b *binder) quota(rule *plan.QuotaRule, trip *Trip) *quota {
 			if byCoach != (block.Coaches != nil) {
 				continue
 			}
+			b.checkUnnumbered(block, trip)
 			fitted, fits := b.entitlement(block, trip)
 			ranges := q.seatsFor(block, trip.Consist)
 			if !fits || ranges == nil {
@@ -100,6 +101,17 @@ func (b *binder) quota(rule *plan.QuotaRule, trip *Trip) *quota {
 		return nil
 	}
 	return q
+}
+
+// checkUnnumbered refuses a block that needs to tell one place of an unnumbered class from another. A kept
+// trip has the consist of an earlier plan, and must not make this one an error.
+func (b *binder) checkUnnumbered(block *plan.BlockRule, trip *Trip) {
+	consist := trip.Consist
+	class, ok := consist.Class(block.Class)
+	if ok && !trip.Kept && consist.Classes[class].Unnumbered && (block.Coaches != nil || block.Reuse) {
+		b.FailAt(block.Line, "class %s is unnumbered in the consist %s, so a block of it takes `seats`, and neither `coaches` nor `reuse`",
+			block.Class, consist.Name)
+	}
 }
 
 // entitlement works out which of a trip's rides a block is kept for.

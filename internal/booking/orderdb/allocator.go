@@ -13,6 +13,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 // These errors say why a batch was not written.
@@ -168,7 +169,7 @@ func (s Store) Decide(ctx context.Context, epoch AllocatorEpoch, version rail.Ve
 		trips, classes           = make([]string, n), make([]string, n)
 		froms, tos               = make([]int16, n), make([]int16, n)
 		firsts, lasts            = make([]int32, n), make([]int32, n)
-		coaches, seats, fares    = []int16{}, []int16{}, []int64{}
+		coaches, seats, fares    = []pgtype.Int2{}, []pgtype.Int2{}, []int64{}
 	)
 	for i := range decisions {
 		d := &decisions[i]
@@ -185,8 +186,8 @@ func (s Store) Decide(ctx context.Context, epoch AllocatorEpoch, version rail.Ve
 			place := d.Trip.Consist.Locate(seat)
 			trips[i] = d.Trip.ID
 			classes[i] = d.Trip.Consist.Classes[place.Class].Name
-			coaches = append(coaches, int16(place.Coach))
-			seats = append(seats, int16(place.Number))
+			coaches = append(coaches, pgtype.Int2{Int16: int16(place.Coach), Valid: place.Coach != plan.NoCoach})
+			seats = append(seats, pgtype.Int2{Int16: int16(place.Number), Valid: place.Number != plan.NoSeat})
 			fares = append(fares, fare)
 		}
 	}

@@ -16,8 +16,8 @@ type SoldTicket struct {
 	SeatIndex  rail.Seat     `json:"seat_index"`
 	TripID     string        `json:"trip_id"`
 	Class      string        `json:"class"`
-	Coach      int           `json:"coach"`
-	Seat       int           `json:"seat"`
+	Coach      *int          `json:"coach"` // may be nil in an unnumbered class
+	Seat       *int          `json:"seat"`  // nil in an unnumbered class
 	From       rail.Stop     `json:"from_stop"`
 	To         rail.Stop     `json:"to_stop"`
 	Status     string        `json:"status"`
@@ -93,7 +93,7 @@ type RunSales struct {
 func (s Store) Sales(ctx context.Context, day rail.Date) ([]RunSales, error) {
 	rows, _ := s.db.Pool.Query(ctx, `
 		SELECT id, trip_id, status, (SELECT stations FROM seatgrid.shapes WHERE id = shape_id),
-		       (SELECT sum(seats) FROM unnest(class_seats) seats), (SELECT json_agg(sales) FROM (
+		       (SELECT sum(abs(seats)) FROM unnest(class_seats) seats), (SELECT json_agg(sales) FROM (
 			SELECT class, from_stop, to_stop, count(*) FILTER (WHERE status = 'held') AS held, count(*) FILTER (WHERE status <> 'held') AS sold,
 			       count(*) FILTER (WHERE status <> 'held' AND fare_hundredths IS NULL) AS unpriced,
 			       sum(fare_hundredths) FILTER (WHERE status <> 'held') AS hundredths

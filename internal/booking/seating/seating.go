@@ -81,6 +81,9 @@ const (
 // tightest fit, which leaves long gaps for long rides. The window's sums are updated as seats enter and
 // leave it, so a choice takes one pass.
 func (l Layout) Choose(seats *compute.Seats, onSale []rail.Seat, p Party) []rail.Seat {
+	if seats.Unnumbered(onSale[0]) {
+		return slices.Clone(onSale[:p.Size]) // its places are all alike
+	}
 	var (
 		// wanted counts the party's wishes, and offered the window's seats that meet each.
 		wanted, offered [len(Wishes)]int64

@@ -175,7 +175,7 @@ func (c *clerk) pickRide(suits func(*timetable.Trip) bool) (sale, error) {
 		errNothingOnSale, catalog.Window.First, catalog.Window.Last, now.In(tt.Zone).Format("2006-01-02 15:04"))
 }
 
-func (c *clerk) pickSeat(trip *timetable.Trip) (class string, coach, seat int) {
+func (c *clerk) pickSeat(trip *timetable.Trip) (class string, coach, seat *int) {
 	place := trip.Consist.Locate(rail.Seat(c.rng.IntN(seatsOf(trip))))
-	return trip.Consist.Classes[place.Class].Name, place.Coach, place.Number
+	return trip.Consist.Classes[place.Class].Name, place.CoachOrNil(), place.NumberOrNil()
 }

@@ -110,9 +110,12 @@ func copyLoads(ctx context.Context, cluster *source.Cluster, loads []load, optio
 			for _, l := range batch {
 				l.sell(rng, func(seat rail.Seat, from, to int) {
 					place := l.trip.Consist.Locate(seat)
+					if shared, unnumbered := l.trip.Consist.UnnumberedSeat(place.Class, place.Coach); unnumbered {
+						seat = shared
+					}
 					document, name := Passenger((firstPassenger + len(rows)) % options.Passengers)
 					rows = append(rows, []any{int64(l.run), int16(seat), l.trip.ID, l.run.Date().UTC(), l.trip.Consist.Classes[place.Class].Name,
-						int16(place.Coach), int16(place.Number), int16(from), int16(to), document.Type, document.Number, name})
+						place.CoachOrNil(), place.NumberOrNil(), int16(from), int16(to), document.Type, document.Number, name})
 				})
 			}
 			sold, err := source.Pool.CopyFrom(ctx, pgx.Identifier{"seatgrid", "tickets"}, []string{"run_id", "seat_index",

@@ -35,7 +35,8 @@ type Count struct {
 	Open      bool           // the run exists and is not cancelled
 }
 
-// Remaining counts, by class, the seats that are free on every leg of a ride. It knows nothing of quotas.
+// Remaining counts, by class, the seats that are free on every leg of a ride. In an unnumbered class that is
+// the capacity less the fullest leg. It knows nothing of quotas.
 func Remaining(ctx context.Context, q Querier, tripID string, day rail.Date, from, to rail.Stop) (remaining map[string]int, open bool, err error) {
 	counts, err := RemainingAll(ctx, q, []Ride{{tripID, day, from, to}})
 	if err != nil {
@@ -61,13 +62,21 @@ func RemainingAll(ctx context.Context, q Querier, rides []Ride) ([]Count, error)
 		FROM unnest($1::text[], $2::date[], $3::smallint[], $4::smallint[]) WITH ORDINALITY AS ride (trip_id, day, from_stop, to_stop, n),
 		LATERAL (SELECT * FROM seatgrid.runs WHERE trip_id = ride.trip_id AND service_date = ride.day OFFSET 0) r,
 		LATERAL (
-			SELECT class, sum(seats) AS seats FROM (
+			SELECT class, greatest(sum(seats), 0) AS seats FROM (
 				SELECT class, seats FROM seatgrid.coaches WHERE consist_id = r.consist_id
 				UNION ALL
 				SELECT class, -1 FROM (SELECT * FROM seatgrid.tickets WHERE run_id = r.id OFFSET 0) t
 				WHERE t.trip_id = ride.trip_id AND t.service_date = ride.day AND t.status IN `+live+`
-				  AND t.from_stop < ride.to_stop AND t.to_stop > ride.from_stop
+				  AND t.from_stop < ride.to_stop AND t.to_stop > ride.from_stop AND t.seat IS NOT NULL
 				GROUP BY class, coach, seat
+				UNION ALL
+				SELECT class, -max(riders) FROM (
+					SELECT class, count(*) AS riders
+					FROM (SELECT * FROM seatgrid.tickets WHERE run_id = r.id AND 0 > ANY (r.class_seats) OFFSET 0) t,
+					     generate_series(greatest(t.from_stop, ride.from_stop)::integer, least(t.to_stop, ride.to_stop) - 1) leg
+					WHERE t.trip_id = ride.trip_id AND t.service_date = ride.day AND t.status IN `+live+` AND t.seat IS NULL
+					GROUP BY class, leg
+				) legs GROUP BY class
 			) terms GROUP BY class
 		) free`, trips, days, froms, tos)
 	counts := make([]Count, len(rides))
@@ -110,7 +119,7 @@ type Ticket struct {
 	ID rail.TicketID
 	Ride
 	Class       string
-	Coach, Seat int
+	Coach, Seat int // 0 for null, as in the Go client
 	Status      string
 }
 
@@ -146,7 +155,7 @@ func LiveTicketsAll(ctx context.Context, cluster *source.Cluster, documents []ra
 				SELECT *, `+folded("id_type")+` AS type, `+folded("id_number")+` AS number FROM seatgrid.tickets
 				WHERE status IN `+live+` AND (id_number IN (SELECT number FROM asked) OR id_number COLLATE "C" ~ '[^0-9A-Z]')
 			)
-			SELECT n - 1, id, trip_id, service_date - 'epoch'::date, from_stop, to_stop, class, coach, seat, status
+			SELECT n - 1, id, trip_id, service_date - 'epoch'::date, from_stop, to_stop, class, coalesce(coach, 0), coalesce(seat, 0), status
 			FROM found JOIN asked USING (type, number) WHERE number <> ''`, types, numbers)
 		var i int
 		var t Ticket

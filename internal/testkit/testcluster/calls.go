@@ -89,7 +89,7 @@ func (c *Cluster) TicketArguments(s Sale) []any {
 	place := trip.Consist.Locate(s.Seat)
 	document, name := simulate.Passenger(s.Passenger)
 	return []any{
-		trip.ID, s.Run.Date().UTC(), trip.Consist.Classes[place.Class].Name, place.Coach, place.Number, int(s.From), int(s.To),
+		trip.ID, s.Run.Date().UTC(), trip.Consist.Classes[place.Class].Name, place.CoachOrNil(), place.NumberOrNil(), int(s.From), int(s.To),
 		cmp.Or(s.Status, rail.Paid).String(), document.Type, document.Number, name,
 	}
 }

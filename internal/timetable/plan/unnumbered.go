@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -52,6 +53,19 @@ func (p SeatPlace) NumberOrNil() *int {
 		return nil
 	}
 	return &p.Number
+}
+
+// AppendJSON writes the members "coach" and "seat", each a number or null, without allocating.
+func (p SeatPlace) AppendJSON(b []byte) []byte {
+	b = appendNullable(append(b, `"coach":`...), p.Coach, NoCoach)
+	return appendNullable(append(b, `,"seat":`...), p.Number, NoSeat)
+}
+
+func appendNullable(b []byte, n, null int) []byte {
+	if n == null {
+		return append(b, "null"...)
+	}
+	return strconv.AppendInt(b, int64(n), 10)
 }
 
 func (c *Consist) locateUnnumbered(s rail.Seat, coach *Coach) SeatPlace {
