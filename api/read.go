@@ -70,7 +70,11 @@ func (s *Server) newReadView(p *parameters) (readView, error) {
 
 // latest returns a position that includes everything that a source has committed so far.
 func (s *Server) latest(ctx context.Context, source rail.Source) (rail.Position, error) {
-	return s.barriers[source].Position(ctx)
+	position, err := s.barriers[source].Position(ctx)
+	if s.config.Grid.Copies(source).Followed() != nil {
+		s.followersAwaited.Raise()
+	}
+	return position, err
 }
 
 // read runs attempt on the current timetable. If that fails in a way that a newer timetable could

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/booking"
 	"github.com/seatgrid/seatgrid/internal/gate"
 	"github.com/seatgrid/seatgrid/internal/importer"
+	"github.com/seatgrid/seatgrid/internal/pace"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
 	"github.com/seatgrid/seatgrid/internal/state"
@@ -78,6 +80,8 @@ type Server struct {
 	gates       *gate.Service
 	watchers    *watch.Registry
 	requests    *requestMetrics
+	// followersAwaited is raised when a consistent read may have to wait for the railway's own databases.
+	followersAwaited pace.Signal
 }
 
 func init() { gin.SetMode(gin.ReleaseMode) }
@@ -93,6 +97,8 @@ func New(c Config) *Server {
 		gates:       gate.NewService(c.Grid, c.Cluster, c.Log),
 		watchers:    watch.NewRegistry(),
 		requests:    newRequestMetrics(c.Metrics, c.Log),
+
+		followersAwaited: pace.NewSignal(),
 	}
 	for i, source := range c.Cluster.Sources {
 		s.barriers[i].Source = source
@@ -118,8 +124,13 @@ func (s *Server) Applied(source rail.Source, batch cdc.Batch) { s.watchers.Appli
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.engine.ServeHTTP(w, r) }
 
-// Run wakes watchers until ctx ends, then ends their streams.
-func (s *Server) Run(ctx context.Context) { s.watchers.Run(ctx) }
+// Run wakes watchers and followers until ctx ends, then ends the watchers' streams.
+func (s *Server) Run(ctx context.Context) {
+	var tasks sync.WaitGroup
+	tasks.Go(func() { s.wakeFollowers(ctx) })
+	s.watchers.Run(ctx)
+	tasks.Wait()
+}
 
 // HTTPServer wraps a handler in seatgrid's limits and timeouts.
 func HTTPServer(handler http.Handler, log *slog.Logger) *http.Server {

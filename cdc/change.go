@@ -20,14 +20,21 @@ const (
 	SetEdition                    // Edition
 )
 
+// The operations on the railway's own databases. Their tickets use the operations above.
+const (
+	PutFollowed    Op = iota + 20 // Followed, for an insert or an update
+	DeleteFollowed                // Followed.Name
+)
+
 // Change is one row's change.
 type Change struct {
 	Op Op
 	// Before and After are zero where there is no such ticket.
 	Before, After rail.Ticket
-	// Run and Edition mean nothing unless Op sets them. They may be left from an earlier change.
-	Run     rail.Run
-	Edition rail.Edition
+	// The other fields mean nothing unless Op sets them. They may be left from an earlier change.
+	Run      rail.Run
+	Edition  rail.Edition
+	Followed rail.FollowedDatabase
 }
 
 // Changes is a sequence of encoded changes.

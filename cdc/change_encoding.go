@@ -49,6 +49,8 @@ func (cs Changes) Append(c *Change) Changes {
 		b = appendRun(b, &c.Run)
 	case DeleteRun:
 		b = appendRunID(b, c.Run.ID)
+	case PutFollowed, DeleteFollowed:
+		b = appendFollowed(b, &c.Followed)
 	case SetEdition:
 		b = littleEndian.AppendUint32(b, uint32(c.Edition.Version))
 		b = littleEndian.AppendUint32(b, uint32(c.Edition.LastDay))
@@ -75,6 +77,8 @@ func readChange(in *cursor.Cursor, c *Change) {
 	case SetEdition:
 		c.Edition.Version = rail.Version(littleEndian.Uint32(in.Fixed(4)))
 		c.Edition.LastDay = rail.Date(littleEndian.Uint32(in.Fixed(4)))
+	case PutFollowed, DeleteFollowed:
+		readFollowed(in, &c.Followed)
 	case TruncateTickets, TruncateRuns:
 	default:
 		in.Fail()

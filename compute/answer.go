@@ -11,6 +11,9 @@ import (
 // Answerer counts for the nodes that ask. railway returns this node's current edition, or nil.
 func Answerer(railway func() *Railway) grid.Answerer {
 	return func(r *grid.Read, copies *grid.Copies, which []int32) {
+		if r.AnyFollowed() {
+			which = admitFollowed(r, copies, which, railway)
+		}
 		for group := range slices.Chunk(which, groupSize) {
 			answerGroup(r, copies, group, railway)
 		}
@@ -71,6 +74,9 @@ func answerGroup(r *grid.Read, copies *grid.Copies, which []int32, railway func(
 		}
 		if counts[n] == nil {
 			outcome = tables[n].answerFromSeats(r, slots[n], r.Items[i].Arg[1], railway)
+			if len(r.Out) > start && tables[n].seats[slots[n].seats].inexact() {
+				r.Out = append(r.Out, 0) // see Remaining.Exact
+			}
 		}
 		if outcome == grid.Answered {
 			r.Answer(i, start)

@@ -15,6 +15,7 @@ type Railway struct {
 	Edition rail.Edition
 	// rationed is Trip.Rationed by TripIndex. It saves a query a cache miss on each Trip.
 	rationed []bool
+	sellers  sellerCache
 }
 
 // NewRailway prepares an edition.
@@ -35,6 +36,8 @@ const (
 	askEveryPair
 	// askNothing only tests that the partition has a copy that may answer.
 	askNothing
+	// askSourceOnly takes a copy however little it has of the railway's own databases.
+	askSourceOnly
 )
 
 // Count is one question about many rides. It is meant to be reused.
@@ -86,13 +89,14 @@ func (c *Count) Ask(ctx context.Context, g *grid.Grid) error {
 	return err
 }
 
-// Probe returns why some partition cannot be answered for, or nil.
+// Probe returns why some partition cannot be answered for, or nil. It disregards the railway's own
+// databases, since no other node would do better while one of them is down.
 func Probe(ctx context.Context, g *grid.Grid, fresh grid.Freshness) error {
 	var r grid.Read
 	r.Reset(Kind, fresh)
 	for source := range rail.Source(g.Sources()) {
 		for p := range grid.Hash(grid.Partitions) {
-			r.Add(source, p, 0, askNothing)
+			r.Add(source, p, 0, askNothing|askSourceOnly)
 		}
 	}
 	return g.Ask(ctx, &r)
@@ -114,8 +118,8 @@ func (r Remaining) Classes() int { return len(r) / 2 }
 // Of returns the count of one class.
 func (r Remaining) Of(class rail.Class) int { return int(le.Uint16(r[2*int(class):])) }
 
-// Pair picks one ride out of the result of AddRun.
+// Pair picks one ride's counts out of the result of AddRun. Only the whole result says whether they are exact.
 func (r Remaining) Pair(trip *timetable.Trip, from, to rail.Stop) Remaining {
-	size := len(r) / pairs(rail.Stop(len(trip.Calls)))
+	size := 2 * r.Classes() / pairs(rail.Stop(len(trip.Calls)))
 	return r[pair(from, to)*size:][:size]
 }

@@ -3,6 +3,7 @@ package grid
 import (
 	"encoding"
 	"sync"
+	"sync/atomic"
 
 	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -44,6 +45,10 @@ type Copy struct {
 	AsOf clock.Instant
 	// Edition is the timetable that the source was following at Position.
 	Edition rail.Edition
+	// Followed is how far the source had come with the railway's own databases at Position, or nil.
+	// FollowedAsOf is to those databases what AsOf is to the source.
+	Followed     *Followed
+	FollowedAsOf clock.Instant
 	// Detached is set once the stream no longer continues from Position. The copy is still right as
 	// of that position, so it answers until it is replaced or too old.
 	Detached bool
@@ -85,6 +90,8 @@ type SourceCopies struct {
 	mu       sync.RWMutex
 	copies   Copies
 	fault    string
+	// followed is read without a lock.
+	followed atomic.Pointer[Followed]
 }
 
 // View runs f, which must be brief and must not change the copies.
@@ -108,6 +115,7 @@ func (s *SourceCopies) Update(f func(*Copies)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f(&s.copies)
+	s.noteFollowed()
 }
 
 // Warm returns the partitions that are following the stream.

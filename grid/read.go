@@ -20,10 +20,14 @@ const (
 	Missing Outcome = iota
 	// Stale means that the copy is older than the read allows.
 	Stale
+	// FollowedStale means that the copy has too little of the railway's own databases.
+	FollowedStale
 	// Faulted means that the source, or the entry itself, cannot be trusted.
 	Faulted
 	// Behind means that the copy is about to reach what the read needs.
 	Behind
+	// FollowedBehind means that it is about to have enough of the railway's own databases.
+	FollowedBehind
 	// Outdated means that the copy has moved on to a later edition.
 	Outdated
 	// Answered means that the item has its answer.
@@ -57,6 +61,8 @@ type Freshness struct {
 	Edition rail.Edition
 	// Latest, if set, gives a position to wait for in each source that the read turns out to need.
 	Latest func(context.Context, rail.Source) (rail.Position, error)
+	// Consistent says that the railway's own databases must be complete up to After too. Ask sets it with Latest.
+	Consistent bool
 }
 
 // Read is one question about many entries of a kind. Reset makes it ready for reuse.
@@ -74,10 +80,11 @@ type Read struct {
 	// adding shift turns a local instant into the asker's, as clock.Translate does.
 	sent, shift clock.Instant
 
-	sources uint16  // a bit for each source that the items name
-	pending int     // how many items have no answer yet
-	scratch []int32 // the items that are handed to the Answerer
-	scatter scatter
+	sources     uint16  // a bit for each source that the items name
+	pending     int     // how many items have no answer yet
+	scratch     []int32 // the items that are handed to the Answerer
+	anyFollowed bool    // some copy of those items has a Followed
+	scatter     scatter
 }
 
 // Answerer answers the items r.Items[i] for i in which, all of one source, from copies that are
@@ -144,11 +151,12 @@ func (s *SourceCopies) answer(r *Read, source rail.Source, answer Answerer) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	var (
-		which   = r.scratch[:0]
-		oldest  = r.Positions[source]
-		asOf    = r.AsOf
-		want    = r.Fresh.Edition
-		limited = r.Fresh.Oldest != 0
+		which    = r.scratch[:0]
+		oldest   = r.Positions[source]
+		asOf     = r.AsOf
+		want     = r.Fresh.Edition
+		limited  = r.Fresh.Oldest != 0
+		followed = false
 	)
 	for i := range r.Items {
 		it := &r.Items[i]
@@ -172,6 +180,7 @@ func (s *SourceCopies) answer(r *Read, source rail.Source, answer Answerer) {
 			r.Refuse(int32(i), Behind)
 		default:
 			which = append(which, int32(i))
+			followed = followed || c.Followed != nil
 			oldest = older(oldest, c.Position)
 			if c.AsOf != 0 {
 				asOf = earlier(asOf, c.AsOf+r.shift)
@@ -179,6 +188,7 @@ func (s *SourceCopies) answer(r *Read, source rail.Source, answer Answerer) {
 		}
 	}
 	r.scratch = which
+	r.anyFollowed = followed
 	r.Positions[source] = oldest
 	r.AsOf = asOf
 	if len(which) > 0 {
@@ -195,6 +205,8 @@ type UnavailableError struct {
 	Partition Partition
 	Why       Outcome
 	Fault     string
+	// Followed is what the asking node knows of the railway's own databases.
+	Followed *Followed
 }
 
 func (e *UnavailableError) Error() string {
@@ -202,6 +214,8 @@ func (e *UnavailableError) Error() string {
 	switch {
 	case e.Fault != "":
 		return fmt.Sprintf("source %d is not being followed: %s", e.Source+1, e.Fault)
+	case e.AwaitsFollowed():
+		return e.Followed.holdUp()
 	case e.Why == Stale:
 		return where + " is staler than max_staleness allows"
 	case e.Why == Behind:
@@ -221,13 +235,14 @@ func (g *Grid) failure(r *Read, waited time.Duration) error {
 		case it.Outcome == Outdated:
 			return ErrOutdated
 		case it.Outcome == Answered,
-			it.Outcome == Behind && waited < behindPatience,
+			(it.Outcome == Behind || it.Outcome == FollowedBehind) && waited < behindPatience,
 			it.Outcome == Missing && waited < missingPatience:
 			continue
 		}
 		err := &UnavailableError{Source: it.Source, Partition: it.partition, Why: it.Outcome}
 		if int(it.Source) < len(g.sources) {
 			err.Fault = g.sources[it.Source].Fault()
+			err.Followed = g.sources[it.Source].Followed()
 		}
 		return err
 	}

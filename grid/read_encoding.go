@@ -13,6 +13,8 @@ const (
 	readHeadBytes    = 18 + editionBytes
 	answersHeadBytes = 10
 	itemBytes        = 25
+	// consistentFlag is added to the count of positions.
+	consistentFlag = 0x80
 )
 
 // newReadHandler serves the reads that arrive on one connection.
@@ -34,7 +36,11 @@ func (g *Grid) newReadHandler() rpc.ReadHandler {
 
 // appendRead writes a request for some of r's items.
 func appendRead(b []byte, r *Read, which []int32) []byte {
-	b = append(b, byte(r.Kind), byte(len(r.Fresh.After)))
+	positions := byte(len(r.Fresh.After))
+	if r.Fresh.Consistent {
+		positions |= consistentFlag
+	}
+	b = append(b, byte(r.Kind), positions)
 	b = le.AppendUint64(b, uint64(r.Fresh.Oldest))
 	b = le.AppendUint64(b, uint64(r.sent))
 	b = appendEdition(b, r.Fresh.Edition)
@@ -58,11 +64,12 @@ func decodeRead(r *Read, b []byte) error {
 	if len(b) < readHeadBytes {
 		return errMalformed
 	}
-	kind, positions := Kind(b[0]), int(b[1])
+	kind, positions := Kind(b[0]), int(b[1]&^consistentFlag)
 	if kind >= Kinds || positions > rail.MaxSources || len(b) < readHeadBytes+positions*positionBytes {
 		return errMalformed
 	}
 	r.Reset(kind, Freshness{Oldest: clock.Instant(le.Uint64(b[2:])), After: r.Fresh.After[:0], Edition: decodeEdition(b[18:])})
+	r.Fresh.Consistent = b[1]&consistentFlag != 0
 	r.sent = clock.Instant(le.Uint64(b[10:]))
 	r.shift = r.sent - clock.Now()
 	b = b[readHeadBytes:]

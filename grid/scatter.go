@@ -108,6 +108,7 @@ func (r *Read) awaitLatest(ctx context.Context) error {
 	after := make([]rail.Position, max(len(r.Fresh.After), bits.Len16(r.sources)))
 	copy(after, r.Fresh.After)
 	r.Fresh.After = after
+	r.Fresh.Consistent = true
 	group, ctx := errgroup.WithContext(ctx)
 	for s := r.sources; s != 0; s &= s - 1 {
 		source := rail.Source(bits.TrailingZeros16(s))

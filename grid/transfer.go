@@ -2,6 +2,7 @@ package grid
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -78,7 +79,8 @@ func (g *Grid) serveCopy(_ context.Context, request []byte) ([]byte, error) {
 	return appendChecksum(reply, 0), nil
 }
 
-// AppendBinary writes the position, the edition, each table with its length, and a checksum.
+// AppendBinary writes the position, the edition, the followed databases and each table with their
+// lengths, and a checksum.
 func (c *Copy) AppendBinary(b []byte) ([]byte, error) {
 	start := len(b)
 	b, err := c.appendUnchecked(b)
@@ -92,10 +94,14 @@ func (c *Copy) AppendBinary(b []byte) ([]byte, error) {
 func (c *Copy) appendUnchecked(b []byte) ([]byte, error) {
 	b = appendPosition(b, c.Position)
 	b = appendEdition(b, c.Edition)
+	followed, err := json.Marshal(c.Followed.List())
+	if err != nil {
+		return nil, err
+	}
+	b = append(le.AppendUint32(b, uint32(len(followed))), followed...)
 	for _, entries := range c.Entries {
 		lengthAt := len(b)
 		b = le.AppendUint32(b, 0)
-		var err error
 		b, err = entries.AppendBinary(b)
 		if err != nil {
 			return nil, err
@@ -118,7 +124,12 @@ func (c *Copy) UnmarshalBinary(b []byte) error {
 	}
 	c.Position = decodePosition(b)
 	c.Edition = decodeEdition(b[positionBytes:])
-	tables := b[positionBytes+editionBytes : end]
+	followed, tables, ok := cutSized(b[positionBytes+editionBytes : end])
+	var databases []rail.FollowedDatabase
+	if !ok || json.Unmarshal(followed, &databases) != nil {
+		return errTransfer
+	}
+	c.Followed = newFollowed(databases)
 	for _, entries := range c.Entries {
 		table, rest, ok := cutSized(tables)
 		if !ok {

@@ -22,9 +22,19 @@ const (
 // ErrTooMany refuses a document that is surely a placeholder.
 var ErrTooMany = fmt.Errorf("more than %d live tickets carry this document", maxTickets)
 
-// addPassenger adds an item to a read. The document's 12 bytes travel in the item's two arguments.
-func addPassenger(r *grid.Read, source rail.Source, hash grid.Hash, d rail.DocumentHash) {
-	r.Add(source, hash, le.Uint64(d[:]), uint64(le.Uint32(d[8:])))
+// Scope says which databases a lookup's answer must be as fresh as.
+type Scope uint64
+
+const (
+	// AllDatabases is the sources, and the railway's own databases if any are followed.
+	AllDatabases Scope = 0
+	// SourcesOnly gives followed tickets as the sources have them, however old or few.
+	SourcesOnly Scope = 1 << 32
+)
+
+// addPassenger adds an item to a read. The document's 12 bytes and the scope travel in the item's two arguments.
+func addPassenger(r *grid.Read, source rail.Source, hash grid.Hash, d rail.DocumentHash, scope Scope) {
+	r.Add(source, hash, le.Uint64(d[:]), uint64(le.Uint32(d[8:]))|uint64(scope))
 }
 
 // Answer runs on a node that holds passengers. For each of the read's items that which lists, it
@@ -32,11 +42,18 @@ func addPassenger(r *grid.Read, source rail.Source, hash grid.Hash, d rail.Docum
 func Answer(r *grid.Read, copies *grid.Copies, which []int32) {
 	for _, i := range which {
 		item := &r.Items[i]
+		c := &copies[item.Partition()]
+		if c.Followed != nil && Scope(item.Arg[1])&SourcesOnly == 0 {
+			if outcome := r.JudgeFollowed(item.Source, c); outcome != grid.Answered {
+				r.Refuse(i, outcome)
+				continue
+			}
+		}
 		start := len(r.Out)
 		var d rail.DocumentHash
 		le.PutUint64(d[:], item.Arg[0])
 		le.PutUint32(d[8:], uint32(item.Arg[1]))
-		table := copies[item.Partition()].Entries[Kind].(*Table)
+		table := c.Entries[Kind].(*Table)
 		for e := range table.entriesOf(d) {
 			r.Out = appendEntry(r.Out, &e)
 			if len(r.Out)-start > maxTickets*entryBytes {
@@ -50,6 +67,7 @@ func Answer(r *grid.Read, copies *grid.Copies, which []int32) {
 // Lookup finds one passenger's tickets in every source. Reusing one reuses its buffers.
 type Lookup struct {
 	grid.Read
+	Scope Scope
 	// Tickets is in order of departure. After a *grid.UnavailableError it holds those of the
 	// sources that did answer.
 	Tickets []Ticket
@@ -61,7 +79,7 @@ func (l *Lookup) Find(ctx context.Context, g *grid.Grid, tt *timetable.Timetable
 	l.Reset(Kind, fresh)
 	hash := Hash(d)
 	for source := range rail.Source(g.Sources()) {
-		addPassenger(&l.Read, source, hash, d)
+		addPassenger(&l.Read, source, hash, d, l.Scope)
 	}
 	err := g.Ask(ctx, &l.Read)
 	l.Tickets = l.Tickets[:0]

@@ -13,7 +13,7 @@ func FindMany(ctx context.Context, g *grid.Grid, source rail.Source, documents [
 	var r grid.Read
 	r.Reset(Kind, fresh)
 	for _, d := range documents {
-		addPassenger(&r, source, Hash(d), d)
+		addPassenger(&r, source, Hash(d), d, SourcesOnly)
 	}
 	err := g.Ask(ctx, &r)
 	for i, d := range documents {

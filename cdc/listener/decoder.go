@@ -172,8 +172,12 @@ func (d *decoder) row(m *pgoutput.Message) error {
 		return nil
 	case m.Kind != pgoutput.Insert && m.OldRow != pgoutput.FullOldRow:
 		return fmt.Errorf("a change to seatgrid.%s came without its old row", t.name)
-	case t == tickets:
-		return d.ticket(m)
+	case t == tickets || t == followedTickets:
+		return d.ticket(t, m)
+	case t == followedProblems:
+		return d.problem(m)
+	case t == followedDatabases:
+		return d.followedDatabase(m)
 	case t == runs:
 		return d.run(m)
 	default:
@@ -181,16 +185,23 @@ func (d *decoder) row(m *pgoutput.Message) error {
 	}
 }
 
-func (d *decoder) ticket(m *pgoutput.Message) (err error) {
+func (d *decoder) readTicket(from *table, row pgoutput.Row) (rail.Ticket, error) {
+	if from == followedTickets {
+		return readFollowedTicket(row)
+	}
+	return readTicket(row, &d.key)
+}
+
+func (d *decoder) ticket(from *table, m *pgoutput.Message) (err error) {
 	if m.Kind != pgoutput.Insert {
-		if d.change.Before, err = readTicket(m.Old, &d.key); err != nil {
+		if d.change.Before, err = d.readTicket(from, m.Old); err != nil {
 			return err
 		}
 	}
 	if m.Kind == pgoutput.Delete {
 		return d.add(cdc.DeleteTicket)
 	}
-	if d.change.After, err = readTicket(m.New, &d.key); err != nil {
+	if d.change.After, err = d.readTicket(from, m.New); err != nil {
 		return err
 	}
 	if m.Kind == pgoutput.Insert {
@@ -243,7 +254,12 @@ func (d *decoder) truncate(relations []*pgoutput.Relation) error {
 		var err error
 		switch d.tableOf(relation) {
 		case tickets:
+			if d.capture.Following {
+				return errTruncatedWhileFollowing
+			}
 			err = d.add(cdc.TruncateTickets)
+		case followedTickets, followedProblems, followedDatabases:
+			return errTruncatedWhileFollowing
 		case runs:
 			err = d.add(cdc.TruncateRuns)
 		case edition:

@@ -58,8 +58,12 @@ func (p *partitioner) addEdition(row [][]byte) (err error) {
 	if p.change.Edition, err = readEdition(row); err != nil {
 		return err
 	}
+	return p.addToAll(cdc.SetEdition)
+}
+
+func (p *partitioner) addToAll(op cdc.Op) error {
 	for partition := range p.open {
-		if err := p.add(uint8(partition), cdc.SetEdition); err != nil {
+		if err := p.add(uint8(partition), op); err != nil {
 			return err
 		}
 	}
@@ -73,13 +77,17 @@ func (p *partitioner) addRun(row [][]byte) error {
 	return p.add(p.placement.Run(p.change.Run.ID), cdc.PutRun)
 }
 
-// addTicket adds a live ticket to its passenger's partition and to its run's, or once if they are the same.
-// A displaced ticket goes to its passenger's alone.
 func (p *partitioner) addTicket(row [][]byte) (err error) {
-	ticket := &p.change.After
-	if *ticket, err = readTicket(row, &p.key); err != nil {
+	if p.change.After, err = readTicket(row, &p.key); err != nil {
 		return err
 	}
+	return p.addLiveTicket()
+}
+
+// addLiveTicket adds a live ticket to its passenger's partition and to its run's, or once if they are the same.
+// A displaced ticket goes to its passenger's alone.
+func (p *partitioner) addLiveTicket() error {
+	ticket := &p.change.After
 	if !ticket.Status.Valid() {
 		return nil
 	}

@@ -20,7 +20,10 @@ var (
 	runs    = &table{"runs", []string{"id", "stops", "status", "class_seats"}}
 	edition = &table{"edition", []string{"version", "last_day"}}
 
-	tablesByName = map[string]*table{tickets.name: tickets, runs.name: runs, edition.name: edition}
+	tablesByName = map[string]*table{
+		tickets.name: tickets, runs.name: runs, edition.name: edition,
+		followedTickets.name: followedTickets, followedProblems.name: followedProblems, followedDatabases.name: followedDatabases,
+	}
 )
 
 const (
@@ -83,23 +86,31 @@ func (in *integerReader) stop(value []byte) rail.Stop {
 // sense becomes a ticket with the status Unreadable, on a seat that no train has.
 // `seatgrid status` reports it.
 func readTicket(row [][]byte, key *rail.DocumentKey) (rail.Ticket, error) {
+	t, err := readTicketWithoutDocument(tickets, row)
+	if t.Status != rail.Unreadable {
+		t.Document = key.HashBytes(row[6], row[7])
+	}
+	return t, err
+}
+
+// readTicketWithoutDocument reads the first six columns, which both tables of tickets have.
+func readTicketWithoutDocument(from *table, row [][]byte) (rail.Ticket, error) {
 	var in integerReader
 	status, knownStatus := rail.ParseStatus(string(row[5]))
 	t := rail.Ticket{
-		ID:       rail.TicketID(in.signed(row[0])),
-		Run:      rail.RunID(in.upTo(maxRunID, row[1])),
-		Seat:     rail.Seat(in.upTo(rail.MaxSeats, row[2])),
-		From:     in.stop(row[3]),
-		To:       in.stop(row[4]),
-		Status:   status,
-		Document: key.HashBytes(row[6], row[7]),
+		ID:     rail.TicketID(in.signed(row[0])),
+		Run:    rail.RunID(in.upTo(maxRunID, row[1])),
+		Seat:   rail.Seat(in.upTo(rail.MaxSeats, row[2])),
+		From:   in.stop(row[3]),
+		To:     in.stop(row[4]),
+		Status: status,
 	}
 	if in.wrongType {
-		return t, tickets.unreadable()
+		return t, from.unreadable()
 	}
 	coversNoLeg := t.To <= max(t.From, 1)
 	if !knownStatus || status.Live() && (in.invalid || coversNoLeg) {
-		t = rail.Ticket{ID: t.ID, Run: t.Run, Seat: rail.MaxSeats, From: 1, To: 2, Status: rail.Unreadable}
+		t = rail.UnplacedClaim(t.ID, t.Run)
 	}
 	return t, nil
 }

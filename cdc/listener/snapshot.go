@@ -181,11 +181,11 @@ func (s *Snapshots) copyTables(ctx context.Context, snapshot string, firstDay ra
 	group.Go(func() error {
 		defer close(p.full)
 		recent := " WHERE service_date >= '" + firstDay.String() + "'"
-		err := s.Source.ReadSnapshot(ctx, snapshot, []source.SnapshotQuery{
+		err := s.Source.ReadSnapshot(ctx, snapshot, append([]source.SnapshotQuery{
 			{SQL: edition.selectSQL(), Row: p.addEdition},
 			{SQL: runs.selectSQL() + recent, Row: p.addRun},
 			{SQL: tickets.selectSQL() + recent, Row: p.addTicket},
-		})
+		}, p.followedQueries(firstDay)...))
 		if err != nil {
 			return err
 		}

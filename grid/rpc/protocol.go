@@ -36,9 +36,9 @@ const (
 const (
 	// MethodRead answers part of a query from the callee's copies. Package grid serves it.
 	//
-	// Request: the kind of entry (1), a count of positions (1), the oldest acceptable instant, the
-	// instant of sending, the edition, the positions to wait for, a sized header, and for each item
-	// its source (1), hash (8) and two arguments (8 each).
+	// Request: the kind of entry (1), a count of positions plus 128 for a consistent read (1), the
+	// oldest acceptable instant, the instant of sending, the edition, the positions to wait for, a sized
+	// header, and for each item its source (1), hash (8) and two arguments (8 each).
 	//
 	// Reply: a bit mask of sources (2), the instant as of which the answers hold, a position for each
 	// source in the mask, and for each item its outcome (1), its answer's length (uvarint) and its answer.

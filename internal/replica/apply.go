@@ -50,6 +50,8 @@ func (a *applier) apply(c *cdc.Change) {
 		if p := compute.Hash(c.Run.ID).Partition(); a.active.Has(p) {
 			Runs(&a.copies[p]).Delete(c.Run.ID)
 		}
+	case cdc.PutFollowed, cdc.DeleteFollowed:
+		a.applyFollowed(c)
 	default:
 		a.applyToAll(c)
 	}

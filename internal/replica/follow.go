@@ -46,9 +46,11 @@ func (r *Replica) followOnce(ctx context.Context, marks *journalMarks) (pause ti
 	if err != nil || !after.Before(batch.End) {
 		return time.Until(idleUntil), err
 	}
+	r.proofs.note(batch)
 	r.update(func(copies *grid.Copies) {
 		err = advance(copies, batch, after, forever)
 		refresh(copies, batch)
+		r.proofs.refreshFollowed(copies)
 	})
 	r.config.Applied(r.Source.Number, batch)
 	if batch.Size() > catchingUpBytes {

@@ -3,6 +3,7 @@ package replica
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/seatgrid/seatgrid/api/wire"
@@ -111,6 +112,7 @@ func (r *Replica) compare(ctx context.Context, p grid.Partition, rebuilt *grid.C
 	})
 	if swap && reply.Differing.Has(p) {
 		want.AsOf = serving.AsOf // they stand at one position, so they are equally fresh
+		want.FollowedAsOf = serving.FollowedAsOf
 		r.copies.Update(func(copies *grid.Copies) { copies[p] = *want })
 	}
 	return true, nil
@@ -135,6 +137,9 @@ func (r *Replica) diff(serving, want *grid.Copy, report func(wire.Difference)) {
 	}
 	if serving.Edition != want.Edition {
 		report(wire.Difference{What: "its timetable version or sale window differs"})
+	}
+	if !reflect.DeepEqual(serving.Followed, want.Followed) {
+		report(wire.Difference{What: "its record of the followed databases differs"})
 	}
 	Runs(serving).Diff(Runs(want), ignored.runEnded, func(run rail.RunID, what string) { report(describe(run, what)) })
 	Index(serving).Diff(Index(want), ignored.rideEnded, func(t rail.Ticket, what string) {

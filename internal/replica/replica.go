@@ -57,6 +57,8 @@ type Replica struct {
 	// installed wakes the follower when the loader has installed a copy.
 	installed chan struct{}
 	expected  expectedRuns
+	// proofs is used by the follower alone.
+	proofs proofs
 
 	fromPeers, fromCheckpoints atomic.Uint64
 }

@@ -58,6 +58,8 @@ type Capture struct {
 	// Tables has every table in the publication, by OID. The value is the name of the seatgrid table that
 	// it is, or is a partition of. It is "" for a table that somebody else added to the publication.
 	Tables map[uint32]string
+	// Following is set if the source holds tickets from a railway's own databases.
+	Following bool
 }
 
 // captureProblems lists everything that would hide a change from the stream. The second column is the
@@ -95,12 +97,12 @@ func (s *DB) CheckCapture(ctx context.Context) (c Capture, err error) {
 	}
 	var problem, fix string
 	err = s.Pool.QueryRow(ctx, `
-		SELECT seatgrid.capture_state(), coalesce(problem, ''), coalesce(fix, ''), (
+		SELECT seatgrid.capture_state(), EXISTS (SELECT FROM seatgrid.followed_databases), coalesce(problem, ''), coalesce(fix, ''), (
 			SELECT json_object_agg(c.oid, coalesce(t.root, '')) FROM pg_class c LEFT JOIN seatgrid.captured t USING (oid)
 			WHERE c.relkind IN ('r', 'p') AND EXISTS (
 				SELECT FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid
 				WHERE p.pubname = 'seatgrid' AND (r.prrelid = c.oid OR r.prrelid IN (SELECT pg_partition_ancestors(c.oid)))))
-		FROM (SELECT) one LEFT JOIN (`+captureProblems+` LIMIT 1) first (problem, fix) ON true`).Scan(&c.State, &problem, &fix, &c.Tables)
+		FROM (SELECT) one LEFT JOIN (`+captureProblems+` LIMIT 1) first (problem, fix) ON true`).Scan(&c.State, &c.Following, &problem, &fix, &c.Tables)
 	if err == nil && problem != "" {
 		err = &SetupError{problem + " on " + s.Name, cmp.Or(fix, "run `seatgrid migrate`") + ", and the grid reloads by itself"}
 	}
