@@ -9,6 +9,7 @@
 //
 // Install (app.go) creates the tables, and App.Mapping returns the mapping that follows them.
 // App.Fill (fill.go) sells many tickets at once, and a Seller (seller.go) makes one seeded change
-// after another. Both choose seats from the inventory in inventory.go. App.Remaining (count.go)
+// after another (amend.go). Both choose seats from the inventory in inventory.go, and Run (run.go)
+// keeps several sellers at a given rate. App.Remaining (count.go)
 // counts free seats from the tables alone, for tests to compare seatgrid's answers with.
 package legacy

@@ -47,7 +47,7 @@ type ticket struct {
 func (t *ticket) place() (class string, place plan.SeatPlace, numbered bool) {
 	consist := t.order.trip.Consist
 	place = consist.Locate(t.seat)
-	return consist.Classes[place.Class].Name, place, !isUnnumbered(consist, place.Class)
+	return consist.Classes[place.Class].Name, place, !consist.Classes[place.Class].Unnumbered
 }
 
 func ticketsOf(orders []*order) (tickets []*ticket) {
@@ -55,8 +55,4 @@ func ticketsOf(orders []*order) (tickets []*ticket) {
 		tickets = append(tickets, o.tickets...)
 	}
 	return tickets
-}
-
-func isUnnumbered(consist *timetable.Consist, class rail.Class) bool {
-	return consist.Locate(consist.Classes[class].First).Number < 1
 }

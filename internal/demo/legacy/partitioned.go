@@ -100,7 +100,7 @@ func (p partitionedTables) deleteTicket(batch *pgx.Batch, t *ticket) {
 	batch.Queue(`DELETE FROM sales.ticket WHERE serial = $1`, p.key(t))
 }
 
-func (partitionedTables) claims(ctx context.Context, db *pgxpool.Pool, runs map[rail.RunID]*timetable.Trip) ([]claim, error) {
+func (partitionedTables) claims(ctx context.Context, db *pgxpool.Pool, runs map[rail.RunID]*timetable.Trip) ([]Claim, error) {
 	var ids []rail.RunID
 	var services []string
 	var days []time.Time
@@ -109,8 +109,8 @@ func (partitionedTables) claims(ctx context.Context, db *pgxpool.Pool, runs map[
 		services = append(services, trip.ID)
 		days = append(days, run.Date().UTC())
 	}
-	var claims []claim
-	var c claim
+	var claims []Claim
+	var c Claim
 	rows, _ := db.Query(ctx, `
 		SELECT run, board_at + 1, leave_at + 1, product, concat(wagon, ' ', seat_no)
 		FROM unnest($1::bigint[], $2::text[], $3::date[]) AS asked (run, service, travel_day)

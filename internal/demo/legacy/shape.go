@@ -70,5 +70,5 @@ type tables interface {
 	deleteTicket(batch *pgx.Batch, t *ticket)
 
 	// claims reads the live tickets of some runs from one database.
-	claims(ctx context.Context, db *pgxpool.Pool, runs map[rail.RunID]*timetable.Trip) ([]claim, error)
+	claims(ctx context.Context, db *pgxpool.Pool, runs map[rail.RunID]*timetable.Trip) ([]Claim, error)
 }

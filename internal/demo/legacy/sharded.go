@@ -198,7 +198,7 @@ var shardedClaims = inEveryShard(`
 	FROM app.orders_{shard} o JOIN app.item_{shard} i ON i.order_id = o.id
 	WHERE o.train_no = ANY ($1) AND NOT o.closed AND NOT i.deleted AND i.state IN (0, 10, 20)`, " UNION ALL ")
 
-func (s shardedTables) claims(ctx context.Context, db *pgxpool.Pool, runs map[rail.RunID]*timetable.Trip) ([]claim, error) {
+func (s shardedTables) claims(ctx context.Context, db *pgxpool.Pool, runs map[rail.RunID]*timetable.Trip) ([]Claim, error) {
 	runsOf := map[string][]rail.RunID{}
 	var trains []string
 	for run, trip := range runs {
@@ -206,8 +206,8 @@ func (s shardedTables) claims(ctx context.Context, db *pgxpool.Pool, runs map[ra
 		runsOf[train] = append(runsOf[train], run)
 		trains = append(trains, train)
 	}
-	var claims []claim
-	var c claim
+	var claims []Claim
+	var c Claim
 	var train, fromName, toName string
 	var date time.Time
 	rows, _ := db.Query(ctx, shardedClaims, trains)
