@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"net/http"
 	"regexp"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/testkit/oracle"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 const (
@@ -103,15 +105,31 @@ func (tr *traffic) checkAnswer(e *exchange) error {
 	for _, ride := range e.rides {
 		trip := &tr.Timetable.Trips[ride.Trip]
 		counts := shown[oracle.Ride{TripID: trip.ID, Day: ride.Run.Date(), From: ride.From, To: ride.To}]
-		var allowed []map[string]int
-		for _, s := range tr.runs[ride.Run].allowed(floor, e.arrived) {
-			allowed = append(allowed, s.remaining(trip.Consist, ride.From, ride.To))
-		}
-		if !slices.ContainsFunc(allowed, func(want map[string]int) bool { return maps.Equal(want, counts) }) {
-			return fmt.Errorf("%w: %s shows %v as of %s, and had %v", errNeverSo, trip.ID, counts, asOf.Format(clockTime), allowed)
+		if err := findAmong(tr.allowedCounts(ride, floor, e.arrived), counts); err != nil {
+			return fmt.Errorf("%s as of %s: %w", trip.ID, asOf.Format(clockTime), err)
 		}
 	}
 	return nil
+}
+
+func findAmong(allowed iter.Seq[map[string]int], shown map[string]int) error {
+	var tried []map[string]int
+	for counts := range allowed {
+		if maps.Equal(counts, shown) {
+			return nil
+		}
+		tried = append(tried, counts)
+	}
+	return fmt.Errorf("%w: it shows %v, and had %.1000s", errNeverSo, shown, fmt.Sprint(tried))
+}
+
+// countsInHistory returns the counts that a reply may show for a run that the writers sell.
+func (tr *traffic) countsInHistory(ride timetable.Ride, floor, arrived time.Time) iter.Seq[map[string]int] {
+	var allowed []map[string]int
+	for _, s := range tr.runs[ride.Run].allowed(floor, arrived) {
+		allowed = append(allowed, s.remaining(tr.Timetable.Trips[ride.Trip].Consist, ride.From, ride.To))
+	}
+	return slices.Values(allowed)
 }
 
 // checkReached compares positions, and not as_of, which each node works out with a margin of its own.

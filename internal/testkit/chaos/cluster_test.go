@@ -81,6 +81,14 @@ func newCluster(t *testing.T, hosts int) *cluster {
 	return c
 }
 
+// gateway returns the address at which the nodes reach the test.
+func gateway() string {
+	if noSplits == nil {
+		return bridge
+	}
+	return "127.0.0.1"
+}
+
 func (c *cluster) newHost(name string) *host {
 	t := c.t
 	h := &host{name: name, log: filepath.Join(t.ArtifactDir(), name+".log")}
@@ -88,15 +96,14 @@ func (c *cluster) newHost(name string) *host {
 	require.NoError(t, err)
 	h.spec = process.Spec{Binary: binary, Args: []string{"--now", testcluster.Midnight.Format(time.RFC3339)}, Log: log}
 	h.spec.Args = append(h.spec.Args, "--hold-time", holdTime.String())
-	gateway := "127.0.0.1"
 	if noSplits == nil {
-		h.network, gateway = newNamespace(t), bridge
+		h.network = newNamespace(t)
 		h.spec.HTTP, h.spec.Cluster, h.spec.Prefix = h.network.ip+":8080", h.network.ip+":7400", h.network.enter
 	}
 	for i, database := range c.URLs {
 		target, err := url.Parse(database)
 		require.NoError(t, err)
-		h.links[i], err = proxy.Start(gateway+":0", target.Host)
+		h.links[i], err = proxy.Start(gateway()+":0", target.Host)
 		require.NoError(t, err)
 		t.Cleanup(h.links[i].Close)
 		h.spec.DB = append(h.spec.DB, h.links[i].URL(database))
@@ -156,6 +163,17 @@ func (h *host) end(signal func(*process.Node) error) error {
 
 func (h *host) kill() error {
 	return h.end(func(n *process.Node) error { n.Kill(); return nil })
+}
+
+// freeze stops the node for a while, with its sockets open.
+func (h *host) freeze(hold time.Duration) {
+	l := h.life.Load()
+	l.Pause()
+	time.Sleep(hold)
+	if hold >= headerTimeout {
+		l.longFreezes.Add(1)
+	}
+	l.Resume()
 }
 
 func (h *host) terminate() error {

@@ -1,6 +1,7 @@
 // Package chaos breaks a cluster of real processes under writes and reads, and checks every reply
 // against what the writers know they did. Buyers order across sources meanwhile, and afterwards no
-// seat may be sold twice or still held. It holds only tests.
+// seat may be sold twice or still held. A second test does the same to a cluster that follows a
+// railway's own databases, and to those databases. The package holds only tests.
 //
 // SEATGRID_CHAOS_FAULTS sets the number of faults and SEATGRID_CHAOS_SEED their order, and
 // SEATGRID_CHAOS_KINDS keeps the kinds whose names match a regular expression:

@@ -75,13 +75,7 @@ var faults = []fault{
 	{name: "SIGTERM", victims: 1, do: func(s *strike) error { return s.restart((*host).terminate, 0) }},
 	{name: "SIGTERM two", victims: 2, do: func(s *strike) error { return s.restart((*host).terminate, 0) }},
 	{name: "SIGSTOP", victims: 1, holds: noticedThenForgotten, do: func(s *strike) error {
-		l := s.hosts[0].life.Load()
-		l.Pause()
-		time.Sleep(s.hold)
-		if s.hold >= headerTimeout {
-			l.longFreezes.Add(1)
-		}
-		l.Resume()
+		s.hosts[0].freeze(s.hold)
 		return nil
 	}},
 	{name: "join", grows: 1, do: func(s *strike) error { return s.start(s.hosts[0]) }},
@@ -160,15 +154,18 @@ func (s *strike) split(these, those []*host) error {
 }
 
 func (s *strike) unlink(how func(*proxy.Proxy)) error {
-	links := s.hosts[0].links[s.source:] // both sources, or the second alone
+	breakLinks(s.hosts[0].links[s.source:], how, s.hold) // both sources, or the second alone
+	return nil
+}
+
+func breakLinks(links []*proxy.Proxy, how func(*proxy.Proxy), hold time.Duration) {
 	for _, link := range links {
 		how(link)
 	}
-	time.Sleep(s.hold)
+	time.Sleep(hold)
 	for _, link := range links {
 		link.Heal()
 	}
-	return nil
 }
 
 func (tr *traffic) newRound(random *rand.Rand) *round {

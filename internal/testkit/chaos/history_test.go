@@ -5,6 +5,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/seatgrid/seatgrid/internal/demo/legacy"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
@@ -22,6 +23,7 @@ type ticket struct {
 // committed at some moment between sent and known.
 type runState struct {
 	tickets     []ticket
+	claims      []legacy.Claim // in place of tickets, in the history of a followed database
 	sent, known time.Time
 }
 
@@ -34,7 +36,7 @@ func (h *history) live() []ticket { return h.states[len(h.states)-1].tickets }
 
 func (h *history) record(ended, sold []ticket, sent, known time.Time) {
 	tickets := slices.DeleteFunc(slices.Clone(h.live()), func(t ticket) bool { return slices.Contains(ended, t) })
-	h.states = append(h.states, runState{append(tickets, sold...), sent, known})
+	h.states = append(h.states, runState{tickets: append(tickets, sold...), sent: sent, known: known})
 }
 
 // allowed returns the states that a reply may show: it must reflect every commit up to floor, and

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"iter"
 	"math/rand/v2"
 	"net/http"
 	"sync"
@@ -82,6 +83,8 @@ type traffic struct {
 	writers           []*writer
 	runs              map[rail.RunID]*history
 	people            map[int]*history
+	// allowedCounts yields what a ride may show in a reply that must reflect every commit up to floor.
+	allowedCounts func(ride timetable.Ride, floor, arrived time.Time) iter.Seq[map[string]int]
 	// modes are what the readers draw from.
 	modes []mode
 	// exports counts the imports that gave the trips new ids.
@@ -96,6 +99,7 @@ type traffic struct {
 func newTraffic(c *cluster, seed uint64) *traffic {
 	tr := &traffic{cluster: c, seed: seed, runs: map[rail.RunID]*history{}, people: map[int]*history{}}
 	tr.modes = []mode{plain, plain, consistent}
+	tr.allowedCounts = tr.countsInHistory
 	for source := range rail.Source(sources) {
 		c.Exec(source, `CREATE TABLE public.writers (number int PRIMARY KEY, commits int NOT NULL)`)
 	}
@@ -140,10 +144,14 @@ func (tr *traffic) start() (stop func()) {
 	for _, w := range tr.writers {
 		all.Go(func() { w.run(ctx) })
 	}
+	kinds := [][]*question{tr.searches, tr.searches}
+	if len(tr.lookups) > 0 {
+		kinds = append(kinds, tr.lookups)
+	}
 	all.Go(func() {
 		waiting := make(chan struct{}, maxWaiting)
 		for random := rand.New(rand.NewPCG(tr.seed, 1<<32)); pace.Sleep(ctx, readEvery); {
-			q := pick(random, pick(random, [][]*question{tr.searches, tr.searches, tr.lookups}))
+			q := pick(random, pick(random, kinds))
 			first, second, m := pick(random, tr.hosts), pick(random, tr.hosts), pick(random, tr.modes)
 			waiting <- struct{}{}
 			all.Go(func() {
