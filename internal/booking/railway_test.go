@@ -42,6 +42,12 @@ fares:
 `
 
 func build(t testing.TB, sources int, stops, morePlan string) *timetable.Timetable {
+	parsed, err := plan.Parse("plan.yaml", []byte(fmt.Sprintf(salesPlan, sources)+morePlan))
+	require.NoError(t, err)
+	return buildUnder(t, parsed, sources, stops)
+}
+
+func buildUnder(t testing.TB, parsed *plan.Plan, sources int, stops string) *timetable.Timetable {
 	trips, times := "route_id,service_id,trip_id,trip_short_name\n", "trip_id,arrival_time,departure_time,stop_id,stop_sequence\n"
 	for trip, hour := range departures {
 		trips += fmt.Sprintf("r,daily,%s,%[1]s\n", trip)
@@ -59,8 +65,6 @@ func build(t testing.TB, sources int, stops, morePlan string) *timetable.Timetab
 		files[name] = &fstest.MapFile{Data: []byte(text)}
 	}
 	feed, err := gtfs.ReadFS(files, nil)
-	require.NoError(t, err)
-	parsed, err := plan.Parse("plan.yaml", []byte(fmt.Sprintf(salesPlan, sources)+morePlan))
 	require.NoError(t, err)
 	tt, err := timetable.Build(feed, parsed, sources)
 	require.NoError(t, err)
