@@ -690,8 +690,8 @@ components:
             from_name: {type: string}
             to_name: {type: string}
             class: {type: string}
-            coach: {type: integer}
-            seat: {type: integer, description: From 1 within the coach and class.}
+            coach: {type: integer, nullable: true, description: Null if a ticket of an unnumbered class names no coach.}
+            seat: {type: integer, nullable: true, description: From 1 within the coach and class. Null in an unnumbered class.}
             label: {type: string, description: The seat as it is printed.}
             fare: {$ref: "#/components/schemas/Fare"}
     Tickets:

@@ -49,6 +49,10 @@ actions:
   - target: $.components.schemas.Ticket.allOf[1].properties['from_name','to_name','label']
     update: {x-omitzero: true}
 
+  - description: A ticket's coach and seat are plain ints, which a null leaves at 0.
+    target: $.components.schemas.Ticket.allOf[1].properties['coach','seat']
+    update: {nullable: false}
+
   - description: The Go client returns every kind of ticket as a Ticket.
     target: $.components.schemas.Ticket.allOf[1].properties
     update:

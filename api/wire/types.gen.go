@@ -602,7 +602,9 @@ type Ticket struct {
 	Ride `yaml:",inline"`
 	// Embedded fields due to inline allOf schema
 	Class string `json:"class"`
-	Coach int    `json:"coach"`
+
+	// Coach Null if a ticket of an unnumbered class names no coach.
+	Coach int `json:"coach"`
 
 	// Fare In the timetable's currency. On a ticket it is the fare paid. Left out where it is not known.
 	Fare     Fare   `json:"fare,omitempty,omitzero"`
@@ -620,7 +622,7 @@ type Ticket struct {
 	// Name The passenger's name. Only a pickup returns it.
 	Name string `json:"name,omitempty,omitzero"`
 
-	// Seat From 1 within the coach and class.
+	// Seat From 1 within the coach and class. Null in an unnumbered class.
 	Seat   int    `json:"seat"`
 	Status string `json:"status"`
 	ToName string `json:"to_name,omitzero"`
