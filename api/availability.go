@@ -60,7 +60,9 @@ func (s *Server) renderAvailability(ctx context.Context, p *parameters, buf *req
 }
 
 func (s *Server) rowOptions(r *readView, class string) render.RowOptions {
-	return render.RowOptions{Class: class, Now: r.now, WaitlistClosedUntil: r.now.Add(s.settings.Load().WaitlistCutoff)}
+	return render.RowOptions{
+		Class: class, Now: r.now, WaitlistClosedUntil: r.now.Add(s.settings.Load().WaitlistCutoff), Railway: r.Railway, Grid: s.config.Grid,
+	}
 }
 
 // resolvedQuery is a query whose text has been checked against a timetable.

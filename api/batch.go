@@ -114,12 +114,22 @@ func renderRound(text *render.Text, buf *requestBuffers, round []pendingQuery) {
 			continue
 		}
 		b = append(b, `{"trains":[`...)
-		for ; ride < query.ridesEnd; ride++ {
+		var inexact []int
+		for row := 0; ride < query.ridesEnd; ride++ {
 			if remaining := buf.count.Remaining(ride); !remaining.Cancelled() {
 				b = text.AppendBatchRow(render.AppendComma(b), query.date, &buf.rides[ride], remaining)
+				if !remaining.Exact() {
+					inexact = append(inexact, row)
+				}
+				row++
 			}
 		}
-		b = append(b, ']', '}')
+		b = append(b, ']')
+		if inexact != nil {
+			b = append(b, `,"inexact":`...)
+			b = append(b, mustJSON(inexact)...)
+		}
+		b = append(b, '}')
 	}
 	buf.body = b
 }

@@ -110,6 +110,9 @@ func (s *Server) sendCollected(c *gin.Context, r readView, collected *gate.Colle
 		Position: s.writtenPosition(c.Request.Context(), collected.Ticket.Ride.Source),
 	}
 	reply.Fare = farePaid(collected.Hundredths)
+	if key := collected.RailwayKey; key != nil {
+		reply.RailwayDatabase, reply.RailwayPart, reply.RailwayKey = key.Database, key.Part, key.Ticket
+	}
 	return sendReply(c, http.StatusOK, &reply)
 }
 

@@ -509,6 +509,11 @@ components:
         to_stop: {$ref: "#/components/schemas/Stop"}
         departs: {$ref: "#/components/schemas/LocalTime"}
         arrives: {$ref: "#/components/schemas/LocalTime"}
+    Exact:
+      type: boolean
+      description: >-
+        Present only when it is false: a row of the railway's own databases may belong to this run and could not be
+        placed, so fewer seats may be left than the counts say.
     Row:
       description: A ride with its seats.
       allOf:
@@ -517,6 +522,7 @@ components:
           required: [remaining]
           properties:
             remaining: {$ref: "#/components/schemas/Counts"}
+            exact: {$ref: "#/components/schemas/Exact"}
             waitlist: {type: array, items: {type: string}, description: The sold-out classes whose waitlist is open.}
             on_sale_at: {type: string, format: date-time, description: Set while the run's sale has yet to open.}
     Availability:
@@ -551,6 +557,10 @@ components:
                 type: object
                 properties:
                   error: {$ref: "#/components/schemas/Problem"}
+                  inexact:
+                    type: array
+                    description: The indexes in `trains`, from 0, of the rows whose counts are not exact. Absent if there are none.
+                    items: {type: integer}
                   trains:
                     type: array
                     items:
@@ -643,6 +653,7 @@ components:
             status: {type: string, enum: [open, cancelled, withdrawn], description: "Either open, cancelled, or withdrawn if the feed has dropped a run that has tickets."}
             currency: {type: string}
             seats: {$ref: "#/components/schemas/Counts"}
+            exact: {$ref: "#/components/schemas/Exact"}
             stops:
               type: array
               items: {$ref: "#/components/schemas/RunStop"}
@@ -694,6 +705,9 @@ components:
             seat: {type: integer, nullable: true, description: From 1 within the coach and class. Null in an unnumbered class.}
             label: {type: string, description: The seat as it is printed.}
             fare: {$ref: "#/components/schemas/Fare"}
+            railway_key: {type: string, description: "The railway's own key of a followed ticket. Only a pickup returns it."}
+            railway_database: {type: string, description: The mapping's name for the database that has that key.}
+            railway_part: {type: string, description: "The mapping's entry that has that key, from 1, and then its shard if it has one.", example: 1/7}
     Tickets:
       description: A passenger's live tickets, in order of departure.
       allOf:
@@ -734,7 +748,7 @@ components:
         - type: object
           required: [name]
           properties:
-            name: {type: string}
+            name: {type: string, description: "It is empty for a followed ticket, whose name stays in the railway's database."}
             position: {$ref: "#/components/schemas/Position"}
     Wish: {type: string, enum: [window, aisle, lower, middle, upper], description: "The kind of seat or berth that is preferred: window, aisle, lower, middle or upper."}
     OrderLeg:

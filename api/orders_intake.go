@@ -83,6 +83,10 @@ func (v *orderView) FindRun(tripID, serviceDate string) (rail.RunID, *timetable.
 	return v.view.findRun(tripID, serviceDate)
 }
 
+func (v *orderView) SoldElsewhere(run rail.RunID) bool {
+	return v.view.SoldElsewhere(v.server.config.Grid, run)
+}
+
 func (v *orderView) Count(ctx context.Context, rides []timetable.Ride) (*compute.Count, error) {
 	return &v.buf.count, v.server.count(ctx, &v.view, v.buf, rides)
 }

@@ -120,6 +120,9 @@ func wireRun(tt *timetable.Timetable, trip *timetable.Trip, day rail.Date, count
 		Currency:    tt.Currency,
 		Seats:       wire.Counts{},
 	}
+	if !counts.Exact() {
+		run.Exact = new(false)
+	}
 	for _, class := range trip.Consist.Classes {
 		run.Seats[class.Name] = class.Seats
 	}

@@ -19,6 +19,8 @@ type Batch struct {
 type BatchResult struct {
 	Trains  []BatchRow `json:"trains"`
 	Problem *Problem   `json:"error"`
+	// Inexact has the indexes in Trains of the rows that may show more seats than are left. See Row.Exact.
+	Inexact []int `json:"inexact,omitempty"`
 }
 
 // BatchRow is a ride's counts, in every class of its train.

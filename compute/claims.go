@@ -153,7 +153,7 @@ func (s *Seats) irregularity() (found Irregularity) {
 	overlapping := map[rail.Seat]bool{}
 	for at, tickets := range s.extra.all() {
 		switch {
-		case tickets < 0:
+		case tickets < 0, at == unplacedClaims:
 		case s.has(at):
 			overlapping[at.seat] = true
 		default:

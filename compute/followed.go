@@ -62,11 +62,16 @@ func newMatcher(globs []string) *trainglob.Matcher {
 	return trainglob.NewMatcher([]trainglob.Pattern{trainglob.Parse(words, new(input.Faults))})
 }
 
-// SoldElsewhere reports whether the railway's own databases sell a ride's train, as far as this
+// SoldElsewhere reports whether the railway's own databases sell a run's train, as far as this
 // node's copies have come.
-func (r *Railway) SoldElsewhere(g *grid.Grid, ride *timetable.Ride) bool {
-	followed := g.Copies(ride.Source).Followed()
-	return followed != nil && (followed.Everything || r.sellerOf(ride.Source, followed, ride.Trip) != soldHere)
+func (r *Railway) SoldElsewhere(g *grid.Grid, run rail.RunID) bool {
+	trip, ok := r.TripOfRun(run)
+	if !ok {
+		return false
+	}
+	source := r.Trips[trip].Source
+	followed := g.Copies(source).Followed()
+	return followed != nil && (followed.Everything || r.sellerOf(source, followed, trip) != soldHere)
 }
 
 // admitFollowed refuses the items whose counts the railway's databases may have changed since the
@@ -113,11 +118,18 @@ func judgeFollowed(r *grid.Read, it *grid.Item, c *grid.Copy, railway func() *Ra
 	return outcome
 }
 
-// inexact reports whether a row that could not be placed may belong to the run.
-func (s *Seats) inexact() bool {
-	claim := rail.UnplacedClaim(0, 0)
-	return s.extra.all()[seatLeg{claim.Seat, uint8(claim.From - 1)}] > 0
+// IgnoreFollowed lets the rides that have been added be answered however little the copies have of
+// the railway's databases. It suits a caller that only asks whether their runs are cancelled.
+func (c *Count) IgnoreFollowed() {
+	for i := range c.Items {
+		c.Items[i].Arg[1] |= askSourceOnly
+	}
 }
+
+// unplacedClaims is where a run counts the followed rows that may belong to it and could not be placed.
+var unplacedClaims = seatLeg{rail.UnplacedClaim(0).Seat, uint8(rail.UnplacedClaim(0).From - 1)}
+
+func (s *Seats) inexact() bool { return s.extra.all()[unplacedClaims] > 0 }
 
 // Exact reports whether every ticket that may belong to the run has been counted. If not, fewer
 // seats may be left than the counts say. The answer then has one more byte after its counts.

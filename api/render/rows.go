@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/seatgrid/seatgrid/compute"
+	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
@@ -15,6 +16,9 @@ type RowOptions struct {
 	Now   rail.Instant
 	// WaitlistClosedUntil is the latest departure whose waitlist has closed.
 	WaitlistClosedUntil rail.Instant
+	// Railway and Grid say which trains are sold elsewhere, and so have no waitlist. Without a Grid, none is.
+	Railway *compute.Railway
+	Grid    *grid.Grid
 }
 
 // AppendRide writes the fields that say which ride this is. It leaves the object open.
@@ -58,6 +62,9 @@ func (t *Text) AppendRow(b []byte, options *RowOptions, ride *timetable.Ride, re
 	}
 	b[brace] = '{'
 	b = append(b, '}')
+	if !remaining.Exact() {
+		b = append(b, `,"exact":false`...)
+	}
 	if !soldOut {
 		return b
 	}
@@ -70,7 +77,7 @@ func (t *Text) AppendRow(b []byte, options *RowOptions, ride *timetable.Ride, re
 			return append(b, '"')
 		}
 	}
-	if ride.Departs <= options.WaitlistClosedUntil {
+	if ride.Departs <= options.WaitlistClosedUntil || options.Grid != nil && options.Railway.SoldElsewhere(options.Grid, ride.Run) {
 		return b
 	}
 	b = append(b, `,"waitlist":[`...)

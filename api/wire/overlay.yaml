@@ -37,6 +37,10 @@ actions:
   - target: $.components.schemas.OrderLeg.properties
     update: {trip_id: {x-order: 0}, service_date: {x-order: 1}, from_stop: {x-order: 2}, to_stop: {x-order: 3}, class: {x-order: 4}}
 
+  - description: An absent "exact" means true, so it needs a pointer.
+    target: $.components.schemas.Exact
+    update: {x-go-type: "*bool"}
+
   - description: These objects may be absent.
     target: $.components.schemas.AuditLine.properties['problem','report']
     update: {x-go-type-skip-optional-pointer: false}

@@ -113,6 +113,7 @@ type CollectedTicket struct {
 	// Embedded struct due to allOf(#/components/schemas/Ticket)
 	Ticket `yaml:",inline"`
 	// Embedded fields due to inline allOf schema
+	// Name It is empty for a followed ticket, whose name stays in the railway's database.
 	Name string `json:"name"`
 
 	// Position A point in the change stream. Several joined by a dot stand for the later of each.
@@ -168,6 +169,9 @@ type Document struct {
 	// Number Spaces, letter case and full-width characters make no difference.
 	Number string `json:"id_number"`
 }
+
+// Exact Present only when it is false: a row of the railway's own databases may belong to this run and could not be placed, so fewer seats may be left than the counts say.
+type Exact = *bool
 
 // Fare In the timetable's currency. On a ticket it is the fare paid. Left out where it is not known.
 type Fare = json.Number
@@ -475,6 +479,9 @@ type Row struct {
 	// Embedded struct due to allOf(#/components/schemas/Ride)
 	Ride `yaml:",inline"`
 	// Embedded fields due to inline allOf schema
+	// Exact Present only when it is false: a row of the railway's own databases may belong to this run and could not be placed, so fewer seats may be left than the counts say.
+	Exact Exact `json:"exact,omitempty,omitzero"`
+
 	// OnSaleAt Set while the run's sale has yet to open.
 	OnSaleAt time.Time `json:"on_sale_at,omitempty,omitzero"`
 
@@ -490,8 +497,11 @@ type Run struct {
 	// Embedded struct due to allOf(#/components/schemas/Stamp)
 	Stamp `yaml:",inline"`
 	// Embedded fields due to inline allOf schema
-	Currency string    `json:"currency"`
-	Rides    []RunRide `json:"rides"`
+	Currency string `json:"currency"`
+
+	// Exact Present only when it is false: a row of the railway's own databases may belong to this run and could not be placed, so fewer seats may be left than the counts say.
+	Exact Exact     `json:"exact,omitempty,omitzero"`
+	Rides []RunRide `json:"rides"`
 
 	// Seats By class.
 	Seats Counts `json:"seats"`
@@ -621,6 +631,17 @@ type Ticket struct {
 
 	// Name The passenger's name. Only a pickup returns it.
 	Name string `json:"name,omitempty,omitzero"`
+
+	// RailwayDatabase The mapping's name for the database that has that key.
+	RailwayDatabase string `json:"railway_database,omitempty,omitzero"`
+
+	// RailwayKey The railway's own key of a followed ticket. Only a pickup returns it.
+	RailwayKey string `json:"railway_key,omitempty,omitzero"`
+
+	// RailwayPart The mapping's entry that has that key, from 1, and then its shard if it has one.
+	//
+	// Example: 1/7
+	RailwayPart string `json:"railway_part,omitempty,omitzero"`
 
 	// Seat From 1 within the coach and class. Null in an unnumbered class.
 	Seat   int    `json:"seat"`

@@ -88,13 +88,13 @@ func (d *decoder) problem(m *pgoutput.Message) (err error) {
 		return nil
 	}
 	for _, run := range after {
-		d.change.After = rail.UnplacedClaim(0, run)
+		d.change.After = rail.UnplacedClaim(run)
 		if err := d.add(cdc.InsertTicket); err != nil {
 			return err
 		}
 	}
 	for _, run := range before {
-		d.change.Before = rail.UnplacedClaim(0, run)
+		d.change.Before = rail.UnplacedClaim(run)
 		if err := d.add(cdc.DeleteTicket); err != nil {
 			return err
 		}
@@ -146,7 +146,7 @@ func (p *partitioner) addProblem(row [][]byte) error {
 		return err
 	}
 	for _, run := range runs {
-		p.change.After = rail.UnplacedClaim(0, run)
+		p.change.After = rail.UnplacedClaim(run)
 		if err := p.addLiveTicket(); err != nil {
 			return err
 		}

@@ -110,7 +110,7 @@ func readTicketWithoutDocument(from *table, row [][]byte) (rail.Ticket, error) {
 	}
 	coversNoLeg := t.To <= max(t.From, 1)
 	if !knownStatus || status.Live() && (in.invalid || coversNoLeg) {
-		t = rail.UnplacedClaim(t.ID, t.Run)
+		t = rail.Ticket{ID: t.ID, Run: t.Run, Seat: rail.MaxSeats, From: 1, To: 2, Status: rail.Unreadable}
 	}
 	return t, nil
 }

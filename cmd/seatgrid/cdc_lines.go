@@ -77,6 +77,9 @@ func (w *lineWriter) end(line []byte) error {
 // writeChange reads what a change replaced under the timetable before the transaction, t.Was, and what
 // it wrote under the one after it, t.Version.
 func (w *lineWriter) writeChange(ctx context.Context, t *cdc.Transaction, c *cdc.Change) error {
+	if c.Op == cdc.PutFollowed || c.Op == cdc.DeleteFollowed {
+		return nil // a followed database's progress, which changes no ticket
+	}
 	op := opNames[c.Op]
 	switch c.Op {
 	case cdc.InsertTicket, cdc.UpdateTicket, cdc.DeleteTicket:

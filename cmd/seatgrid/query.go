@@ -67,6 +67,9 @@ func availabilityTable(answer client.Availability) [][]string {
 		if !row.OnSaleAt.IsZero() {
 			cells = append(cells, "on sale from "+row.OnSaleAt.Format("01-02 15:04"))
 		}
+		if row.Exact != nil && !*row.Exact {
+			cells = append(cells, "not exact; see `seatgrid follow problems`")
+		}
 		table = append(table, cells)
 	}
 	return table

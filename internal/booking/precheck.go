@@ -21,6 +21,8 @@ type View interface {
 	Now() rail.Instant
 	// FindRun returns a run that is open for queries, or an error that is fit for the caller.
 	FindRun(tripID, serviceDate string) (rail.RunID, *timetable.Trip, error)
+	// SoldElsewhere reports whether the railway's own databases sell a run's train.
+	SoldElsewhere(rail.RunID) bool
 	// Count asks the grid for the seats left on rides. Its result lasts as long as the View does.
 	Count(ctx context.Context, rides []timetable.Ride) (*compute.Count, error)
 }
@@ -43,7 +45,7 @@ func precheck(ctx context.Context, view View, request *OrderRequest, waitlistCut
 			return legs, err
 		}
 		leg := decide.NewLeg(rules.Timetable, &ride, class)
-		if reason, _ := rules.Refusal(&ride, decide.Circumstances{}); reason != "" {
+		if reason, _ := rules.Refusal(&ride, decide.Circumstances{SoldElsewhere: view.SoldElsewhere(ride.Run)}); reason != "" {
 			return legs, refusedRide(rules.Timetable, &ride, leg.Class, reason)
 		}
 		for j, other := range rides {
@@ -110,6 +112,8 @@ func refusedRide(tt *timetable.Timetable, ride *timetable.Ride, class string, re
 		predicate = "has too few " + class + " seats left for this ride"
 	case reason == orderdb.WaitlistClosed:
 		predicate = "is sold out, and leaves too soon for the waitlist"
+	case reason == orderdb.SoldElsewhere:
+		predicate = "is sold by the railway's own system, which seatgrid only follows"
 	case reason == orderdb.TrainCancelled:
 		predicate = "is cancelled"
 	case reason == orderdb.Departed:

@@ -35,9 +35,10 @@ type Config struct {
 	// Railway returns the node's timetable, or nil before the first import.
 	Railway func() *compute.Railway
 	Now     func() rail.Instant
-	// Tickets and Cancelled read from the grid for the allocator.
-	Tickets   allocator.TicketsFunc
-	Cancelled allocator.CancelledFunc
+	// Tickets, Cancelled and SoldElsewhere read from the grid for the allocator.
+	Tickets       allocator.TicketsFunc
+	Cancelled     allocator.CancelledFunc
+	SoldElsewhere allocator.SoldElsewhereFunc
 	// Tell hands a notice to ApplyRemote on every other node, and soon gives up on any that is silent.
 	Tell    func(context.Context, Notice)
 	Metrics prometheus.Registerer
@@ -100,20 +101,21 @@ func New(config Config) (*Service, error) {
 	}
 	receiver := func() webhook.Receiver { return s.settings.Load().receiver() }
 	s.candidate = allocator.NewCandidate(allocator.Config{
-		Leases:       orderdb.LeasesOf(config.Cluster),
-		Holder:       randomID().String(),
-		Stores:       stores,
-		Railway:      config.Railway,
-		Now:          config.Now,
-		Settings:     s.allocatorSettings,
-		Tickets:      config.Tickets,
-		Cancelled:    config.Cancelled,
-		Settle:       s.settle,
-		Decided:      s.announceDecided,
-		SendWebhooks: webhook.NewSender(receiver, config.Metrics, s.failures).Drain,
-		Outcomes:     s.metrics.outcomes,
-		Metrics:      config.Metrics,
-		Failures:     s.failures,
+		Leases:        orderdb.LeasesOf(config.Cluster),
+		Holder:        randomID().String(),
+		Stores:        stores,
+		Railway:       config.Railway,
+		Now:           config.Now,
+		Settings:      s.allocatorSettings,
+		Tickets:       config.Tickets,
+		Cancelled:     config.Cancelled,
+		SoldElsewhere: config.SoldElsewhere,
+		Settle:        s.settle,
+		Decided:       s.announceDecided,
+		SendWebhooks:  webhook.NewSender(receiver, config.Metrics, s.failures).Drain,
+		Outcomes:      s.metrics.outcomes,
+		Metrics:       config.Metrics,
+		Failures:      s.failures,
 	})
 	return s, nil
 }

@@ -11,13 +11,20 @@ import (
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
-// findTicket looks for a ticket in every source.
+// findTicket looks for a ticket in every source. It refuses one from a railway's own database.
 func (s *Service) findTicket(ctx context.Context, id rail.TicketID) (*orderdb.OwnedTicket, error) {
 	failure := ErrNoTicket
 	for number := range id.SourcesToSearch(len(s.sources)) {
 		query, cancel := context.WithTimeout(ctx, orderdb.QueryTimeout)
 		ticket, err := s.sources[number].store.OwnedTicket(query, id)
+		followed := false
+		if ticket == nil && err == nil {
+			followed, err = s.sources[number].store.IsFollowed(query, id)
+		}
 		cancel()
+		if followed {
+			return nil, refused(orderdb.SoldElsewhere, "the railway's own system sold this ticket, and only it can refund or change it")
+		}
 		if ticket != nil {
 			return ticket, nil
 		}

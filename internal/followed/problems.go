@@ -27,22 +27,29 @@ const unplacedSQL = `
 	FROM seatgrid.followed_problems LEFT JOIN seatgrid.runs r ON r.id = runs[1]`
 
 // overlapsSQL pairs each ticket with the one that reaches furthest among those that board no later.
-// It lists both, since either may be the one to mend.
+// It lists both, since either may be the one to mend. Tickets of an unnumbered class share their
+// seat_index, and never overlap.
 const overlapsSQL = `
-	WITH pairs AS (
+	WITH live AS (
+		SELECT id, run_id, seat_index, from_stop, to_stop FROM seatgrid.followed_tickets WHERE seatgrid.is_live(status)
+		UNION ALL
+		SELECT id, run_id, seat_index, from_stop, to_stop FROM seatgrid.tickets
+		WHERE seatgrid.is_live(status) AND run_id IN (SELECT run_id FROM seatgrid.followed_tickets)
+	), pairs AS (
 		SELECT id, furthest[2] AS other FROM (
-			SELECT id, from_stop, max(ARRAY[to_stop, id]) OVER earlier AS furthest
-			FROM seatgrid.followed_tickets WHERE seatgrid.is_live(status)
+			SELECT id, from_stop, max(ARRAY[to_stop, id]) OVER earlier AS furthest FROM live
 			WINDOW earlier AS (PARTITION BY run_id, seat_index ORDER BY from_stop, id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
 		) t WHERE from_stop < furthest[1])
 	SELECT DISTINCT ON (t.id) t.database, t.part, t.key,
-	       format('it overlaps ticket %s of database %s, which has the same seat on one leg', o.key, o.database),
+	       format('it overlaps ticket %s of %s, which has the same seat on one leg',
+	              coalesce(o.key, pair.other::text), coalesce('database ' || o.database, 'seatgrid.tickets')),
 	       true, trip_id, service_date - 'epoch'::date
 	FROM (SELECT id, other FROM pairs UNION ALL SELECT other, id FROM pairs) pair
 	JOIN seatgrid.followed_tickets t ON t.id = pair.id
-	JOIN seatgrid.followed_tickets o ON o.id = pair.other
+	LEFT JOIN seatgrid.followed_tickets o ON o.id = pair.other
 	JOIN seatgrid.runs r ON r.id = t.run_id
-	ORDER BY t.id, o.id`
+	JOIN seatgrid.coaches c ON c.consist_id = r.consist_id AND c.numbered AND t.seat_index - c.first_seat BETWEEN 0 AND c.seats - 1
+	ORDER BY t.id, pair.other`
 
 // Problems lists the rows that cannot be placed or that overlap, in order of their keys. It reads
 // every followed ticket.

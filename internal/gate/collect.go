@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/seatgrid/seatgrid/index"
+	"github.com/seatgrid/seatgrid/internal/followed"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
@@ -14,6 +15,8 @@ type Collected struct {
 	Name   string
 	// Hundredths is the fare paid, or nil if the seller recorded none.
 	Hundredths *int64
+	// RailwayKey is set for a ticket from a railway's own database. Its Name is then empty.
+	RailwayKey *followed.Key
 }
 
 // Refusal is the error of a pickup that the ticket does not allow.
@@ -51,7 +54,7 @@ func (s *Service) Collect(ctx context.Context, request Request, id rail.TicketID
 	case !live:
 		return Collected{}, errNoSuchTicket
 	case row.advanced:
-		return Collected{Ticket: ticket, Name: row.name, Hundredths: row.hundredths}, nil
+		return Collected{Ticket: ticket, Name: row.name, Hundredths: row.hundredths, RailwayKey: row.railwayKey}, nil
 	case row.runCancelled:
 		return Collected{}, &Refusal{TrainCancelled, TrainCancelled.Message()}
 	case ticket.Status == rail.Displaced:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -63,8 +64,17 @@ var bufferPool = sync.Pool{New: func() any { return new(buffers) }}
 // findTickets returns the passenger's tickets, which stay valid until buf is reused. With a
 // *grid.UnavailableError it returns those of the sources that did answer.
 func (s *Service) findTickets(ctx context.Context, request *Request, buf *buffers) ([]index.Ticket, error) {
-	err := buf.lookup.Find(ctx, s.grid, request.Railway.Timetable, request.Document, request.Now, request.Fresh)
-	return buf.lookup.Tickets, err
+	find := func(scope index.Scope) error {
+		buf.lookup.Scope = scope
+		return buf.lookup.Find(ctx, s.grid, request.Railway.Timetable, request.Document, request.Now, request.Fresh)
+	}
+	err := find(index.AllDatabases)
+	if unavailable, ok := errors.AsType[*grid.UnavailableError](err); !ok || !unavailable.AwaitsFollowed() {
+		return buf.lookup.Tickets, err
+	}
+	// The railway's databases are too far behind, which does not concern a ticket that was sold here.
+	_ = find(index.SourcesOnly) // whatever fails now, the first error stands
+	return slices.DeleteFunc(buf.lookup.Tickets, func(t index.Ticket) bool { return t.ID.MayBeFollowed() }), err
 }
 
 // storeOf returns the source that holds a ticket.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/seatgrid/seatgrid/internal/followed"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
 )
@@ -49,6 +50,8 @@ type ticketRow struct {
 	name string
 	// hundredths is the fare paid, or nil if the seller recorded none.
 	hundredths *int64
+	// railwayKey is nil unless the ticket is from a railway's own database.
+	railwayKey *followed.Key
 }
 
 // versionedRow is a ticketRow with what advance needs to decide on a write.
@@ -65,18 +68,29 @@ type versionedRow struct {
 type rowQuery func(ctx context.Context, sql string, args ...any) pgx.Row
 
 func (s ticketStore) selectRow(ctx context.Context, query rowQuery, id rail.TicketID, step step) (versionedRow, error) {
+	if id.MayBeFollowed() {
+		if row, err := s.selectRowBy(ctx, query, id, followedRowSQL(step)); err != nil || row.found {
+			return row, err
+		}
+	}
+	return s.selectRowBy(ctx, query, id, ownRowSQL(step))
+}
+
+func (s ticketStore) selectRowBy(ctx context.Context, query rowQuery, id rail.TicketID, rowSQL string) (versionedRow, error) {
 	var (
 		row      versionedRow
+		extra    followedColumns
 		document rail.Document
 		status   string
 	)
 	t := &row.ticket
 	err := query(ctx, `
-		SELECT t.xmin, t.id, run_id, seat_index, from_stop, to_stop, t.status, id_type, id_number, name, fare_hundredths,
-		       coalesce(`+transitions[step].requestColumn+`, ''), r.status = 'cancelled'
-		FROM seatgrid.tickets t JOIN seatgrid.runs r ON r.id = run_id WHERE t.id = $1`, id).
+		SELECT t.version, t.id, run_id, seat_index, from_stop, to_stop, t.status, id_type, id_number, name, fare_hundredths,
+		       coalesce(request, ''), r.status = 'cancelled', database, part, key, mark, document
+		FROM (`+rowSQL+`) t JOIN seatgrid.runs r ON r.id = run_id`, id).
 		Scan(&row.xmin, &t.ID, &t.Run, &t.Seat, &t.From, &t.To, &status, &document.Type, &document.Number,
-			&row.passengerName, &row.hundredths, &row.takenBy, &row.runCancelled)
+			&row.passengerName, &row.hundredths, &row.takenBy, &row.runCancelled,
+			&extra.key.Database, &extra.key.Part, &extra.key.Ticket, &extra.mark, &extra.document)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return versionedRow{}, nil
 	}
@@ -86,6 +100,10 @@ func (s ticketStore) selectRow(ctx context.Context, query rowQuery, id rail.Tick
 	row.found = true
 	t.Document = s.documentKey.Hash(document)
 	t.Status, _ = rail.ParseStatus(status) // an unknown status is not live, so it opens no gate
+	if extra.key.Database != "" {
+		row.railwayKey = &extra.key
+		extra.applyTo(t)
+	}
 	return row, nil
 }
 
@@ -94,6 +112,9 @@ func (s ticketStore) read(ctx context.Context, id rail.TicketID) (ticketRow, err
 	row, err := s.selectRow(ctx, s.db.QueryRowReplicated, id, stepEnter)
 	return row.ticketRow, err
 }
+
+// ifUnchanged limits a write to the ticket $1 in its version $2, whose run is not cancelled unless $5 allows that.
+const ifUnchanged = ` WHERE id = $1 AND xmin = $2 AND ($5 OR (SELECT status FROM seatgrid.runs WHERE id = t.run_id) <> 'cancelled')`
 
 // advance takes a step, if the ticket still has seen's run, stops and passenger, its status allows
 // the step, and (except to exit) its run is not cancelled. Of racing calls exactly one succeeds. A
@@ -130,10 +151,11 @@ func (s ticketStore) advance(ctx context.Context, step step, seen rail.Ticket, r
 		if !slices.Contains(transition.from, row.ticket.Status) || row.runCancelled && step != stepExit {
 			return row, nil
 		}
-		tag, err := s.db.ExecReplicated(ctx, `
-			UPDATE seatgrid.tickets t SET status = $3, `+transition.requestColumn+` = nullif($4, '')
-			WHERE id = $1 AND xmin = $2 AND ($5 OR (SELECT status FROM seatgrid.runs WHERE id = t.run_id) <> 'cancelled')`,
-			seen.ID, current.xmin, transition.to.String(), requestID, step == stepExit)
+		write := `UPDATE seatgrid.tickets t SET status = $3, ` + transition.requestColumn + ` = nullif($4, '')` + ifUnchanged
+		if row.railwayKey != nil {
+			write = markFollowedSQL
+		}
+		tag, err := s.db.ExecReplicated(ctx, write, seen.ID, current.xmin, transition.to.String(), requestID, step == stepExit)
 		if err != nil {
 			return ticketRow{}, s.db.Wrap(err)
 		}

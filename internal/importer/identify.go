@@ -106,7 +106,7 @@ func (a *attempt) isUnused(ctx context.Context, id rail.RunID) (bool, error) {
 	for _, c := range a.sources {
 		var used bool
 		err := c.writer.tx.QueryRow(ctx, `
-			SELECT EXISTS (SELECT FROM seatgrid.tickets WHERE run_id = $1)
+			SELECT `+hasTickets("$1")+`
 			    OR EXISTS (SELECT FROM seatgrid.runs WHERE id = $1 AND status = 'cancelled')`, id).Scan(&used)
 		if err != nil || used {
 			return false, c.db.Wrap(err)

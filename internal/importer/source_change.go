@@ -54,6 +54,13 @@ func (row runRow) labelledAs(trip *timetable.Trip) bool {
 	return row.tripID == trip.ID && row.withdrawn == trip.Withdrawn
 }
 
+// hasTickets is the SQL condition that a run has tickets, our own or live ones from a railway's databases.
+// Followed tickets keep their run from being removed. If it takes a new shape, they are placed again.
+func hasTickets(run string) string {
+	return `(EXISTS (SELECT FROM seatgrid.tickets WHERE run_id = ` + run + `)
+		OR EXISTS (SELECT FROM seatgrid.followed_tickets WHERE run_id = ` + run + ` AND seatgrid.is_live(status)))`
+}
+
 // readRows reads every run but those that have tickets and are long over.
 func (c *sourceChange) readRows(ctx context.Context, horizon rail.Date) error {
 	var row runRow
@@ -61,7 +68,7 @@ func (c *sourceChange) readRows(ctx context.Context, horizon rail.Date) error {
 		SELECT id, shape_id, trip_id, moving, withdrawn FROM seatgrid.runs WHERE service_date >= $1
 		UNION ALL
 		SELECT id, shape_id, trip_id, moving, withdrawn FROM seatgrid.runs r
-		WHERE service_date < $1 AND NOT EXISTS (SELECT FROM seatgrid.tickets WHERE run_id = r.id)`, horizon.UTC())
+		WHERE service_date < $1 AND NOT `+hasTickets("r.id"), horizon.UTC())
 	_, err := pgx.ForEachRow(rows, []any{&row.id, &row.shapeID, &row.tripID, &row.moving, &row.withdrawn}, func() error {
 		c.rows = append(c.rows, row)
 		return nil
@@ -90,7 +97,7 @@ func (c *sourceChange) lockChangingRuns(ctx context.Context, tt shapedTimetable,
 	if c.cancelled, err = queryRunSet(ctx, c.writer.tx, `SELECT id FROM seatgrid.runs WHERE id = ANY ($1) AND status = 'cancelled'`, ids); err != nil {
 		return err
 	}
-	c.sold, err = queryRunSet(ctx, c.writer.tx, `SELECT run FROM unnest($1::bigint[]) run WHERE EXISTS (SELECT FROM seatgrid.tickets WHERE run_id = run)`, ids)
+	c.sold, err = queryRunSet(ctx, c.writer.tx, `SELECT run FROM unnest($1::bigint[]) run WHERE `+hasTickets("run"), ids)
 	return err
 }
 

@@ -41,6 +41,7 @@ func (n *Node) openBooking() (err error) {
 			}
 			return n.cancelledRuns(ctx, railway, rides, fresh)
 		},
+		SoldElsewhere: func(railway *compute.Railway, run rail.RunID) bool { return railway.SoldElsewhere(n.Grid, run) },
 		Tell: func(ctx context.Context, news booking.Notice) {
 			n.broadcast(ctx, notice{news, n.API.Limiter.TakeUnsent()})
 		},
@@ -56,6 +57,7 @@ func (n *Node) cancelledRuns(ctx context.Context, railway *compute.Railway, ride
 	count.Start(railway, n.Now(), fresh)
 	count.Fresh.Edition.LastDay = 0 // these runs have tickets, so they are open already
 	count.AddRides(rides)
+	count.IgnoreFollowed()
 	if err := count.Ask(ctx, n.Grid); err != nil {
 		return nil, err
 	}

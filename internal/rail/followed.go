@@ -30,8 +30,9 @@ func (s Status) Marked(mark Status) Status {
 	return s
 }
 
-// UnplacedClaim returns what stands for a row that cannot be placed on its run. It is live on a seat
-// that no train has, so the run's counts say that they are not exact for as long as it exists.
-func UnplacedClaim(id TicketID, run RunID) Ticket {
-	return Ticket{ID: id, Run: run, Seat: MaxSeats, From: 1, To: 2, Status: Unreadable}
+// UnplacedClaim returns what stands for a followed row that cannot be placed, on a run that it may
+// belong to. It is live on a seat that no train has, and the run's counts are not exact while it
+// exists. Its leg tells it from an unreadable row of seatgrid.tickets, which claims the first.
+func UnplacedClaim(run RunID) Ticket {
+	return Ticket{Run: run, Seat: MaxSeats, From: 2, To: 3, Status: Unreadable}
 }

@@ -103,6 +103,7 @@ func (r *Replica) survey(request surveyRequest) surveyReply {
 		r.expected.prepare(railway, r.Source.Number, request.Window.First)
 	}
 	ended := expiry{railway: railway, by: r.config.Now()}
+	soldElsewhere := func(run rail.RunID) bool { return railway.SoldElsewhere(r.config.Grid, run) }
 	for p := range grid.Partition(grid.Partitions) {
 		// The lock is taken for each partition, so that changes never wait long.
 		r.copies.Scan(func(copies *grid.Copies) {
@@ -114,7 +115,8 @@ func (r *Replica) survey(request surveyRequest) surveyReply {
 			if request.Window != nil {
 				missing = r.expected.missing(p, c)
 			}
-			if found := surveyCopy(c, missing, ended, request.Most); found.BadRuns > 0 || found.NoEdition {
+			found := surveyCopy(c, missing, ended, soldElsewhere, request.Most)
+			if found.BadRuns > 0 || found.OverlappingSeats > 0 || found.NoEdition {
 				reply[p] = found
 			}
 		})
@@ -122,8 +124,9 @@ func (r *Replica) survey(request surveyRequest) surveyReply {
 	return reply
 }
 
-// surveyCopy passes over runs that have ended, for which it is too late to correct anything.
-func surveyCopy(c *grid.Copy, missing []rail.RunID, ended expiry, most int) Survey {
+// surveyCopy passes over runs that have ended, for which it is too late to correct anything. An overlap on
+// a train that is sold elsewhere is counted, but is no fault of our tables: `follow problems` names it.
+func surveyCopy(c *grid.Copy, missing []rail.RunID, ended expiry, soldElsewhere func(rail.RunID) bool, most int) Survey {
 	found := Survey{NoEdition: c.Edition.Version == 0}
 	bad := map[rail.RunID]bool{}
 	note := func(list *[]rail.RunID, run rail.RunID) {
@@ -142,7 +145,7 @@ func surveyCopy(c *grid.Copy, missing []rail.RunID, ended expiry, most int) Surv
 			continue
 		}
 		found.OverlappingSeats += how.OverlappingSeats
-		if how.OverlappingSeats > 0 {
+		if how.OverlappingSeats > 0 && !soldElsewhere(run) {
 			note(&found.Overlapping, run)
 		}
 		if how.Outside {

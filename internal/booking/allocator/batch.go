@@ -85,6 +85,7 @@ func (a *sourceAllocator) decideAndWrite(ctx context.Context, b *batch) ([]order
 	}
 	for _, run := range b.runs {
 		run.core.Conditions = conditions
+		run.core.SoldElsewhere = a.config.SoldElsewhere(railway, run.core.Run)
 	}
 	if err := a.loadStock(ctx, b, railway); err != nil {
 		return nil, err

@@ -25,8 +25,9 @@ type Config struct {
 	Now      func() rail.Instant
 	Settings func() Settings
 
-	Tickets   TicketsFunc
-	Cancelled CancelledFunc
+	Tickets       TicketsFunc
+	Cancelled     CancelledFunc
+	SoldElsewhere SoldElsewhereFunc
 
 	// Settle brings a head and its parts into agreement, given the id of any one of them.
 	Settle func(context.Context, orderdb.ID) error
@@ -58,3 +59,6 @@ type TicketsFunc func(
 // CancelledFunc returns those of the rides' runs that are cancelled, as the grid knows them. latest is
 // as for TicketsFunc.
 type CancelledFunc func(ctx context.Context, railway *compute.Railway, rides []timetable.Ride, latest bool) ([]rail.RunID, error)
+
+// SoldElsewhereFunc reports whether the railway's own databases sell a run's train.
+type SoldElsewhereFunc func(*compute.Railway, rail.RunID) bool

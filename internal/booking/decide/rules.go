@@ -20,6 +20,8 @@ type Rules struct {
 // Circumstances are the facts about a sale that the timetable does not hold.
 type Circumstances struct {
 	RunCancelled bool
+	// SoldElsewhere says that the railway's own databases sell the train.
+	SoldElsewhere bool
 	// OnWaitlist says that the order has already joined the waitlist.
 	OnWaitlist bool
 }
@@ -28,6 +30,8 @@ type Circumstances struct {
 // reason is empty, and withheld lists the seats that quotas keep from this ride.
 func (r *Rules) Refusal(ride *timetable.Ride, c Circumstances) (reason orderdb.Reason, withheld []timetable.Block) {
 	switch {
+	case c.SoldElsewhere:
+		return orderdb.SoldElsewhere, nil
 	case c.RunCancelled:
 		return orderdb.TrainCancelled, nil
 	case c.OnWaitlist && r.waitlistClosed(ride):

@@ -30,6 +30,8 @@ func (c *Conditions) rules() Rules {
 type RunBatch struct {
 	Conditions Conditions
 	Run        rail.RunID
+	// SoldElsewhere says that the railway's own databases sell the run's train.
+	SoldElsewhere bool
 	// Stock loses the seats that Decide gives out. If the decisions are not written, it must be loaded again.
 	Stock *Stock
 	// Waitlisted is the whole waitlist, and Queued the front of the queue. Both are in order of arrival.
@@ -65,8 +67,9 @@ func (b *RunBatch) resolve(order *orderdb.Pending) resolvedOrder {
 		return timetableChanged
 	}
 	refusal, withheld := rules.Refusal(&ride, Circumstances{
-		RunCancelled: b.Stock.cancelled,
-		OnWaitlist:   order.Status == orderdb.Waitlisted,
+		RunCancelled:  b.Stock.cancelled,
+		SoldElsewhere: b.SoldElsewhere,
+		OnWaitlist:    order.Status == orderdb.Waitlisted,
 	})
 	return resolvedOrder{order: order, refusal: refusal, ride: ride, class: class, withheld: withheld}
 }

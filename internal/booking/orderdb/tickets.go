@@ -97,9 +97,9 @@ func (s Store) Sales(ctx context.Context, day rail.Date) ([]RunSales, error) {
 			SELECT class, from_stop, to_stop, count(*) FILTER (WHERE status = 'held') AS held, count(*) FILTER (WHERE status <> 'held') AS sold,
 			       count(*) FILTER (WHERE status <> 'held' AND fare_hundredths IS NULL) AS unpriced,
 			       sum(fare_hundredths) FILTER (WHERE status <> 'held') AS hundredths
-			FROM seatgrid.tickets WHERE run_id = r.id AND seatgrid.is_live(status) GROUP BY 1, 2, 3) sales)
+			FROM (`+liveTicketsOfRun+`) t GROUP BY 1, 2, 3) sales)
 		FROM seatgrid.runs r
-		WHERE service_date = $1 AND EXISTS (SELECT FROM seatgrid.tickets WHERE run_id = r.id AND seatgrid.is_live(status))`, day.UTC())
+		WHERE service_date = $1 AND EXISTS (`+liveTicketsOfRun+`)`, day.UTC())
 	runs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[RunSales])
 	return runs, s.db.Wrap(err)
 }

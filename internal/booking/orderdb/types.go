@@ -29,6 +29,7 @@ const (
 	TimetableChanged Reason = "timetable_changed"
 	WaitlistClosed   Reason = "waitlist_closed"
 	WaitlistFull     Reason = "waitlist_full"
+	SoldElsewhere    Reason = "sold_elsewhere"
 	TicketGone       Reason = "ticket_gone"
 )
 
