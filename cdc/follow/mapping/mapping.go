@@ -1,0 +1,62 @@
+package mapping
+
+import (
+	"fmt"
+
+	"github.com/seatgrid/seatgrid/internal/input"
+	"github.com/seatgrid/seatgrid/internal/input/trainglob"
+	"github.com/seatgrid/seatgrid/internal/rail"
+)
+
+// Mapping says which of a railway's databases to follow, and how to read tickets from them.
+// It never changes once parsed, and is safe for concurrent use.
+type Mapping struct {
+	Databases []Database // at least one
+	// Publication is a plain lower-case name, which needs no quotes in SQL.
+	Publication string
+	// Parts has at least one part. Each is run on every database.
+	Parts []Part
+
+	trains trainglob.Pattern
+}
+
+// Sells reports whether the followed databases sell the train with a public number. It matches globs, so
+// a caller that asks often should remember the answers.
+func (m *Mapping) Sells(train string) bool {
+	_, found := trainglob.NewMatcher([]trainglob.Pattern{m.trains}).Find(train)
+	return found
+}
+
+// Part is one entry of `tickets`, for one of its shards. Its texts have {shard} filled in.
+type Part struct {
+	// Name is the entry's number from 1, followed by the shard if there is one: "1" or "1/07".
+	Name string
+	// Query is one SELECT, with no semicolon or comment at its end.
+	Query string
+	Watch []Watch // at least one
+	// WriteBack has a statement for each gate mark that the railway wants delivered. Its $1 is the ticket.
+	WriteBack map[rail.Status]string
+	// Line is where the query stands in the file.
+	Line int
+
+	file string
+}
+
+// Watch is a table whose changes make the follower read tickets again.
+type Watch struct {
+	Table string // as SQL spells it
+	Keys  []Key  // at least one
+	Line  int
+}
+
+// Key is a column of a watched table's key.
+type Key struct {
+	Column string
+	// Carrier is the query's column that has the same value.
+	Carrier string
+}
+
+// Fault returns an error about a line of the part, which names the mapping's file.
+func (p *Part) Fault(line int, format string, args ...any) error {
+	return &input.FileError{File: p.file, Line: line, Cause: fmt.Sprintf(format, args...)}
+}
