@@ -14,6 +14,7 @@
 //   - grid_claim.go: which group of nodes is using these databases.
 //   - settings.go: the flags that all nodes share.
 //   - keys.go: API keys.
+//   - mapping.go: the mapping of the railway's own databases, and where the cluster has slots in them.
 //
 // Both are small values that only hold a connection pool. Make one with [JournalOf] or [RegistryOf] and
 // keep it. The package stores batches and chunks as bytes; package cdc knows their format.

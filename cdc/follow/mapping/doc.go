@@ -7,5 +7,5 @@
 //
 //   - mapping.go has the types, and parse.go, shards.go and sql.go read the file.
 //   - database.go has the connections to the railway's databases, and makes their errors safe to show.
-//   - queries.go builds the queries.
+//   - queries.go builds the queries, and coverage.go checks that the change stream covers the watched tables.
 package mapping

@@ -16,20 +16,24 @@ type Mapping struct {
 	Publication string
 	// Parts has at least one part. Each is run on every database.
 	Parts []Part
+	// Trains has the globs of the trains that the databases sell, as they are written.
+	Trains []string
 
-	trains trainglob.Pattern
+	pattern trainglob.Pattern
 }
 
 // Sells reports whether the followed databases sell the train with a public number. It matches globs, so
 // a caller that asks often should remember the answers.
 func (m *Mapping) Sells(train string) bool {
-	_, found := trainglob.NewMatcher([]trainglob.Pattern{m.trains}).Find(train)
+	_, found := trainglob.NewMatcher([]trainglob.Pattern{m.pattern}).Find(train)
 	return found
 }
 
 // Part is one entry of `tickets`, for one of its shards. Its texts have {shard} filled in.
 type Part struct {
-	// Name is the entry's number from 1, followed by the shard if there is one: "1" or "1/07".
+	// Name is unique in the mapping, and does not depend on the entry's place in the file, so that a ticket keeps its
+	// identity and its gate mark when the mapping is edited. It is the watched table that carries the ticket, such as
+	// "app.item_07". "#2" follows it in a second part with the same table.
 	Name string
 	// Query is one SELECT, with no semicolon or comment at its end.
 	Query string

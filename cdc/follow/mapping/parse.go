@@ -2,11 +2,13 @@ package mapping
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/seatgrid/seatgrid/cdc/follow/place"
 	"github.com/seatgrid/seatgrid/internal/input"
 	"github.com/seatgrid/seatgrid/internal/input/trainglob"
 	"github.com/seatgrid/seatgrid/internal/input/yamlfile"
@@ -36,6 +38,7 @@ type parser struct {
 	*yamlfile.Reader
 	mapping       Mapping
 	expandedBytes int
+	partsByTable  map[string]int
 }
 
 // Parse reads a mapping. Its error is an *input.FileError, which calls the file by the given name.
@@ -44,13 +47,13 @@ func Parse(name string, text []byte) (*Mapping, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := parser{Reader: reader}
+	p := parser{Reader: reader, partsByTable: map[string]int{}}
 	fields := p.Fields(root, "databases!", "publication", "trains", "tickets!")
 	p.readDatabases(fields["databases"])
 	p.readPublication(fields["publication"])
 	p.readTrains(fields["trains"])
-	for i, entry := range p.List(fields["tickets"]) {
-		p.readEntry(i+1, entry)
+	for _, entry := range p.List(fields["tickets"]) {
+		p.readEntry(entry)
 	}
 	if p.Err == nil && len(p.mapping.Parts) == 0 {
 		p.FailAt(fields["tickets"].Line, "`tickets` needs at least one entry")
@@ -96,15 +99,17 @@ func (p *parser) readPublication(n *yaml.Node) {
 }
 
 func (p *parser) readTrains(n *yaml.Node) {
-	if n == nil {
-		p.mapping.trains = trainglob.Parse([]input.Word{{Text: "*"}}, &p.Faults)
-		return
+	globs := []input.Word{{Text: "*"}}
+	if n != nil {
+		globs = splitAtCommas(p.Words(n))
 	}
-	globs := splitAtCommas(p.Words(n))
 	if len(globs) == 0 {
 		p.FailAt(n.Line, "`trains` needs at least one glob; leave it out to follow every train")
 	}
-	p.mapping.trains = trainglob.Parse(globs, &p.Faults)
+	p.mapping.pattern = trainglob.Parse(globs, &p.Faults)
+	for _, glob := range globs {
+		p.mapping.Trains = append(p.mapping.Trains, glob.Text)
+	}
 }
 
 // splitAtCommas lets a list be written without its brackets.
@@ -118,16 +123,19 @@ func splitAtCommas(words []input.Word) []input.Word {
 	return items
 }
 
-func (p *parser) readEntry(number int, n *yaml.Node) {
+func (p *parser) readEntry(n *yaml.Node) {
 	fields := p.Fields(n, "shards", "query!", "watch!", "write_back")
 	if p.Err != nil {
 		return
 	}
 	entry := Part{
-		Name: strconv.Itoa(number), Line: fields["query"].Line, file: p.File,
+		Line: fields["query"].Line, file: p.File,
 		Query:     p.readQuery(fields["query"]),
 		Watch:     p.readWatch(fields["watch"]),
 		WriteBack: p.readWriteBack(fields["write_back"]),
+	}
+	if p.Err != nil {
+		return
 	}
 	if fields["shards"] == nil {
 		p.refuseShardField(&entry, fields["write_back"])
@@ -144,7 +152,27 @@ func (p *parser) readEntry(number int, n *yaml.Node) {
 	}
 }
 
+// ticketTable returns the watched table that carries the ticket. Among several or none, it is the first by name.
+func (p *Part) ticketTable() string {
+	var all, carrying []string
+	for _, watch := range p.Watch {
+		all = append(all, watch.Table)
+		if slices.ContainsFunc(watch.Keys, func(k Key) bool { return strings.EqualFold(k.Carrier, place.Ticket.String()) }) {
+			carrying = append(carrying, watch.Table)
+		}
+	}
+	if len(carrying) > 0 {
+		return slices.Min(carrying)
+	}
+	return slices.Min(all)
+}
+
 func (p *parser) addPart(part Part) {
+	part.Name = part.ticketTable()
+	p.partsByTable[part.Name]++
+	if count := p.partsByTable[part.Name]; count > 1 {
+		part.Name += "#" + strconv.Itoa(count)
+	}
 	p.mapping.Parts = append(p.mapping.Parts, part)
 	p.expandedBytes += len(part.Query)
 	for _, watch := range part.Watch {

@@ -71,7 +71,7 @@ func (p *parser) expandShards(item input.Word) []string {
 // forShard returns an entry with {shard} filled in.
 func (p *Part) forShard(shard string) Part {
 	fill := strings.NewReplacer(shardField, shard).Replace
-	part := Part{Name: p.Name + "/" + shard, Query: fill(p.Query), WriteBack: map[rail.Status]string{}, Line: p.Line, file: p.file}
+	part := Part{Query: fill(p.Query), WriteBack: map[rail.Status]string{}, Line: p.Line, file: p.file}
 	for _, watch := range p.Watch {
 		watch.Table = fill(watch.Table)
 		part.Watch = append(part.Watch, watch)

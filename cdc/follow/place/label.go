@@ -46,6 +46,9 @@ func newLabelIndex(consist *timetable.Consist) *labelIndex {
 	}
 	x := &labelIndex{byLabel: map[string][]seat{}}
 	for _, coach := range consist.Coaches {
+		if consist.Classes[coach.Class].Unnumbered {
+			continue
+		}
 		for index := coach.First; index < coach.First+rail.Seat(coach.Seats); index++ {
 			where := consist.Locate(index)
 			short := []string{coachless.Label(index), fmt.Sprint(where.Number)}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 // seat is one of a consist's seats.
@@ -23,10 +24,18 @@ func (p *Placer) findSeat(r row, trip *timetable.Trip) (found seat, cause string
 	if !known {
 		return seat{}, fmt.Sprintf("%s is not on train %s, which has %s", r.describe(Class), trip.Train, classNames(consist))
 	}
+	coach, hasCoach := r.coach()
+	if consist.Classes[class].Unnumbered {
+		// The capacity is the whole class's, so a coach that the plan does not know is no reason to leave a place uncounted.
+		index, inCoach := consist.UnnumberedSeat(class, coach)
+		if !hasCoach || !inCoach {
+			index, _ = consist.UnnumberedSeat(class, plan.NoCoach)
+		}
+		return seat{index: index, class: class}, ""
+	}
 	if !r.has(Seat) {
 		return seat{}, fmt.Sprintf("seat is empty, but the plan numbers the seats of class %s", consist.Classes[class].Name)
 	}
-	coach, hasCoach := r.coach()
 	if r.has(Coach) && !hasCoach {
 		return seat{}, r.describe(Coach) + " is not a coach's number"
 	}
