@@ -28,7 +28,12 @@ type discarder struct {
 }
 
 func (r *railway) discarder() *discarder {
-	d := &discarder{railway: r, conn: must(r.store.First().Replication(r.ctx)), slot: fmt.Sprint("bench_", time.Now().UnixNano())}
+	return r.discarderOn(must(r.store.First().Replication(r.ctx)))
+}
+
+// discarderOn takes over a replication connection to any database that has the publication.
+func (r *railway) discarderOn(conn *pgconn.PgConn) *discarder {
+	d := &discarder{railway: r, conn: conn, slot: fmt.Sprint("bench_", time.Now().UnixNano())}
 	must(pglogrepl.CreateReplicationSlot(r.ctx, d.conn, d.slot, "pgoutput", pglogrepl.CreateReplicationSlotOptions{Temporary: true}))
 	return d
 }

@@ -118,6 +118,13 @@ func (b *bench) sample() (feed, plan string) {
 	return feed, filepath.Join(feed, "plan.yaml")
 }
 
+// postgres starts a private server.
+func (b *bench) postgres() *postgres.Server {
+	server := must(postgres.Start(b.ctx, postgres.Options{Settings: map[string]string{"shared_buffers": "2GB", "max_wal_size": "8GB"}}))
+	b.cleanup(func() { _ = server.Stop() })
+	return server
+}
+
 func (b *bench) run() {
 	chosen := suites
 	if len(b.Suites) > 0 {
@@ -140,9 +147,7 @@ func (b *bench) run() {
 	b.Days = days
 	b.binary = must(process.Build(b.ctx, b.dir))
 	if b.Server == "" {
-		server := must(postgres.Start(b.ctx, postgres.Options{Settings: map[string]string{"shared_buffers": "2GB", "max_wal_size": "8GB"}}))
-		b.cleanup(func() { _ = server.Stop() })
-		b.Server = server.URL("postgres")
+		b.Server = b.postgres().URL("postgres")
 	}
 	fmt.Printf("%s, %d cores, seed %d; %d rounds of %s; each figure is a median with its range\n", runtime.Version(), runtime.NumCPU(), b.Seed, b.Rounds, b.Round)
 	for _, s := range chosen {

@@ -61,10 +61,16 @@ func (b *bench) database(name string) string {
 }
 
 func (b *bench) railway(sources, tickets int) *railway {
-	r := &railway{bench: b, tickets: tickets}
+	var urls []string
 	for source := range sources {
-		r.urls = append(r.urls, b.database(fmt.Sprintf("bench_%04x_%d_%d_of_%d", uint16(xxhash.Sum64String(filepath.Base(b.Feed))), tickets, source+1, sources)))
+		urls = append(urls, b.database(fmt.Sprintf("bench_%04x_%d_%d_of_%d", uint16(xxhash.Sum64String(filepath.Base(b.Feed))), tickets, source+1, sources)))
 	}
+	return b.railwayIn(urls, tickets)
+}
+
+// railwayIn opens the given databases, and fills them unless an earlier run has.
+func (b *bench) railwayIn(urls []string, tickets int) *railway {
+	r := &railway{bench: b, urls: urls, tickets: tickets}
 	check(source.Migrate(b.ctx, r.urls))
 	r.store = must(source.Open(b.ctx, r.urls))
 	b.cleanup(func() {

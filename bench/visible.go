@@ -8,6 +8,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/testkit/workload"
+	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // probe is a ticket whose refund shows in one query.
@@ -24,10 +25,7 @@ func (c *cluster) probe() *probe {
 	check(c.store.First().Pool.QueryRow(c.ctx, `
 		SELECT id, run_id, from_stop, to_stop FROM seatgrid.tickets WHERE status = 'paid' AND service_date = $1 LIMIT 1`, (firstDay+1).UTC(),
 	).Scan(&p.id, &t.Run, &t.From, &t.To))
-	ride := must(c.tt.Ride(t.Run, t.From, t.To))
-	p.path = workload.Query{
-		From: c.tt.Stations[ride.FromStation].ID, To: c.tt.Stations[ride.ToStation].ID, Date: c.tt.Today(ride.FromStation, ride.Departs).String(),
-	}.Path() + "&train=" + url.QueryEscape(c.tt.Trips[ride.Trip].Train)
+	p.path = c.pathOf(must(c.tt.Ride(t.Run, t.From, t.To)))
 	return p
 }
 
@@ -64,18 +62,26 @@ func (c *cluster) visible() {
 				}
 				return delays.quantile(0.99)
 			}},
-			contender{"a reader that discards pgoutput", func() float64 {
-				var delays series
-				d := c.discarder()
-				began := time.Now()
-				d.read(func(_ uint64, committed time.Time) bool {
-					if committed.Sub(began) > c.Round/10 { // past its own start-up
-						delays = append(delays, milliseconds(time.Since(committed)))
-					}
-					return time.Since(began) < c.Round
-				})
-				return delays.quantile(0.99)
-			}},
+			contender{"a reader that discards pgoutput", func() float64 { return c.discarder().delays().quantile(0.99) }},
 		)
 	})
+}
+
+// pathOf returns the query that shows a ride, and no other train.
+func (r *railway) pathOf(ride timetable.Ride) string {
+	return workload.Query{
+		From: r.tt.Stations[ride.FromStation].ID, To: r.tt.Stations[ride.ToStation].ID, Date: r.tt.Today(ride.FromStation, ride.Departs).String(),
+	}.Path() + "&train=" + url.QueryEscape(r.tt.Trips[ride.Trip].Train)
+}
+
+// delays reads for one round, and returns the milliseconds from each commit to its arrival.
+func (d *discarder) delays() (delays series) {
+	began := time.Now()
+	d.read(func(_ uint64, committed time.Time) bool {
+		if committed.Sub(began) > d.Round/10 { // past its own start-up
+			delays = append(delays, milliseconds(time.Since(committed)))
+		}
+		return time.Since(began) < d.Round
+	})
+	return delays
 }

@@ -57,7 +57,8 @@ func (c *demoCommand) run(ctx context.Context, db string, cluster *source.Cluste
 	if _, err := importer.New(cluster).ImportTimetable(ctx, tt, today, demoDays, nil); err != nil {
 		return err
 	}
-	if err := simulate.Fill(ctx, cluster, simulate.FillOptions{Tickets: demoTickets, Seed: 1, Exclusive: true}); err != nil {
+	sales, err := simulatedSales(ctx, cluster)
+	if err != nil {
 		return err
 	}
 	keys := map[state.Role]string{}
@@ -84,14 +85,33 @@ gate key    %[6]s
 sales key   %[7]s
 ops key     %[8]s
 
-The page's link carries the keys. Buy a ticket there, and take it to the gate desk:
-the demo's gates admit at any time before departure.
+%[12]s
 
 Ctrl-C stops everything and removes the database.
 `, len(tt.Trips), demoTickets, demoRate, nodes[0].URL, today+1,
-		keys[state.RoleGate], keys[state.RoleSales], keys[state.RoleOps], nodes[1].URL, nodes[2].URL, db)
-	_, err = simulate.Run(ctx, cluster, simulate.Options{Rate: demoRate, Seed: 2, Workers: 1})
-	return err
+		keys[state.RoleGate], keys[state.RoleSales], keys[state.RoleOps], nodes[1].URL, nodes[2].URL, db, sales.advice)
+	return sales.run()
+}
+
+// demoSales is whoever sells the demo's tickets. The first demoTickets are already sold.
+type demoSales struct {
+	advice string       // what to try
+	run    func() error // sells until the demo ends
+}
+
+// simulatedSales sells in seatgrid's own table.
+func simulatedSales(ctx context.Context, cluster *source.Cluster) (demoSales, error) {
+	if err := simulate.Fill(ctx, cluster, simulate.FillOptions{Tickets: demoTickets, Seed: 1, Exclusive: true}); err != nil {
+		return demoSales{}, err
+	}
+	return demoSales{
+		advice: `The page's link carries the keys. Buy a ticket there, and take it to the gate desk:
+the demo's gates admit at any time before departure.`,
+		run: func() error {
+			_, err := simulate.Run(ctx, cluster, simulate.Options{Rate: demoRate, Seed: 2, Workers: 1})
+			return err
+		},
+	}, nil
 }
 
 // startNodes returns the nodes that started, also when it fails.
