@@ -18,6 +18,10 @@ const (
 	DeleteRun                     // Run.ID
 	TruncateRuns                  // none
 	SetEdition                    // Edition
+	SetDisruption                 // Run.ID, Disruption
+	// ReviseRuns sets no field. It tells every partition that some run was cancelled or reinstated, or
+	// went away with its disruption, which PutRun and DeleteRun do not show.
+	ReviseRuns
 )
 
 // The operations on the railway's own databases. Their tickets use the operations above.
@@ -35,13 +39,15 @@ type Change struct {
 	Run      rail.Run
 	Edition  rail.Edition
 	Followed rail.FollowedDatabase
+	// Disruption replaces the whole of the run's.
+	Disruption rail.EncodedDisruption
 }
 
 // Changes is a sequence of encoded changes.
 type Changes []byte
 
 // Each decodes the changes in order into c, and calls f after each one. The caller supplies c so
-// that decoding allocates nothing. f must copy whatever it keeps, including Run.ClassSeats.
+// that decoding allocates nothing. f must copy whatever it keeps, including Run.ClassSeats and Disruption.
 func (cs Changes) Each(c *Change, f func(*Change)) error {
 	in := cursor.New(cs)
 	for in.Len() > 0 {

@@ -12,6 +12,7 @@ import (
 //	run id   5 bytes
 //	run      run id, stops (1), number of classes × 2 + cancelled (1), each rail.ClassSize (2)
 //	edition  version (4), last day (4)
+//	disruption  run id, length (uvarint), a rail.EncodedDisruption
 //	ticket   status × 16 + flags (1), then what the flags name:
 //	           hasID        id (uvarint)
 //	           hasRide      run id, seat (2), from (1), to (1)
@@ -51,6 +52,10 @@ func (cs Changes) Append(c *Change) Changes {
 		b = appendRunID(b, c.Run.ID)
 	case PutFollowed, DeleteFollowed:
 		b = appendFollowed(b, &c.Followed)
+	case SetDisruption:
+		b = appendRunID(b, c.Run.ID)
+		b = binary.AppendUvarint(b, uint64(len(c.Disruption)))
+		b = append(b, c.Disruption...)
 	case SetEdition:
 		b = littleEndian.AppendUint32(b, uint32(c.Edition.Version))
 		b = littleEndian.AppendUint32(b, uint32(c.Edition.LastDay))
@@ -79,7 +84,13 @@ func readChange(in *cursor.Cursor, c *Change) {
 		c.Edition.LastDay = rail.Date(littleEndian.Uint32(in.Fixed(4)))
 	case PutFollowed, DeleteFollowed:
 		readFollowed(in, &c.Followed)
-	case TruncateTickets, TruncateRuns:
+	case SetDisruption:
+		c.Run.ID = runID(in.Fixed(runIDBytes))
+		c.Disruption = in.Sized(in.Uvarint())
+		if _, err := c.Disruption.Decode(); err != nil {
+			in.Fail()
+		}
+	case ReviseRuns, TruncateTickets, TruncateRuns:
 	default:
 		in.Fail()
 	}

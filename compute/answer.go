@@ -97,6 +97,9 @@ func (r *Runs) answerFromSeats(read *grid.Read, s *slot, ask uint64, railway fun
 	switch {
 	case ask&askNothing != 0:
 		return grid.Answered
+	case ask&askDisrupted != 0:
+		read.Out = r.appendDisrupted(read.Out)
+		return grid.Answered
 	case len(read.Header) < 8:
 		return grid.Faulted
 	case s == nil && r.sweptBy > rail.Instant(le.Uint64(read.Header)):

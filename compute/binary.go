@@ -48,6 +48,7 @@ func (r *Runs) AppendBinary(b []byte) ([]byte, error) {
 //	2 each   Seats.ends, with unnumberedBit set for an unnumbered class
 //	8 each   Seats.taken, unless the run has never sold
 //	7 each   the counted claims: seat (2), leg (1) and tickets (4)
+//	uvarint  the length of its disruption, which follows
 func (r *Runs) appendRun(b []byte, s *slot) []byte {
 	seats := &r.seats[s.seats]
 	b = le.AppendUint64(b, uint64(s.id()))
@@ -71,7 +72,7 @@ func (r *Runs) appendRun(b []byte, s *slot) []byte {
 		claims++
 	}
 	le.PutUint32(b[claimsAt:], claims)
-	return b
+	return appendDisruption(b, r.disruptions[s.id()])
 }
 
 // UnmarshalBinary replaces the runs.
@@ -123,7 +124,13 @@ func (r *Runs) UnmarshalBinary(b []byte) error {
 			}
 			b = b[claimBytes:]
 		}
+		disruption, rest, err := cutDisruption(b)
+		if err != nil {
+			return errDamaged
+		}
+		b = rest
 		next.insert(id, seats).state |= state & cancelled
+		next.Disrupt(id, disruption.Encode())
 	}
 	next.Settle()
 	*r = *next

@@ -68,7 +68,7 @@ func (s *Seats) claimRide(seat rail.Seat, from, to rail.Stop, ticket int32, tabl
 		for ; leg < min(endOfRide, s.legs()); leg++ {
 			s.addRiders(seatLeg{seat, uint8(leg)}, ticket)
 		}
-		if table != nil {
+		if table != nil && !s.IsClosed(seat) {
 			table.recountUnnumbered(s, s.classOf(seat))
 		}
 	} else if seat < s.size() {

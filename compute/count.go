@@ -36,6 +36,8 @@ const (
 	askEveryPair
 	// askNothing only tests that the partition has a copy that may answer.
 	askNothing
+	// askDisrupted asks for all the partition's runs that are cancelled or have a disruption.
+	askDisrupted
 	// askSourceOnly takes a copy however little it has of the railway's own databases.
 	askSourceOnly
 )
@@ -70,6 +72,9 @@ func (c *Count) AddRides(rides []timetable.Ride) {
 func (c *Count) AddRun(run rail.RunID, trip *timetable.Trip) {
 	c.Add(trip.Source, Hash(run), uint64(run), askEveryPair|askRationed)
 }
+
+// AddSource makes the stamp speak for a source, even if no ride is in it. Call it after AddRides.
+func (c *Count) AddSource(g *grid.Grid, source rail.Source) { addProbe(&c.Read, g, source) }
 
 // Ask counts on the nodes that hold the runs.
 func (c *Count) Ask(ctx context.Context, g *grid.Grid) error {

@@ -18,6 +18,7 @@
 //   - count.go is the asking side of a query, and answer.go is the answering side.
 //   - seats.go has the bits, and claims.go keeps them right when tickets overlap.
 //   - unnumbered.go counts the riders of classes that reserve no seat.
+//   - disrupted_runs.go keeps a run's delays and closed seats, and disruptions.go is a node's cache of all delays.
 //   - pairs.go has the pair table.
 //   - runs.go is the hash table of a partition's runs, and binary.go encodes it for a transfer.
 package compute

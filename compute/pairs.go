@@ -44,24 +44,24 @@ func (t pairTable) recount(s *Seats) {
 		return
 	}
 	clear(t)
-	classes, legs := len(s.ends), s.legs()
+	classes := len(s.ends)
 	for class := range classes {
 		if s.riders != nil && s.unnumbered.has(rail.Class(class)) {
 			t.recountUnnumbered(s, rail.Class(class))
 			continue
 		}
 		first, end := s.classRange(rail.Class(class))
-		if s.taken == nil {
+		if s.taken == nil && s.closed == nil {
 			for i := class; i < len(t); i += classes {
 				t[i] = uint16(end - first)
 			}
 			continue
 		}
 		for word := int(first) / 64; word*64 < int(end); word++ {
-			column := s.taken[word*legs:][:legs]
+			column := s.column(rail.Seat(word * 64))
 			for last := range column {
 				// The rides that end with leg last, from the shortest to the longest.
-				free := within(word, first, end)
+				free := within(word, first, end) &^ s.closedIn(word)
 				row := last * (last + 1) / 2
 				for leg := last; leg >= 0 && free != 0; leg-- {
 					free &^= column[leg]

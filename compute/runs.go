@@ -66,6 +66,8 @@ type Runs struct {
 	tables []uint16
 	seats  []Seats
 	live   int // how many slots are used and not deleted
+	// disruptions has an entry for each live run that has one.
+	disruptions map[rail.RunID]rail.EncodedDisruption
 	// loading defers the pair tables to Settle.
 	loading bool
 	// revision changes whenever a run comes, goes or changes its shape.
@@ -137,6 +139,7 @@ func (r *Runs) Put(run rail.Run) {
 		seats.adoptClaims(old)
 		*old = Seats{}
 		s = r.insert(run.ID, seats)
+		r.closeSeats(s)
 	}
 	s.state &^= cancelled
 	if run.Cancelled {
@@ -187,6 +190,7 @@ func (r *Runs) Delete(id rail.RunID) {
 	if s == nil {
 		return
 	}
+	delete(r.disruptions, id)
 	if seats := &r.seats[s.seats]; seats.extra != nil || seats.anyTaken() || seats.riders.any() {
 		r.Put(rail.Run{ID: id})
 	} else {
@@ -205,6 +209,7 @@ func (r *Runs) DeleteAll() {
 
 func (r *Runs) remove(s *slot) {
 	r.seats[s.seats] = Seats{}
+	delete(r.disruptions, s.id())
 	s.state |= deleted
 	r.live--
 	r.revision++
@@ -268,6 +273,7 @@ func (r *Runs) Sweep(by rail.Instant, over func(rail.RunID) bool) {
 	packed.Settle()
 	packed.revision = r.revision + 1
 	packed.sweptBy = r.sweptBy
+	packed.disruptions = r.disruptions
 	*r = *packed
 }
 
@@ -284,6 +290,8 @@ func (r *Runs) Diff(want *Runs, over func(rail.RunID) bool, report func(run rail
 			report(w.id(), "its stops or classes differ")
 		case !r.seats[s.seats].sameTickets(&want.seats[w.seats]):
 			report(w.id(), "its seats differ")
+		case !slices.Equal(r.disruptions[w.id()], want.disruptions[w.id()]):
+			report(w.id(), "its delays, skipped stops or closed seats differ")
 		case !slices.Equal(r.table(s), want.table(w)):
 			report(w.id(), "its counts differ")
 		case s.state != w.state:

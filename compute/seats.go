@@ -16,6 +16,8 @@ type Seats struct {
 	taken []uint64
 	// ends holds, for each class, the number after its last seat. Seats count from 0, class by class.
 	ends []rail.Seat
+	// closed has a word for each 64 seats, and a bit for each seat that is off sale. It is nil if none is.
+	closed []uint64
 	// extra holds the claims that the bits cannot. It is nil unless tickets overlap or lie outside the run.
 	extra *extraClaims
 	// riders holds the claims in unnumbered classes, which set no bits. It is nil until their first sale.
@@ -126,11 +128,11 @@ func (s *Seats) classRange(class rail.Class) (first, end rail.Seat) {
 }
 
 // onSale is the one rule for counting and selling: a seat is on sale for a ride if it is free on
-// every leg and no quota withholds it. It calls f with those seats, for each word of the class.
+// every leg, is not closed, and no quota withholds it. It calls f with those seats, for each word of the class.
 func (s *Seats) onSale(class rail.Class, from, to rail.Stop, withheld []timetable.Block, f func(word int, seats uint64)) {
 	first, end := s.classRange(class)
 	for word := int(first) / 64; word*64 < int(end); word++ {
-		seats := within(word, first, end) &^ s.takenOn(word, from, to)
+		seats := within(word, first, end) &^ s.takenOn(word, from, to) &^ s.closedIn(word)
 		for _, block := range withheld {
 			kept := within(word, block.First, block.End)
 			if kept != 0 && block.Reuse { // the block releases a seat once any leg of it is sold

@@ -80,7 +80,7 @@ func (s *Seats) ridersOf(class rail.Class) []int32 {
 // capacity by its size, so that the last places on each leg go only to the rides that it is kept for.
 func (s *Seats) room(class rail.Class, from, to rail.Stop, withheld []timetable.Block) int {
 	first, end := s.classRange(class)
-	room := int(end - first)
+	room := s.openIn(first, end)
 	for _, block := range withheld {
 		room -= max(int(min(block.End, end))-int(max(block.First, first)), 0)
 	}
@@ -96,7 +96,7 @@ func (t pairTable) recountUnnumbered(s *Seats, class rail.Class) {
 		return // nothing was ever sold, so the counts stand at the capacity
 	}
 	first, end := s.classRange(class)
-	capacity, onLeg := int32(end-first), s.ridersOf(class)
+	capacity, onLeg := int32(s.openIn(first, end)), s.ridersOf(class)
 	for last := range onLeg {
 		// The rides that end with leg last, from the shortest to the longest.
 		row, fullest := last*(last+1)/2, int32(0)

@@ -49,6 +49,9 @@ type Copy struct {
 	// FollowedAsOf is to those databases what AsOf is to the source.
 	Followed     *Followed
 	FollowedAsOf clock.Instant
+	// Revised is the position at which a delay, skipped stop or cancellation last changed anywhere in the
+	// source, or that of the checkpoint that had it. It is zero if there has been none.
+	Revised rail.Position
 	// Detached is set once the stream no longer continues from Position. The copy is still right as
 	// of that position, so it answers until it is replaced or too old.
 	Detached bool

@@ -101,6 +101,7 @@ func (r *Read) Reset(kind Kind, fresh Freshness) {
 	r.Out = r.Out[:0]
 	for s := r.sources; s != 0; s &= s - 1 {
 		r.Positions[bits.TrailingZeros16(s)] = rail.Position{}
+		r.Revised[bits.TrailingZeros16(s)] = rail.Position{}
 	}
 	r.sources = 0
 	r.pending = 0
@@ -182,6 +183,9 @@ func (s *SourceCopies) answer(r *Read, source rail.Source, answer Answerer) {
 			which = append(which, int32(i))
 			followed = followed || c.Followed != nil
 			oldest = older(oldest, c.Position)
+			if c.Revised != r.Revised[source] { // copies nearly always agree
+				r.Revised[source] = newer(r.Revised[source], c.Revised)
+			}
 			if c.AsOf != 0 {
 				asOf = earlier(asOf, c.AsOf+r.shift)
 			}

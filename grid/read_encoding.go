@@ -98,6 +98,7 @@ func appendAnswers(b []byte, r *Read) []byte {
 	for s, position := range r.Positions {
 		if r.sources&(1<<s) != 0 {
 			b = appendPosition(b, position)
+			b = appendPosition(b, r.Revised[s])
 		}
 	}
 	for i := range r.Items {
@@ -121,11 +122,12 @@ func takeAnswers(r *Read, which []int32, b []byte) error {
 		if sources&(1<<s) == 0 {
 			continue
 		}
-		if len(b) < positionBytes {
+		if len(b) < 2*positionBytes {
 			return errMalformed
 		}
 		r.Positions[s] = older(r.Positions[s], decodePosition(b))
-		b = b[positionBytes:]
+		r.Revised[s] = newer(r.Revised[s], decodePosition(b[positionBytes:]))
+		b = b[2*positionBytes:]
 	}
 	for _, i := range which {
 		if len(b) < 2 || Outcome(b[0]) > Answered {

@@ -12,6 +12,8 @@ type Positions [rail.MaxSources]rail.Position
 type Stamp struct {
 	// Positions holds, by source, the oldest position among the copies.
 	Positions Positions
+	// Revised holds, by source, the latest Copy.Revised.
+	Revised Positions
 	// AsOf is the oldest Copy.AsOf among those that have one.
 	AsOf clock.Instant
 }
@@ -20,6 +22,7 @@ type Stamp struct {
 func (s *Stamp) Include(other *Stamp) {
 	for source := range s.Positions {
 		s.Positions[source] = older(s.Positions[source], other.Positions[source])
+		s.Revised[source] = newer(s.Revised[source], other.Revised[source])
 	}
 	s.AsOf = earlier(s.AsOf, other.AsOf)
 }
@@ -40,6 +43,14 @@ func older(a, b rail.Position) rail.Position {
 	case b.Time == 0:
 		return a
 	case b.Time < a.Time, b.Time == a.Time && b.LSN < a.LSN:
+		return b
+	}
+	return a
+}
+
+// newer returns the position that comes later in the stream.
+func newer(a, b rail.Position) rail.Position {
+	if a.Before(b) {
 		return b
 	}
 	return a

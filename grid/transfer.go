@@ -94,6 +94,7 @@ func (c *Copy) AppendBinary(b []byte) ([]byte, error) {
 func (c *Copy) appendUnchecked(b []byte) ([]byte, error) {
 	b = appendPosition(b, c.Position)
 	b = appendEdition(b, c.Edition)
+	b = appendPosition(b, c.Revised)
 	followed, err := json.Marshal(c.Followed.List())
 	if err != nil {
 		return nil, err
@@ -119,12 +120,13 @@ func appendChecksum(b []byte, start int) []byte {
 // UnmarshalBinary fills the copy's empty tables.
 func (c *Copy) UnmarshalBinary(b []byte) error {
 	end := len(b) - crc32.Size
-	if end < positionBytes+editionBytes || crc32.Checksum(b[:end], castagnoli) != le.Uint32(b[end:]) {
+	if end < 2*positionBytes+editionBytes || crc32.Checksum(b[:end], castagnoli) != le.Uint32(b[end:]) {
 		return errTransfer
 	}
 	c.Position = decodePosition(b)
 	c.Edition = decodeEdition(b[positionBytes:])
-	followed, tables, ok := cutSized(b[positionBytes+editionBytes : end])
+	c.Revised = decodePosition(b[positionBytes+editionBytes:])
+	followed, tables, ok := cutSized(b[2*positionBytes+editionBytes : end])
 	var databases []rail.FollowedDatabase
 	if !ok || json.Unmarshal(followed, &databases) != nil {
 		return errTransfer

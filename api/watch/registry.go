@@ -126,6 +126,8 @@ func (r *Registry) noteChange(c *cdc.Change) {
 	switch c.Op {
 	case cdc.PutRun, cdc.DeleteRun:
 		runs[0] = c.Run.ID
+	case cdc.SetDisruption, cdc.ReviseRuns:
+		r.allChanged = true // the run may come back into answers that did not list it
 	case cdc.TruncateTickets, cdc.TruncateRuns, cdc.SetEdition:
 		r.allChanged = true
 	}

@@ -1,7 +1,6 @@
 package listener
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"time"
@@ -156,7 +155,11 @@ func (d *decoder) describe(relation *pgoutput.Relation) error {
 	if t == nil {
 		return nil
 	}
-	if err := relation.Select(t.columns...); err != nil {
+	err := relation.Select(t.columns...)
+	if err != nil && t == runs {
+		err = relation.Select(runColumns...) // the stream may still hold changes from before a migration
+	}
+	if err != nil {
 		return fmt.Errorf("seatgrid.%s %w", t.name, err)
 	}
 	if !relation.FullIdentity {
@@ -211,20 +214,6 @@ func (d *decoder) ticket(from *table, m *pgoutput.Message) (err error) {
 		return nil // only columns changed that no copy holds
 	}
 	return d.add(cdc.UpdateTicket)
-}
-
-// run turns an update of a run's id into a delete and a put.
-func (d *decoder) run(m *pgoutput.Message) error {
-	idChanged := m.Kind == pgoutput.Update && !bytes.Equal(m.Old[runIDColumn], m.New[runIDColumn])
-	if m.Kind == pgoutput.Delete || idChanged {
-		if err := d.addRun(cdc.DeleteRun, m.Old); err != nil {
-			return err
-		}
-	}
-	if m.Kind == pgoutput.Delete {
-		return nil
-	}
-	return d.addRun(cdc.PutRun, m.New)
 }
 
 func (d *decoder) addRun(op cdc.Op, row pgoutput.Row) error {

@@ -35,6 +35,8 @@ type partitioner struct {
 	spare chan cdc.Chunk
 	// change is the change being built. Reusing it avoids an allocation for each row.
 	change cdc.Change
+	// revised is set once every partition has been told that the source has disrupted runs.
+	revised bool
 }
 
 type fullChunk struct {
@@ -74,7 +76,10 @@ func (p *partitioner) addRun(row [][]byte) error {
 	if err := readRun(row, &p.change.Run); err != nil {
 		return err
 	}
-	return p.add(p.placement.Run(p.change.Run.ID), cdc.PutRun)
+	if err := p.add(p.placement.Run(p.change.Run.ID), cdc.PutRun); err != nil {
+		return err
+	}
+	return p.addDisruption(row)
 }
 
 func (p *partitioner) addTicket(row [][]byte) (err error) {

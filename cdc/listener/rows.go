@@ -3,6 +3,7 @@ package listener
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -17,7 +18,7 @@ type table struct {
 
 var (
 	tickets = &table{"tickets", []string{"id", "run_id", "seat_index", "from_stop", "to_stop", "status", "id_type", "id_number"}}
-	runs    = &table{"runs", []string{"id", "stops", "status", "class_seats"}}
+	runs    = &table{"runs", slices.Concat(runColumns, disruptionColumns)}
 	edition = &table{"edition", []string{"version", "last_day"}}
 
 	tablesByName = map[string]*table{
@@ -27,8 +28,9 @@ var (
 )
 
 const (
-	// runIDColumn is the index of "id" in runs.columns.
-	runIDColumn = 0
+	// runIDColumn and runStatusColumn are indexes in runs.columns.
+	runIDColumn     = 0
+	runStatusColumn = 2
 	// maxRunID is the most that the journal's five bytes can hold.
 	maxRunID = 1<<40 - 1
 )
@@ -124,7 +126,7 @@ func readRun(row [][]byte, run *rail.Run) error {
 	*run = rail.Run{
 		ID:         rail.RunID(in.upTo(maxRunID, row[runIDColumn])),
 		Stops:      rail.Stop(in.upTo(rail.MaxStops, row[1])),
-		Cancelled:  string(row[2]) == "cancelled",
+		Cancelled:  isCancelled(row),
 		ClassSeats: run.ClassSeats[:0],
 	}
 	array := row[3]

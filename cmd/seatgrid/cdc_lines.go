@@ -16,6 +16,7 @@ import (
 var opNames = [...]string{
 	cdc.InsertTicket: "insert", cdc.UpdateTicket: "update", cdc.DeleteTicket: "delete", cdc.TruncateTickets: "truncate",
 	cdc.PutRun: "put_run", cdc.DeleteRun: "delete_run", cdc.TruncateRuns: "truncate_runs", cdc.SetEdition: "timetable",
+	cdc.SetDisruption: "disruption",
 }
 
 // lineWriter prints changes as JSON Lines. It appends by hand, because a journal holds many millions.
@@ -86,6 +87,10 @@ func (w *lineWriter) writeChange(ctx context.Context, t *cdc.Transaction, c *cdc
 		return w.writeTicket(ctx, t, c)
 	case cdc.PutRun, cdc.DeleteRun:
 		return w.writeRun(ctx, t, c)
+	case cdc.SetDisruption:
+		return w.writeDisruption(ctx, t, c)
+	case cdc.ReviseRuns: // the line of the run itself says it all
+		return nil
 	case cdc.SetEdition:
 		if w.filter != (changeFilter{}) {
 			return nil

@@ -40,8 +40,9 @@ const (
 	// oldest acceptable instant, the instant of sending, the edition, the positions to wait for, a sized
 	// header, and for each item its source (1), hash (8) and two arguments (8 each).
 	//
-	// Reply: a bit mask of sources (2), the instant as of which the answers hold, a position for each
-	// source in the mask, and for each item its outcome (1), its answer's length (uvarint) and its answer.
+	// Reply: a bit mask of sources (2), the instant as of which the answers hold, a position and a
+	// revision (another position) for each source in the mask,
+	// and for each item its outcome (1), its answer's length (uvarint) and its answer.
 	MethodRead Method = 1
 
 	// MethodHoldings asks what the callee holds, and doubles as the health check. Package grid serves it.
@@ -52,7 +53,7 @@ const (
 	// MethodCopy transfers a whole copy to its new owner. Package grid serves it.
 	//
 	// Request: the source (1) and the partition (1).
-	// Reply: the position, the edition, a sized table for each kind of entry, and a CRC-32C of all that.
+	// Reply: the position, the edition, the revision, a sized table for each kind of entry, and a CRC-32C of all that.
 	MethodCopy Method = 3
 
 	// MethodCopyState asks how far one copy has come, for an operator. Package grid serves it.

@@ -31,6 +31,7 @@ func advance(copies *grid.Copies, batch cdc.Batch, after, until rail.Position) e
 		reached = at
 		if a.active != (grid.PartitionSet{}) {
 			err = changes.Each(&change, a.apply)
+			a.stampRevision(at)
 		}
 		if joining, ok := waiting[at]; ok {
 			a.active = a.active.With(joining)

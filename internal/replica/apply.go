@@ -35,6 +35,19 @@ type applier struct {
 	copies *grid.Copies
 	// active holds only partitions whose copies are present.
 	active grid.PartitionSet
+	// revised is set by a change to any run's disruption or status, until stampRevision.
+	revised bool
+}
+
+// stampRevision ends a transaction, or a checkpoint, at a position. See grid.Copy.Revised.
+func (a *applier) stampRevision(at rail.Position) {
+	if !a.revised {
+		return
+	}
+	a.revised = false
+	for p := range a.active.All() {
+		a.copies[p].Revised = at
+	}
 }
 
 func (a *applier) apply(c *cdc.Change) {
@@ -52,6 +65,13 @@ func (a *applier) apply(c *cdc.Change) {
 		}
 	case cdc.PutFollowed, cdc.DeleteFollowed:
 		a.applyFollowed(c)
+	case cdc.SetDisruption:
+		a.revised = true
+		if p := compute.Hash(c.Run.ID).Partition(); a.active.Has(p) {
+			Runs(&a.copies[p]).Disrupt(c.Run.ID, c.Disruption)
+		}
+	case cdc.ReviseRuns:
+		a.revised = true
 	default:
 		a.applyToAll(c)
 	}
@@ -67,6 +87,7 @@ func (a *applier) applyToAll(c *cdc.Change) {
 			*Index(target) = index.Table{}
 		case cdc.TruncateRuns:
 			Runs(target).DeleteAll()
+			a.revised = true
 		case cdc.SetEdition:
 			target.Edition = c.Edition
 		}

@@ -144,6 +144,7 @@ func loadCheckpoint(ctx context.Context, journal state.Journal, checkpoint state
 			a := applier{copies: copies}
 			a.active.Add(p)
 			err := cdc.ReadCheckpoint(ctx, journal, checkpoint.ID, uint8(p), a.apply)
+			a.stampRevision(checkpoint.Position)
 			Runs(c).Settle()
 			return err
 		})

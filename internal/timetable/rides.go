@@ -16,9 +16,17 @@ type Ride struct {
 	Trip                         TripIndex
 	FromStation, ToStation       StationIndex
 	DepartsOffset, ArrivesOffset int32 // UTC offsets in seconds
-	Source                       rail.Source
-	From, To                     rail.Stop
+	// DepartsLate and ArrivesLate are zero in a ride from the timetable. Package running sets them.
+	DepartsLate, ArrivesLate rail.Seconds
+	Source                   rail.Source
+	From, To                 rail.Stop
 }
+
+// ExpectedDeparts returns when the train will really leave.
+func (r *Ride) ExpectedDeparts() rail.Instant { return r.Departs + rail.Instant(r.DepartsLate) }
+
+// ExpectedArrives returns when the train will really arrive.
+func (r *Ride) ExpectedArrives() rail.Instant { return r.Arrives + rail.Instant(r.ArrivesLate) }
 
 // Rides appends the rides between two places that leave on a date at the boarding station, in order
 // of departure, then trip_id. Each call where one may board is paired with the first later call
@@ -66,6 +74,7 @@ func (t *Timetable) steadyRides(dst []Ride, records []rideRecord, date rail.Date
 		ride.Departs = midnight + rail.Instant(r.clock)
 		ride.Arrives = ride.Departs + rail.Instant(r.duration)
 		ride.DepartsOffset, ride.ArrivesOffset = offset, offset
+		ride.DepartsLate, ride.ArrivesLate = 0, 0
 	}
 	return dst[:n]
 }
