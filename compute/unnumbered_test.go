@@ -122,3 +122,16 @@ func TestAQuotaKeepsTheLastPlacesOfAnUnnumberedClass(t *testing.T) {
 	assert.Equal(t, []rail.Seat{4, 4}, seats.OnSale(nil, 1, 1, 3, withheld))
 	assert.Equal(t, 3, seats.Remaining(1, 2, 3, withheld))
 }
+
+func TestClosedPlacesLowerTheCapacityOfAnUnnumberedClass(t *testing.T) {
+	seats := NewSeats(rail.Run{Stops: 3, ClassSeats: []rail.ClassSize{rail.NewClassSize(6, true)}})
+	seats.Close([]rail.Seat{0, 1, 5})
+	table := make(pairTable, tableSize(&seats))
+	table.recount(&seats)
+	assert.Equal(t, pairTable{3, 3, 3}, table)
+
+	seats.claimRide(0, 1, 2, +1, table) // the index of a ticket without a coach, although place 0 is closed
+	assert.Equal(t, pairTable{2, 2, 3}, table)
+	// A place that is both closed and withheld is taken off only once.
+	assert.Equal(t, 1, seats.Remaining(0, 1, 3, []timetable.Block{{First: 4, End: 6}}))
+}
