@@ -68,7 +68,7 @@ func (s *Seats) claimRide(seat rail.Seat, from, to rail.Stop, ticket int32, tabl
 		for ; leg < min(endOfRide, s.legs()); leg++ {
 			s.addRiders(seatLeg{seat, uint8(leg)}, ticket)
 		}
-		if table != nil && !s.IsClosed(seat) {
+		if table != nil {
 			table.recountUnnumbered(s, s.classOf(seat))
 		}
 	} else if seat < s.size() {
@@ -82,7 +82,7 @@ func (s *Seats) claimRide(seat rail.Seat, from, to rail.Stop, ticket int32, tabl
 				continue
 			}
 			column[leg] ^= bit
-			if table != nil {
+			if table != nil && !s.IsClosed(seat) {
 				first, last := gap(column, bit, leg, leg+1)
 				table.addAcross(len(s.ends), s.classOf(seat), first, leg, last, uint16(-ticket))
 			}

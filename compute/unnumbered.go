@@ -82,7 +82,9 @@ func (s *Seats) room(class rail.Class, from, to rail.Stop, withheld []timetable.
 	first, end := s.classRange(class)
 	room := s.openIn(first, end)
 	for _, block := range withheld {
-		room -= max(int(min(block.End, end))-int(max(block.First, first)), 0)
+		if first <= block.First && block.End <= end { // a block lies within one class
+			room -= s.openIn(block.First, block.End)
+		}
 	}
 	if s.riders != nil {
 		room -= int(slices.Max(s.ridersOf(class)[from-1 : to-1]))

@@ -135,3 +135,13 @@ func TestClosedPlacesLowerTheCapacityOfAnUnnumberedClass(t *testing.T) {
 	// A place that is both closed and withheld is taken off only once.
 	assert.Equal(t, 1, seats.Remaining(0, 1, 3, []timetable.Block{{First: 4, End: 6}}))
 }
+
+func TestATicketOnAClosedNumberedSeatChangesNoCount(t *testing.T) {
+	seats := NewSeats(rail.Run{Stops: 2, ClassSeats: []rail.ClassSize{3}})
+	seats.Take(0, 1, 2)
+	seats.Close([]rail.Seat{0})
+	table := make(pairTable, tableSize(&seats))
+	table.recount(&seats)
+	seats.claimRide(0, 1, 2, -1, table)
+	assert.Equal(t, pairTable{2}, table)
+}
