@@ -381,6 +381,56 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Inspection"}}}
         default: *problem
 
+  /v1/manifests/{trip_id}/{service_date}:
+    get:
+      operationId: manifest
+      tags: [operations]
+      summary: List the tickets of a run
+      security: *key
+      x-roles: [ops]
+      parameters: &soldRun
+        - {name: trip_id, in: path, required: true, schema: {type: string}}
+        - {name: service_date, in: path, required: true, schema: {type: string}}
+      responses:
+        "200":
+          description: The live and displaced tickets, whoever sold them, as Postgres has them now.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Manifest"}}}
+        default: *problem
+
+  /v1/refunds/{trip_id}/{service_date}:
+    post:
+      operationId: refundAll
+      tags: [operations]
+      summary: Refund the stranded passengers of a run
+      description: It is safe to interrupt. A second call deals with the tickets that are left.
+      security: *key
+      x-roles: [ops]
+      parameters: *soldRun
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/RefundAllRequest"}
+      responses: &runTickets
+        "200":
+          description: JSON Lines. Each line reports progress, and the last holds the report or the problem.
+          content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/RunTicketsLine"}}}
+        default: *problem
+
+  /v1/rebookings/{trip_id}/{service_date}:
+    post:
+      operationId: rebookAll
+      tags: [operations]
+      summary: Put the stranded passengers of a run on the next trains with seats
+      description: It is safe to interrupt. A second call deals with the tickets that are left.
+      security: *key
+      x-roles: [ops]
+      parameters: *soldRun
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/RebookAllRequest"}
+      responses: *runTickets
+
   /v1/verify:
     post:
       operationId: verify
@@ -422,6 +472,29 @@ paths:
           description: This file.
           content: {application/yaml: {schema: {type: string}}}
         default: *problem
+
+x-webhooks:
+  order:
+    post:
+      summary: An order has changed its status
+      parameters: &signed
+        - {name: Seatgrid-Timestamp, in: header, required: true, description: Unix seconds., schema: {type: string}}
+        - name: Seatgrid-Signature
+          in: header
+          required: true
+          description: The HMAC-SHA256 of the timestamp, a dot and the body, in hex.
+          schema: {type: string}
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/OrderEvent"}}}
+      responses: &delivered
+        2XX: {description: "The event is delivered. After any other answer it is sent again, for up to 72 hours."}
+  ticket:
+    post:
+      summary: Something has happened to a ticket, whoever sold it
+      parameters: *signed
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/TicketEvent"}}}
+      responses: *delivered
 
 components:
   securitySchemes:
@@ -689,11 +762,11 @@ components:
         id_type: {type: string, default: resident, example: passport}
         id_number: {type: string, description: "Spaces, letter case and full-width characters make no difference."}
     Ticket:
-      description: A seat on a ride. A `displaced` ticket has lost its seat, so its `coach` and `seat` are 0 and its `label` is empty.
+      description: A seat on a ride. A `displaced` ticket has lost its seat, so its `coach` and `seat` are null and it has no `label`.
       allOf:
         - $ref: "#/components/schemas/Ride"
         - type: object
-          required: [id, id_text, status, from_name, to_name, class, coach, seat, label]
+          required: [id, id_text, status, from_name, to_name, class, coach, seat]
           properties:
             id: {$ref: "#/components/schemas/TicketID"}
             id_text: {$ref: "#/components/schemas/TicketIDText"}
@@ -932,6 +1005,117 @@ components:
         overlapping_seats: {type: integer, description: Seats that have two live tickets on some leg.}
         bad_runs: {type: integer, description: "Runs that are missing, or have tickets that overlap or fit no seat."}
         bad_rows: {type: array, items: {type: string}, description: "The first few such runs and tickets, each in a sentence."}
+    Manifest:
+      description: The tickets of a run, in order of seat.
+      type: object
+      required: [trip_id, train, service_date, tickets]
+      properties:
+        trip_id: {type: string}
+        train: {type: string}
+        service_date: {type: string, format: date}
+        tickets: {type: array, items: {$ref: "#/components/schemas/ManifestTicket"}}
+    ManifestTicket:
+      description: One ticket of a manifest.
+      allOf:
+        - $ref: "#/components/schemas/Ticket"
+        - type: object
+          required: [party]
+          properties:
+            party: {$ref: "#/components/schemas/TicketIDText"}
+            stranded:
+              description: Why the passenger cannot travel. Only a followed ticket has `seat_closed`.
+              type: string
+              enum: [train_cancelled, stop_skipped, displaced, seat_closed]
+            name: {type: string}
+            id_number_end: {type: string, description: The last four characters of the document's number.}
+            database: {type: string, description: The followed database that has sold the ticket.}
+            key: {type: string, description: The ticket's key in that database.}
+    RefundAllRequest:
+      description: A request to refund the tickets of a run.
+      type: object
+      properties:
+        all: {type: boolean, description: "Take every ticket, and not only those of stranded passengers."}
+    RebookAllRequest:
+      description: A request to put the passengers of a run on other trains.
+      type: object
+      properties:
+        all: {type: boolean, description: "Take every ticket, and not only those of stranded passengers."}
+        within_hours: {type: integer, minimum: 1, maximum: 168, default: 24, description: How much later a new train may leave.}
+    RunTicketsLine:
+      description: One line of the reply to a refund or rebooking of a run. It has the progress so far, the report or the problem.
+      type: object
+      properties:
+        done: {type: integer}
+        total: {type: integer}
+        problem: {$ref: "#/components/schemas/Problem"}
+        report: {$ref: "#/components/schemas/RunTicketsReport"}
+    RunTicketsReport:
+      description: What one call has done with the tickets of a run.
+      type: object
+      required: [refunded, rebooked, left, tickets]
+      properties:
+        refunded: {type: integer}
+        rebooked: {type: integer}
+        left: {type: integer}
+        tickets: {type: array, items: {$ref: "#/components/schemas/TicketOutcome"}}
+        position: {$ref: "#/components/schemas/Position"}
+    TicketOutcome:
+      description: What has become of one ticket.
+      type: object
+      required: [id, id_text, outcome]
+      properties:
+        id: {$ref: "#/components/schemas/TicketID"}
+        id_text: {$ref: "#/components/schemas/TicketIDText"}
+        outcome: {type: string, enum: [refunded, rebooked, left]}
+        reason:
+          description: Why it was left as it was.
+          type: string
+          enum: [no_train, still_queued, unpaid, already_used, sold_elsewhere, ticket_gone, failover]
+        replacement: {$ref: "#/components/schemas/Ticket"}
+    OrderEvent:
+      description: The body of a webhook about an order.
+      type: object
+      required: [id, type, order_id, status, at]
+      properties:
+        id: {type: string, description: The same in every attempt.}
+        type: {type: string, enum: [order.waitlisted, order.held, order.paid, order.rejected, order.cancelled, order.expired]}
+        order_id: {$ref: "#/components/schemas/OrderID"}
+        status: {type: string}
+        reason: {type: string}
+        at: {type: string, format: date-time}
+    TicketEvent:
+      description: The body of a webhook about a ticket.
+      type: object
+      required: [id, type, at, ticket_id, ticket_id_text, status, trip_id, service_date, from_stop, to_stop]
+      properties:
+        id: {type: string, description: The same in every attempt.}
+        type:
+          type: string
+          enum: [ticket.cancelled, ticket.reinstated, ticket.retimed, ticket.reseated, ticket.displaced, ticket.refunded, ticket.changed]
+        at: {type: string, format: date-time}
+        ticket_id: {$ref: "#/components/schemas/TicketID"}
+        ticket_id_text: {$ref: "#/components/schemas/TicketIDText"}
+        status: {type: string, description: The ticket's own status. It stays as it was when its train is cancelled.}
+        trip_id: {type: string}
+        service_date: {type: string, format: date}
+        from_stop: {type: integer}
+        to_stop: {type: integer}
+        reason: {type: string, enum: [train_cancelled, stop_skipped], description: Why the ride of a ticket that still stands is cancelled.}
+        from_feed: {type: boolean, description: "A realtime feed says so, and no operator has."}
+        expected_departs: {type: string, format: date-time}
+        expected_arrives: {type: string, format: date-time}
+        place: {$ref: "#/components/schemas/TicketPlace"}
+        former_place: {$ref: "#/components/schemas/TicketPlace"}
+        database: {type: string, description: The followed database that has sold the ticket.}
+        key: {type: string, description: The ticket's key in that database.}
+    TicketPlace:
+      description: Where a ticket's passenger sits. An unnumbered class has no seat, and may have no coach.
+      type: object
+      required: [class]
+      properties:
+        class: {type: string}
+        coach: {type: integer}
+        seat: {type: integer}
     VerifyRequest:
       description: A request to compare every copy with Postgres.
       type: object

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gin-gonic/gin"
+	"github.com/go-json-experiment/json"
 
 	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/cdc"
@@ -91,13 +92,9 @@ func (s *Server) replay(c *gin.Context) error {
 
 // streamReport runs a verify or a replay, and answers in JSON Lines: progress, and at last the report or the problem.
 func (s *Server) streamReport(c *gin.Context, run func(progress func(done, total int)) (wire.Audit, error)) error {
-	// The first step alone may outlast the server's write timeout.
-	if err := http.NewResponseController(c.Writer).SetWriteDeadline(time.Time{}); err != nil {
+	send, err := startLines[wire.AuditLine](c)
+	if err != nil {
 		return err
-	}
-	send := func(line wire.AuditLine) {
-		c.Header("Content-Type", "application/x-ndjson")
-		_ = flush(c, append(mustJSON(line), '\n'), partTimeout) // a caller that has gone cancels the request's context
 	}
 	report, err := run(func(done, total int) { send(wire.AuditLine{Done: done, Total: total}) })
 	if err == nil {
@@ -113,4 +110,15 @@ func (s *Server) streamReport(c *gin.Context, run func(progress func(done, total
 	}
 	send(wire.AuditLine{Problem: p})
 	return nil
+}
+
+// startLines prepares a reply in JSON Lines that may take long, and returns the function that sends a line.
+func startLines[Line any](c *gin.Context) (send func(Line), err error) {
+	// The first step alone may outlast the server's write timeout.
+	err = http.NewResponseController(c.Writer).SetWriteDeadline(time.Time{})
+	return func(line Line) {
+		c.Header("Content-Type", "application/x-ndjson")
+		text, _ := json.Marshal(&line, replyOptions)  // the types of package wire always encode
+		_ = flush(c, append(text, '\n'), partTimeout) // a caller that has gone cancels the request's context
+	}, err
 }

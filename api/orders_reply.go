@@ -125,7 +125,7 @@ func soldTicket(tt *timetable.Timetable, t *orderdb.SoldTicket) wire.Ticket {
 		ticket.Fare = farePaid(t.Hundredths)
 		if ticket.Class != t.Class || ticket.Coach != intOrNull(t.Coach) || ticket.Seat != intOrNull(t.Seat) {
 			// The ticket takes no seat, and the run has lost or renumbered the one that it had.
-			ticket.Class, ticket.Coach, ticket.Seat, ticket.Label = t.Class, 0, 0, ""
+			ticket.Class, ticket.Coach, ticket.Seat, ticket.Label = t.Class, nullInt, nullInt, ""
 		}
 		return ticket
 	}

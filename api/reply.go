@@ -108,6 +108,8 @@ func wireTicket(tt *timetable.Timetable, t *index.Ticket) wire.Ticket {
 		Status:   t.Status.String(),
 		FromName: tt.Stations[t.Ride.FromStation].Name,
 		ToName:   tt.Stations[t.Ride.ToStation].Name,
+		Coach:    nullInt,
+		Seat:     nullInt,
 	}
 	if t.Seat == rail.NoSeat {
 		return ticket

@@ -60,7 +60,7 @@ func (s *Server) routes() []route {
 		{method: post, path: "/v1/verify", handle: s.verify, roles: opsRole, live: true},
 		{method: post, path: "/v1/replay", handle: s.replay, roles: opsRole, live: true},
 	}
-	return slices.Concat(public, stations, operators, s.orderRoutes(), s.pageRoutes())
+	return slices.Concat(public, stations, operators, s.orderRoutes(), s.strandedRoutes(), s.pageRoutes())
 }
 
 func (s *Server) registerRoutes() {

@@ -81,22 +81,31 @@ func (r *readView) findRun(tripID, serviceDate string) (rail.RunID, *timetable.T
 	return run, trip, nil
 }
 
-// run takes the rest of the path whole, because a trip_id may hold a slash.
+// runPath reads the run that ends a call's path. It takes the rest of the path whole, because a trip_id may hold a slash.
+func runPath(c *gin.Context) (tripID, serviceDate string, err error) {
+	path := c.Param("run")
+	slash := strings.LastIndexByte(path, '/')
+	if slash < 1 {
+		call := strings.TrimSuffix(c.FullPath(), "*run")
+		return "", "", problem(http.StatusNotFound, "no_such_call", "ask for "+call+"{trip_id}/{service_date}")
+	}
+	return path[1:slash], path[slash+1:], nil
+}
+
 func (s *Server) run(c *gin.Context) error {
 	var p parameters
 	if err := s.parse(c, &p); err != nil {
 		return err
 	}
-	path := c.Param("run")
-	slash := strings.LastIndexByte(path, '/')
-	if slash < 1 {
-		return problem(http.StatusNotFound, "no_such_call", "ask for /v1/runs/{trip_id}/{service_date}")
+	tripID, serviceDate, err := runPath(c)
+	if err != nil {
+		return err
 	}
 	ctx := c.Request.Context()
 	buf := getBuffers()
 	defer buf.release()
 	return s.read(ctx, &p, func(r readView) error {
-		run, trip, err := r.findRun(path[1:slash], path[slash+1:])
+		run, trip, err := r.findRun(tripID, serviceDate)
 		if err != nil {
 			return err
 		}

@@ -32,20 +32,21 @@ func (c *Client) Metrics(ctx context.Context) ([]byte, error) {
 
 // Verify compares every copy with Postgres, and with repair replaces those that differ. progress may be nil.
 func (c *Client) Verify(ctx context.Context, repair bool, progress func(done, total int)) (Audit, error) {
-	return c.callForReport(ctx, post("/v1/verify", nil, wire.VerifyRequest{Repair: repair}), progress)
+	return callForReport[Audit](ctx, c, post("/v1/verify", nil, wire.VerifyRequest{Repair: repair}), progress)
 }
 
 // Replay rebuilds every copy from the journal, from a position or an RFC 3339 time. progress may be nil.
 func (c *Client) Replay(ctx context.Context, from string, dryRun bool, progress func(done, total int)) (Audit, error) {
-	return c.callForReport(ctx, post("/v1/replay", nil, wire.ReplayRequest{From: from, DryRun: dryRun}), progress)
+	return callForReport[Audit](ctx, c, post("/v1/replay", nil, wire.ReplayRequest{From: from, DryRun: dryRun}), progress)
 }
 
-// callForReport reads the lines of a verify or a replay up to the last. Either may take many minutes,
+// callForReport reads the lines of a long job, such as a verify, up to the last. It may take many minutes,
 // so it has no timeout, and does not start again once it is under way.
-func (c *Client) callForReport(ctx context.Context, r request, progress func(done, total int)) (Audit, error) {
+func callForReport[Report any](ctx context.Context, c *Client, r request, progress func(done, total int)) (Report, error) {
 	var (
 		body io.ReadCloser
 		node string
+		none Report
 	)
 	err := c.retry(ctx, func(next string) (err error) {
 		node = next
@@ -53,18 +54,22 @@ func (c *Client) callForReport(ctx context.Context, r request, progress func(don
 		return err
 	})
 	if err != nil {
-		return Audit{}, err
+		return none, err
 	}
 	defer body.Close()
 	lines := json.NewDecoder(body)
 	for {
-		var line wire.AuditLine
+		var line struct {
+			Done, Total int
+			Problem     *wire.Problem
+			Report      *Report
+		}
 		if err := lines.Decode(&line); err != nil {
-			return Audit{}, unreachable(ctx, node, err)
+			return none, unreachable(ctx, node, err)
 		}
 		switch {
 		case line.Problem != nil:
-			return Audit{}, line.Problem
+			return none, line.Problem
 		case line.Report != nil:
 			return *line.Report, nil
 		case progress != nil:

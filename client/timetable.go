@@ -21,6 +21,11 @@ func (c *Client) Timetable(ctx context.Context) (Timetable, error) {
 
 // Run returns a run's stops, and its counts for every pair of them.
 func (c *Client) Run(ctx context.Context, tripID, serviceDate string, f Freshness) (Run, error) {
-	path := "/v1/runs/" + url.PathEscape(tripID) + "/" + url.PathEscape(serviceDate)
+	path := "/v1/runs/" + runSegments(tripID, serviceDate)
 	return call[Run](ctx, c, get(path, c.writes.parameters(f)))
+}
+
+// runSegments returns the end of a path that names a run.
+func runSegments(tripID, serviceDate string) string {
+	return url.PathEscape(tripID) + "/" + url.PathEscape(serviceDate)
 }

@@ -37,7 +37,7 @@ func (t *Text) appendTicket(b []byte, ticket *index.Ticket) []byte {
 		b = append(b, consist.names[place.Class]...)
 	}
 	if ticket.Status == rail.Displaced {
-		return append(b, `","coach":0,"seat":0,"label":""}`...)
+		return append(b, `","coach":null,"seat":null}`...)
 	}
 	b = place.AppendJSON(append(b, `",`...))
 	b = append(b, `,"label":"`...)

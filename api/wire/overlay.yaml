@@ -44,6 +44,10 @@ actions:
   - description: These objects may be absent.
     target: $.components.schemas.AuditLine.properties['problem','report']
     update: {x-go-type-skip-optional-pointer: false}
+  - target: $.components.schemas.RunTicketsLine.properties['problem','report']
+    update: {x-go-type-skip-optional-pointer: false}
+  - target: $.components.schemas.TicketOutcome.properties.replacement
+    update: {x-go-type-skip-optional-pointer: false}
   - target: $.components.schemas.Verdict.properties.ticket
     update: {x-go-type: "*Ticket"}
 

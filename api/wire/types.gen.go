@@ -275,6 +275,36 @@ type Legs = []Leg
 // LocalTime In the station's own UTC offset.
 type LocalTime = time.Time
 
+// Manifest The tickets of a run, in order of seat.
+type Manifest struct {
+	ServiceDate string           `json:"service_date"`
+	Tickets     []ManifestTicket `json:"tickets"`
+	Train       string           `json:"train"`
+	TripID      string           `json:"trip_id"`
+}
+
+// ManifestTicket One ticket of a manifest.
+type ManifestTicket struct {
+	// Embedded struct due to allOf(#/components/schemas/Ticket)
+	Ticket `yaml:",inline"`
+	// Embedded fields due to inline allOf schema
+	// Database The followed database that has sold the ticket.
+	Database string `json:"database,omitempty,omitzero"`
+
+	// IDNumberEnd The last four characters of the document's number.
+	IDNumberEnd string `json:"id_number_end,omitempty,omitzero"`
+
+	// Key The ticket's key in that database.
+	Key  string `json:"key,omitempty,omitzero"`
+	Name string `json:"name,omitempty,omitzero"`
+
+	// Party A ticket's id as text. JavaScript rounds the number if it is above 2^53.
+	Party TicketIDText `json:"party"`
+
+	// Stranded Why the passenger cannot travel. Only a followed ticket has `seat_closed`.
+	Stranded string `json:"stranded,omitempty,omitzero"`
+}
+
 // NewOrder A request for a seat on every leg for every passenger.
 type NewOrder struct {
 	// IdempotencyKey The client makes one up if this is empty. Set it to repeat the order after an error or a restart.
@@ -343,6 +373,20 @@ type Order struct {
 
 	// Total In the timetable's currency. On a ticket it is the fare paid. Left out where it is not known.
 	Total Fare `json:"total,omitempty,omitzero"`
+}
+
+// OrderEvent The body of a webhook about an order.
+type OrderEvent struct {
+	At time.Time `json:"at"`
+
+	// ID The same in every attempt.
+	ID string `json:"id"`
+
+	// OrderID Unique across the cluster.
+	OrderID OrderID `json:"order_id"`
+	Reason  string  `json:"reason,omitempty,omitzero"`
+	Status  string  `json:"status"`
+	Type    string  `json:"type"`
 }
 
 // OrderLeg A ride to buy.
@@ -430,6 +474,21 @@ type Query struct {
 	Date  string `json:"date,omitempty,omitzero"`
 	Class string `json:"class,omitempty,omitzero"`
 	Train string `json:"train,omitempty,omitzero"`
+}
+
+// RebookAllRequest A request to put the passengers of a run on other trains.
+type RebookAllRequest struct {
+	// All Take every ticket, and not only those of stranded passengers.
+	All bool `json:"all,omitempty,omitzero"`
+
+	// WithinHours How much later a new train may leave.
+	WithinHours int `json:"within_hours,omitempty,omitzero"`
+}
+
+// RefundAllRequest A request to refund the tickets of a run.
+type RefundAllRequest struct {
+	// All Take every ticket, and not only those of stranded passengers.
+	All bool `json:"all,omitempty,omitzero"`
 }
 
 // RefundedTicket A ticket that has been refunded.
@@ -549,6 +608,29 @@ type RunStop struct {
 	Stop Stop `json:"stop"`
 }
 
+// RunTicketsLine One line of the reply to a refund or rebooking of a run. It has the progress so far, the report or the problem.
+type RunTicketsLine struct {
+	Done int `json:"done,omitempty,omitzero"`
+
+	// Problem An RFC 9457 problem document. It never repeats a document number or a name.
+	Problem *Problem `json:"problem,omitempty"`
+
+	// Report What one call has done with the tickets of a run.
+	Report *RunTicketsReport `json:"report,omitempty"`
+	Total  int               `json:"total,omitempty,omitzero"`
+}
+
+// RunTicketsReport What one call has done with the tickets of a run.
+type RunTicketsReport struct {
+	Left int `json:"left"`
+
+	// Position A point in the change stream. Several joined by a dot stand for the later of each.
+	Position Position        `json:"position,omitempty,omitzero"`
+	Rebooked int             `json:"rebooked"`
+	Refunded int             `json:"refunded"`
+	Tickets  []TicketOutcome `json:"tickets"`
+}
+
 // SourceStatus One ticket database and its change stream.
 type SourceStatus struct {
 	// BadRows The first few such runs and tickets, each in a sentence.
@@ -606,7 +688,7 @@ type Status struct {
 // Stop A position along the trip, from 1.
 type Stop = int
 
-// Ticket A seat on a ride. A `displaced` ticket has lost its seat, so its `coach` and `seat` are 0 and its `label` is empty.
+// Ticket A seat on a ride. A `displaced` ticket has lost its seat, so its `coach` and `seat` are null and it has no `label`.
 type Ticket struct {
 	// Embedded struct due to allOf(#/components/schemas/Ride)
 	Ride `yaml:",inline"`
@@ -627,7 +709,7 @@ type Ticket struct {
 	IDText TicketIDText `json:"id_text"`
 
 	// Label The seat as it is printed.
-	Label string `json:"label,omitzero"`
+	Label string `json:"label,omitempty,omitzero"`
 
 	// Name The passenger's name. Only a pickup returns it.
 	Name string `json:"name,omitempty,omitzero"`
@@ -649,8 +731,73 @@ type Ticket struct {
 	ToName string `json:"to_name,omitzero"`
 }
 
+// TicketEvent The body of a webhook about a ticket.
+type TicketEvent struct {
+	At time.Time `json:"at"`
+
+	// Database The followed database that has sold the ticket.
+	Database        string    `json:"database,omitempty,omitzero"`
+	ExpectedArrives time.Time `json:"expected_arrives,omitempty,omitzero"`
+	ExpectedDeparts time.Time `json:"expected_departs,omitempty,omitzero"`
+
+	// FormerPlace Where a ticket's passenger sits. An unnumbered class has no seat, and may have no coach.
+	FormerPlace TicketPlace `json:"former_place,omitempty,omitzero"`
+
+	// FromFeed A realtime feed says so, and no operator has.
+	FromFeed bool `json:"from_feed,omitempty,omitzero"`
+	FromStop int  `json:"from_stop"`
+
+	// ID The same in every attempt.
+	ID string `json:"id"`
+
+	// Key The ticket's key in that database.
+	Key string `json:"key,omitempty,omitzero"`
+
+	// Place Where a ticket's passenger sits. An unnumbered class has no seat, and may have no coach.
+	Place TicketPlace `json:"place,omitempty,omitzero"`
+
+	// Reason Why the ride of a ticket that still stands is cancelled.
+	Reason      string `json:"reason,omitempty,omitzero"`
+	ServiceDate string `json:"service_date"`
+
+	// Status The ticket's own status. It stays as it was when its train is cancelled.
+	Status string `json:"status"`
+
+	// TicketID Unique across the cluster.
+	TicketID TicketID `json:"ticket_id"`
+
+	// TicketIDText A ticket's id as text. JavaScript rounds the number if it is above 2^53.
+	TicketIDText TicketIDText `json:"ticket_id_text"`
+	ToStop       int          `json:"to_stop"`
+	TripID       string       `json:"trip_id"`
+	Type         string       `json:"type"`
+}
+
 // TicketIDText A ticket's id as text. JavaScript rounds the number if it is above 2^53.
 type TicketIDText = string
+
+// TicketOutcome What has become of one ticket.
+type TicketOutcome struct {
+	// ID Unique across the cluster.
+	ID TicketID `json:"id"`
+
+	// IDText A ticket's id as text. JavaScript rounds the number if it is above 2^53.
+	IDText  TicketIDText `json:"id_text"`
+	Outcome string       `json:"outcome"`
+
+	// Reason Why it was left as it was.
+	Reason string `json:"reason,omitempty,omitzero"`
+
+	// Replacement A seat on a ride. A `displaced` ticket has lost its seat, so its `coach` and `seat` are null and it has no `label`.
+	Replacement *Ticket `json:"replacement,omitempty"`
+}
+
+// TicketPlace Where a ticket's passenger sits. An unnumbered class has no seat, and may have no coach.
+type TicketPlace struct {
+	Class string `json:"class"`
+	Coach int    `json:"coach,omitempty,omitzero"`
+	Seat  int    `json:"seat,omitempty,omitzero"`
+}
 
 // Tickets A passenger's live tickets, in order of departure.
 type Tickets struct {

@@ -62,6 +62,9 @@ func reportTable(runs []report.Run) [][]string {
 		if r.Unpriced > 0 {
 			revenue += fmt.Sprintf(" (%d unpriced)", r.Unpriced)
 		}
+		if r.Stranded > 0 {
+			revenue += fmt.Sprintf(" (without %s to refund to %d stranded)", r.ToRefund, r.Stranded)
+		}
 		table = append(table, []string{
 			r.ServiceDate, r.Train, r.Status, strconv.Itoa(r.Seats), strconv.Itoa(r.Sold), strconv.Itoa(r.Held),
 			revenue, percent(r.Load), legs,
@@ -103,9 +106,13 @@ func (c *reportCommand) read(ctx context.Context, cluster *source.Cluster) ([]re
 
 // writeReportCSV gives a run's own totals on its first leg only, so that a column's sum is right.
 func writeReportCSV(out io.Writer, runs []report.Run) error {
-	rows := [][]string{{"service_date", "train", "trip_id", "status", "seats", "leg", "from", "to", "leg_sold", "leg_load", "sold", "held", "revenue", "currency", "unpriced"}}
+	rows := [][]string{{"service_date", "train", "trip_id", "status", "seats", "leg", "from", "to", "leg_sold", "leg_load", "sold", "held", "revenue", "currency", "unpriced",
+		"stranded", "to_refund"}}
 	for _, r := range runs {
-		totals := []string{strconv.Itoa(r.Sold), strconv.Itoa(r.Held), r.Revenue.String(), textCell(r.Currency), strconv.Itoa(r.Unpriced)}
+		totals := []string{
+			strconv.Itoa(r.Sold), strconv.Itoa(r.Held), r.Revenue.String(), textCell(r.Currency), strconv.Itoa(r.Unpriced),
+			strconv.Itoa(r.Stranded), r.ToRefund.String(),
+		}
 		for i, leg := range r.Legs {
 			rows = append(rows, append([]string{
 				r.ServiceDate, textCell(r.Train), textCell(r.TripID), r.Status, strconv.Itoa(r.Seats), strconv.Itoa(i + 1),

@@ -17,7 +17,7 @@ func TestReportCSVKeepsTextFromBecomingFormulas(t *testing.T) {
 		Legs: []report.Leg{{From: "-A", To: "B", Sold: 2, Load: 0.5}, {From: "B", To: "+C", Sold: 1, Load: 0.25}},
 	}}))
 	assert.Equal(t, []string{
-		`2031-03-04,'=1+1,"' @G,1",open,4,1,'-A,B,2,0.5,3,0,10.50,CNY,0`,
-		`2031-03-04,'=1+1,"' @G,1",open,4,2,B,'+C,1,0.25,,,,,`, "",
+		`2031-03-04,'=1+1,"' @G,1",open,4,1,'-A,B,2,0.5,3,0,10.50,CNY,0,0,0.00`,
+		`2031-03-04,'=1+1,"' @G,1",open,4,2,B,'+C,1,0.25,,,,,,,`, "",
 	}, strings.Split(out.String(), "\n")[1:])
 }

@@ -99,7 +99,13 @@ func New(config Config) (*Service, error) {
 		stores = append(stores, store)
 		s.sources = append(s.sources, s.newSourceClient(queries, store))
 	}
-	receiver := func() webhook.Receiver { return s.settings.Load().receiver() }
+	sender := webhook.NewSender(webhook.Config{
+		Receiver: func() webhook.Receiver { return s.settings.Load().receiver() },
+		Railway:  config.Railway,
+		Now:      config.Now,
+		Metrics:  config.Metrics,
+		Failures: s.failures,
+	})
 	s.candidate = allocator.NewCandidate(allocator.Config{
 		Leases:        orderdb.LeasesOf(config.Cluster),
 		Holder:        randomID().String(),
@@ -112,7 +118,7 @@ func New(config Config) (*Service, error) {
 		SoldElsewhere: config.SoldElsewhere,
 		Settle:        s.settle,
 		Decided:       s.announceDecided,
-		SendWebhooks:  webhook.NewSender(receiver, config.Metrics, s.failures).Drain,
+		SendWebhooks:  sender.Drain,
 		Outcomes:      s.metrics.outcomes,
 		Metrics:       config.Metrics,
 		Failures:      s.failures,

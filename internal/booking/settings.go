@@ -14,7 +14,7 @@ import (
 type Settings struct {
 	HoldTime      time.Duration `default:"15m" help:"How long seats are held for payment."`
 	QueueLimit    int           `default:"50000" help:"Most orders in one run's queue, and on its waitlist."`
-	WebhookURL    string        `name:"webhook-url" and:"webhook" placeholder:"URL" help:"Where to post order events."`
+	WebhookURL    string        `name:"webhook-url" and:"webhook" placeholder:"URL" help:"Where to post events about orders and tickets."`
 	WebhookSecret string        `and:"webhook" placeholder:"SECRET" help:"What webhooks are signed with. Prefer the variable to the flag."`
 
 	AllowPlainWebhook bool `help:"Post events over http:// even to a public address."`

@@ -37,15 +37,23 @@ func (s *Service) findTicket(ctx context.Context, id rail.TicketID) (*orderdb.Ow
 
 // checkReturnable says why a ticket can be neither refunded nor changed, or returns nil if it can.
 func checkReturnable(ticket *orderdb.OwnedTicket) error {
-	switch ticket.Ticket().Status {
-	case rail.Paid, rail.Collected, rail.Displaced:
-		return nil
-	case rail.Held:
-		return refused(reasonUnpaid, "the ticket is not paid for; cancel its order")
-	case rail.Entered, rail.Exited:
-		return refused(reasonAlreadyUsed, "the ticket has passed a gate")
+	if reason, detail := whyNotReturnable(ticket.Status); reason != "" {
+		return refused(reason, detail)
 	}
-	return refused(orderdb.TicketGone, "the ticket is already "+ticket.Status)
+	return nil
+}
+
+// whyNotReturnable is checkReturnable for a ticket's status. It returns no reason if the ticket can be returned.
+func whyNotReturnable(status string) (reason orderdb.Reason, detail string) {
+	switch parsed, _ := rail.ParseStatus(status); parsed {
+	case rail.Paid, rail.Collected, rail.Displaced:
+		return "", ""
+	case rail.Held:
+		return reasonUnpaid, "the ticket is not paid for; cancel its order"
+	case rail.Entered, rail.Exited:
+		return reasonAlreadyUsed, "the ticket has passed a gate"
+	}
+	return orderdb.TicketGone, "the ticket is already " + status
 }
 
 // Refund refunds a ticket that is paid for and has passed no gate, and returns it. Refunding it again

@@ -28,6 +28,11 @@ BEGIN
         EXECUTE format('ALTER TABLE %s ENABLE ALWAYS TRIGGER place_ticket', t);
     END LOOP;
 
+    IF NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = tickets AND tgname = 'announce_ticket') THEN
+        CREATE TRIGGER announce_ticket AFTER UPDATE ON seatgrid.tickets
+        FOR EACH ROW EXECUTE FUNCTION seatgrid.announce_ticket();
+    END IF;
+
     IF NOT EXISTS (SELECT FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
                    WHERE indrelid = tickets AND attname = 'run_id' AND indpred IS NULL) THEN
         CREATE INDEX ON seatgrid.tickets (run_id);

@@ -119,7 +119,7 @@ func (q *queues) poll(ctx context.Context) error {
 	if work.Unsettled {
 		q.allocator.ordersUnsettled.Raise()
 	}
-	if work.EventDue {
+	if work.EventDue || work.WebhooksEnabled != q.allocator.config.Settings().Terms.Notify {
 		q.allocator.webhooksDue.Raise()
 	}
 	q.visitIdleRuns()

@@ -45,8 +45,10 @@ type Work struct {
 	Epoch AllocatorEpoch
 	// Last is the number of the newest order.
 	Last Number
-	// These say that there is work for ExpireOrders, UnsettledOrders and ClaimEvents.
+	// These say that there is work for ExpireOrders, UnsettledOrders and the sender of webhooks.
 	Expired, Unsettled, EventDue bool
+	// WebhooksEnabled is what EnableWebhooks was last given.
+	WebhooksEnabled bool
 }
 
 // Work says what there is to do in the source.
@@ -55,7 +57,9 @@ func (s Store) Work(ctx context.Context) (Work, error) {
 		SELECT pg_postmaster_start_time(), (SELECT epoch FROM seatgrid.allocator_fence), (SELECT last FROM seatgrid.order_counter),
 		       coalesce((SELECT min(expires_at) FROM seatgrid.orders) <= now() + seatgrid.clock_correction($1), false),
 		       (SELECT min(number) FROM seatgrid.orders WHERE NOT settled) IS NOT NULL,
-		       coalesce((SELECT min(due_at) FROM seatgrid.order_events) <= now(), false)`, s.db.Clock.Now())
+		       coalesce(least((SELECT min(due_at) FROM seatgrid.order_events), (SELECT min(due_at) FROM seatgrid.ticket_events),
+		                      (SELECT min(due_at) FROM seatgrid.run_announcements)) <= now(), false),
+		       EXISTS (SELECT FROM seatgrid.webhooks WHERE enabled)`, s.db.Clock.Now())
 	work, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Work])
 	return work, s.db.Wrap(err)
 }
@@ -179,8 +183,11 @@ func (s Store) Decide(ctx context.Context, epoch AllocatorEpoch, version rail.Ve
 		froms[i], tos[i] = int16(d.Order.Legs[0].From), int16(d.Order.Legs[0].To)
 		firsts[i], lasts[i] = int32(len(seats)+1), int32(len(seats)+len(d.Seats))
 		fare := int64(-1) // stored as NULL
-		if d.HasFare {
+		switch kept := d.Order.KeptFare; {
+		case kept == nil && d.HasFare:
 			fare = int64(d.Fare)
+		case kept != nil && kept.Hundredths != nil:
+			fare = *kept.Hundredths
 		}
 		for _, seat := range d.Seats {
 			place := d.Trip.Consist.Locate(seat)

@@ -15,10 +15,10 @@ func (s Store) IsFollowed(ctx context.Context, id rail.TicketID) (followed bool,
 	return followed, s.db.Wrap(err)
 }
 
-// liveTicketsOfRun selects the live tickets of the run r, whoever sold them. A followed ticket stays
+// validTicketsOfRun selects the live and displaced tickets of the run r, whoever sold them. A followed ticket stays
 // held in the report for as long as the railway says so.
-const liveTicketsOfRun = `
-	SELECT class, from_stop, to_stop, status, fare_hundredths FROM seatgrid.tickets WHERE run_id = r.id AND seatgrid.is_live(status)
+const validTicketsOfRun = `
+	SELECT class, from_stop, to_stop, status, fare_hundredths FROM seatgrid.tickets WHERE run_id = r.id AND seatgrid.is_valid(status)
 	UNION ALL
 	SELECT c.class, from_stop, to_stop, status, fare_hundredths FROM seatgrid.followed_tickets t
 	JOIN seatgrid.coaches c ON c.consist_id = r.consist_id AND t.seat_index - c.first_seat BETWEEN 0 AND c.seats - 1

@@ -67,7 +67,7 @@ func (s Store) Refund(ctx context.Context, id rail.TicketID) error {
 	return s.db.Wrap(err)
 }
 
-// Sales is the live tickets of one run, class and ride.
+// Sales is the live or displaced tickets of one run, class and ride.
 type Sales struct {
 	Class    string    `json:"class"`
 	From     rail.Stop `json:"from_stop"`
@@ -77,6 +77,8 @@ type Sales struct {
 	Unpriced int       `json:"unpriced"` // sold, with no fare of their own
 	// Hundredths is the fares of the other sold ones.
 	Hundredths int64 `json:"hundredths"`
+	// Stranded says that their passengers cannot travel.
+	Stranded bool `json:"stranded"`
 }
 
 // RunSales is what one run has sold.
@@ -89,17 +91,18 @@ type RunSales struct {
 	Sales    []Sales
 }
 
-// Sales returns the runs of a service day that have live tickets.
+// Sales returns the runs of a service day that have live or displaced tickets.
 func (s Store) Sales(ctx context.Context, day rail.Date) ([]RunSales, error) {
 	rows, _ := s.db.Pool.Query(ctx, `
 		SELECT id, trip_id, status, (SELECT stations FROM seatgrid.shapes WHERE id = shape_id),
 		       (SELECT sum(abs(seats)) FROM unnest(class_seats) seats), (SELECT json_agg(sales) FROM (
-			SELECT class, from_stop, to_stop, count(*) FILTER (WHERE status = 'held') AS held, count(*) FILTER (WHERE status <> 'held') AS sold,
+			SELECT class, from_stop, to_stop, seatgrid.why_stranded(r.status, skipped_stops, t.status, from_stop, to_stop) <> '' AS stranded,
+			       count(*) FILTER (WHERE status = 'held') AS held, count(*) FILTER (WHERE status <> 'held') AS sold,
 			       count(*) FILTER (WHERE status <> 'held' AND fare_hundredths IS NULL) AS unpriced,
 			       sum(fare_hundredths) FILTER (WHERE status <> 'held') AS hundredths
-			FROM (`+liveTicketsOfRun+`) t GROUP BY 1, 2, 3) sales)
+			FROM (`+validTicketsOfRun+`) t GROUP BY 1, 2, 3, 4) sales)
 		FROM seatgrid.runs r
-		WHERE service_date = $1 AND EXISTS (`+liveTicketsOfRun+`)`, day.UTC())
+		WHERE service_date = $1 AND EXISTS (`+validTicketsOfRun+`)`, day.UTC())
 	runs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[RunSales])
 	return runs, s.db.Wrap(err)
 }

@@ -53,6 +53,14 @@ type Request struct {
 	Wishes   []Wish         `json:"wishes,omitempty"` // by passenger, if anybody has one
 	Waitlist bool           `json:"waitlist,omitempty"`
 	Replaces *rail.TicketID `json:"replaces,omitempty"`
+	// KeptFare takes the place of the plan's fare when the railway rebooks a passenger.
+	KeptFare *KeptFare `json:"kept_fare,omitempty"`
+}
+
+// KeptFare is what was paid for the ticket that an order replaces.
+type KeptFare struct {
+	// Hundredths is nil if its seller recorded no fare.
+	Hundredths *int64 `json:"hundredths"`
 }
 
 // Documents is the hashes of a party's documents, end to end.

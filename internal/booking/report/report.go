@@ -28,6 +28,10 @@ type Run struct {
 	Revenue  rail.Money `json:"revenue"`
 	Currency string     `json:"currency"`
 	Unpriced int        `json:"unpriced"`
+	// Stranded counts the paid tickets whose passengers cannot travel, and ToRefund adds up their fares.
+	// The other figures leave them out.
+	Stranded int        `json:"stranded"`
+	ToRefund rail.Money `json:"to_refund"`
 	// Load is the share of seat-legs that are sold. A seat-leg is one seat between two neighbouring stops.
 	Load float64 `json:"load"`
 	Legs []Leg   `json:"legs"`
@@ -41,7 +45,7 @@ type Leg struct {
 	Load float64 `json:"load"`
 }
 
-// ForDay returns the runs of a service day that have live tickets, in order of train.
+// ForDay returns the runs of a service day that have live or displaced tickets, in order of train.
 func ForDay(ctx context.Context, cluster *source.Cluster, tt *timetable.Timetable, day rail.Date) (reports []Run, err error) {
 	for _, db := range cluster.Sources {
 		runs, err := orderdb.In(db).Sales(ctx, day)
@@ -77,6 +81,11 @@ func reportOf(tt *timetable.Timetable, run *orderdb.RunSales) Run {
 	}
 	seatLegs := 0
 	for _, s := range run.Sales {
+		if s.Stranded {
+			r.Stranded += s.Sold
+			r.ToRefund += rail.Money(s.Hundredths)
+			continue
+		}
 		r.Sold += s.Sold
 		r.Held += s.Held
 		r.Revenue += rail.Money(s.Hundredths)

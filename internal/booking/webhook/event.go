@@ -6,7 +6,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
 )
 
-// Event is the body of a webhook.
+// Event is the body of a webhook about an order.
 type Event struct {
 	// ID is the same in every attempt.
 	ID      string         `json:"id"`

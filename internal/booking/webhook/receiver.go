@@ -85,7 +85,7 @@ func (r Receiver) sign(timestamp string, body []byte) string {
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-func (r Receiver) post(ctx context.Context, event Event) error {
+func (r Receiver) post(ctx context.Context, event any) error {
 	body, err := json.Marshal(event)
 	if err != nil {
 		return err
