@@ -19,6 +19,7 @@ type commands struct {
 	Plan     planCommand     `cmd:"" help:"Put the current feed under a new sales plan, while running."`
 	Restore  restoreCommand  `cmd:"" help:"Go back to the feed and plan of an earlier timetable version, while running."`
 	Serve    serveCommand    `cmd:"" help:"Run one node."`
+	Follow   followCommand   `cmd:"" help:"Follow a railway's own ticket databases."`
 	Keys     keysCommand     `cmd:"" help:"Manage API keys."`
 	Query    queryCommand    `cmd:"" help:"Show the seats left between two places."`
 	Lookup   lookupCommand   `cmd:"" help:"Show a passenger's live tickets."`

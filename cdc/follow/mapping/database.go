@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -86,4 +87,15 @@ func neverQuotesRows(code string) bool {
 		pgerrcode.IsInvalidCatalogName(code) || pgerrcode.IsInvalidSchemaName(code) || pgerrcode.IsTransactionRollback(code) ||
 		pgerrcode.IsInsufficientResources(code) || pgerrcode.IsObjectNotInPrerequisiteState(code) ||
 		pgerrcode.IsOperatorIntervention(code) || pgerrcode.IsSystemError(code)
+}
+
+// Identity tells a running database from every other, whatever URL leads to it. It changes when its server restarts.
+type Identity string
+
+// Identify returns the Identity of the database at the other end of a connection.
+func Identify(ctx context.Context, conn *pgx.Conn) (identity Identity, err error) {
+	err = conn.QueryRow(ctx, `
+		SELECT format('%s %s', extract(epoch FROM pg_postmaster_start_time()), oid) FROM pg_database WHERE datname = current_database()`,
+	).Scan(&identity)
+	return identity, err
 }

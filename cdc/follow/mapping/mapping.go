@@ -38,6 +38,8 @@ type Part struct {
 	// Query is one SELECT, with no semicolon or comment at its end.
 	Query string
 	Watch []Watch // at least one
+	// Static has the tables that the query reads without watching them, because they never change a ticket.
+	Static []string
 	// WriteBack has a statement for each gate mark that the railway wants delivered. Its $1 is the ticket.
 	WriteBack map[rail.Status]string
 	// Line is where the query stands in the file.

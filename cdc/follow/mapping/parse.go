@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -124,7 +125,7 @@ func splitAtCommas(words []input.Word) []input.Word {
 }
 
 func (p *parser) readEntry(n *yaml.Node) {
-	fields := p.Fields(n, "shards", "query!", "watch!", "write_back")
+	fields := p.Fields(n, "shards", "query!", "watch!", "static", "write_back")
 	if p.Err != nil {
 		return
 	}
@@ -133,6 +134,9 @@ func (p *parser) readEntry(n *yaml.Node) {
 		Query:     p.readQuery(fields["query"]),
 		Watch:     p.readWatch(fields["watch"]),
 		WriteBack: p.readWriteBack(fields["write_back"]),
+	}
+	for _, table := range splitAtCommas(p.Words(fields["static"])) {
+		entry.Static = append(entry.Static, table.Text)
 	}
 	if p.Err != nil {
 		return
@@ -178,8 +182,8 @@ func (p *parser) addPart(part Part) {
 	for _, watch := range part.Watch {
 		p.expandedBytes += len(watch.Table)
 	}
-	for _, statement := range part.WriteBack {
-		p.expandedBytes += len(statement)
+	for _, text := range slices.AppendSeq(slices.Clone(part.Static), maps.Values(part.WriteBack)) {
+		p.expandedBytes += len(text)
 	}
 	if len(p.mapping.Parts) > maxParts || p.expandedBytes > maxExpandedBytes {
 		p.FailAt(part.Line, "with its shards filled in, a mapping may have at most %d queries and %d MiB of SQL", maxParts, maxExpandedBytes>>20)

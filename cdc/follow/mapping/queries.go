@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -189,6 +190,25 @@ func (p *Part) placedValues(columns []column) ([]string, error) {
 	return values, nil
 }
 
+// TableOIDSQL finds the table that $1 names. Unlike to_regclass alone, it needs no right to the table's schema.
+const TableOIDSQL = `
+	SELECT CASE cardinality(part) WHEN 2 THEN (
+		SELECT t.oid FROM pg_class t JOIN pg_namespace n ON n.oid = t.relnamespace WHERE nspname = part[1] AND t.relname = part[2])
+	ELSE to_regclass($1) END FROM parse_ident($1) part`
+
+// Tables returns the watched tables without their queries. It works for a role that may not yet read them.
+func (p *Part) Tables(ctx context.Context, conn *pgx.Conn) ([]Table, error) {
+	var tables []Table
+	for _, watch := range p.Watch {
+		table, _, err := p.describeTable(ctx, conn, watch)
+		if err != nil {
+			return nil, err
+		}
+		tables = append(tables, table)
+	}
+	return tables, nil
+}
+
 // describeTable returns a watched table, and the columns of its watched key.
 func (p *Part) describeTable(ctx context.Context, conn *pgx.Conn, watch Watch) (Table, []column, error) {
 	var table Table
@@ -197,12 +217,12 @@ func (p *Part) describeTable(ctx context.Context, conn *pgx.Conn, watch Watch) (
 		SELECT c.oid, format('%s.%I', c.relnamespace::regnamespace, c.relname), c.relkind IN ('r', 'p'), ARRAY(
 			WITH RECURSIVE tree (oid) AS (SELECT c.oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid)
 			SELECT oid FROM tree ORDER BY oid)
-		FROM pg_class c WHERE c.oid = to_regclass($1)`, watch.Table).Scan(&table.OID, &table.Name, &isTable, &table.Leaves)
+		FROM pg_class c WHERE c.oid = (`+TableOIDSQL+`)`, watch.Table).Scan(&table.OID, &table.Name, &isTable, &table.Leaves)
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 		return table, nil, p.Fault(watch.Line, "there is no table %s", watch.Table)
-	case refused && isAboutSQL(refusal):
+	case refused && (isAboutSQL(refusal) || pgerrcode.IsDataException(refusal.Code)):
 		return table, nil, p.Fault(watch.Line, "table %s: %s", watch.Table, refusal.Message)
 	case err != nil:
 		return table, nil, err

@@ -76,6 +76,9 @@ func (p *Part) forShard(shard string) Part {
 		watch.Table = fill(watch.Table)
 		part.Watch = append(part.Watch, watch)
 	}
+	for _, table := range p.Static {
+		part.Static = append(part.Static, fill(table))
+	}
 	for step, statement := range p.WriteBack {
 		part.WriteBack[step] = fill(statement)
 	}

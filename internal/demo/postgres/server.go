@@ -55,6 +55,7 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	settings := map[string]string{
 		"listen_addresses":        "127.0.0.1",
 		"unix_socket_directories": "",
+		"max_slot_wal_keep_size":  "20GB",
 		"wal_level":               "logical",
 		"max_replication_slots":   "128",
 		"max_wal_senders":         "128",

@@ -7,16 +7,6 @@ import (
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
-// OpenWindow returns the first and last day on sale, and the runs of other service days that have a row in a source.
-func (im Importer) OpenWindow(ctx context.Context) (first, last rail.Date, kept map[rail.RunID]bool, err error) {
-	catalog, err := im.Catalog(ctx, nil)
-	if err != nil {
-		return 0, 0, nil, err
-	}
-	kept, err = im.RunsOutside(ctx, catalog.Window)
-	return catalog.Window.First, catalog.Window.Last, kept, err
-}
-
 // RunsOutside returns the runs that have a row in a source, although their service day is not in a window.
 func (im Importer) RunsOutside(ctx context.Context, window Window) (map[rail.RunID]bool, error) {
 	outside := map[rail.RunID]bool{}
