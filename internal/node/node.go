@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seatgrid/seatgrid/api"
+	"github.com/seatgrid/seatgrid/cdc/follow"
 	"github.com/seatgrid/seatgrid/cdc/listener"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/grid/rpc"
@@ -32,6 +33,7 @@ type Node struct {
 	server
 	Replicas replica.Set
 	Booking  *booking.Service
+	Follower *follow.Service
 
 	// config is as the flags gave it. For the flags that all nodes share, use settings.
 	config Config
@@ -129,6 +131,7 @@ func (n *Node) buildParts(address grid.Address) {
 	n.Replicas = replica.NewSet(replica.Config{
 		Grid: n.Grid, Cluster: n.Cluster, Railway: n.railway.Load, Now: n.Now, Applied: n.applied, Log: n.config.Log,
 	}, address)
+	n.Follower = n.newFollower()
 	n.Grid.Handle(rpc.MethodClock, rpc.JSONHandler(n.serveClock))
 	n.Grid.Handle(rpc.MethodSettings, n.serveSettings)
 	n.verifyMetrics = newVerifyMetrics(n.metrics, len(n.Replicas))

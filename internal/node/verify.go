@@ -12,9 +12,15 @@ import (
 	"github.com/seatgrid/seatgrid/internal/state"
 )
 
-// Verify compares every copy with Postgres.
+// Verify compares every copy with the sources, and the sources with the databases that are followed.
 func (n *Node) Verify(ctx context.Context, repair bool, progress func(done, total int)) (wire.Audit, error) {
-	return n.verify(ctx, n.Replicas, repair, progress)
+	report, err := n.verify(ctx, n.Replicas, repair, progress)
+	if err != nil {
+		return report, err
+	}
+	err = n.verifyFollowed(ctx, func(string) bool { return true }, repair, &report)
+	report.Mended = repair && err == nil && report.Differing > 0 && report.Unmended == 0
+	return report, err
 }
 
 func (n *Node) verify(ctx context.Context, replicas replica.Set, repair bool, progress func(done, total int)) (wire.Audit, error) {
