@@ -114,28 +114,51 @@ func (r *readView) checkClass(name string) error {
 	return p
 }
 
-// appendRides adds the rides that a query asks for and that have not left.
+// appendRides adds the rides that a query asks for and that are still to leave, with their delays.
 func (r *readView) appendRides(rides []timetable.Ride, q *resolvedQuery) []timetable.Ride {
 	start := len(rides)
-	rides = r.Rides(rides, q.from, q.to, q.date)
+	rides = r.Rides(r.appendLateRides(rides, q), q.from, q.to, q.date)
 	found := rides[start:]
 	// Rides come in order of departure, so if the first has not left, none has.
-	if len(found) == 0 || q.class == "" && q.train == "" && found[0].Departs >= r.now {
+	if len(found) == 0 || r.running == nil && q.class == "" && q.train == "" && found[0].Departs >= r.now {
 		return rides
 	}
-	wanted := slices.DeleteFunc(found, func(ride timetable.Ride) bool {
-		first, end := r.text.ClassRange(&ride, q.class)
-		lacksClass := first == end
-		return ride.Departs < r.now || lacksClass || q.train != "" && !r.Trips[ride.Trip].IsCalled(q.train)
-	})
-	return rides[:start+len(wanted)]
+	end := start
+	for i := range found {
+		ride := &found[i]
+		if !r.passesFilters(ride, q) {
+			continue
+		}
+		if !r.running.Adjust(ride) || ride.ExpectedDeparts() < r.now {
+			r.unlisted |= 1 << ride.Source
+			continue
+		}
+		if end != start+i {
+			rides[end] = *ride
+		}
+		end++
+	}
+	return rides[:end]
+}
+
+// passesFilters reports whether a ride is of the train, and has the class, that a query asks for.
+func (r *readView) passesFilters(ride *timetable.Ride, q *resolvedQuery) bool {
+	if q.class != "" {
+		if first, end := r.text.ClassRange(ride, q.class); first == end {
+			return false
+		}
+	}
+	return q.train == "" || r.Trips[ride.Trip].IsCalled(q.train)
 }
 
 // count asks the grid for the rides' seats. Those of rides[i] are then in buf.count.Remaining(i).
 func (s *Server) count(ctx context.Context, r *readView, buf *requestBuffers, rides []timetable.Ride) error {
 	buf.count.Start(r.Railway, r.now, r.fresh)
 	buf.count.AddRides(rides)
-	err := buf.count.Ask(ctx, s.config.Grid)
+	buf.count.AddSources(s.config.Grid, r.unlisted)
+	if err := buf.count.Ask(ctx, s.config.Grid); err != nil {
+		return err
+	}
 	r.text.Prefetch(rides)
-	return err
+	return s.checkRunning(ctx, r, &buf.count.Stamp)
 }

@@ -118,7 +118,10 @@ func (s *Server) sendCollected(c *gin.Context, r readView, collected *gate.Colle
 
 func (s *Server) gateRequest(r *readView, who wire.Document, requestID string) (gate.Request, error) {
 	document, err := s.documentHash(who)
-	return gate.Request{Railway: r.Railway, Fresh: r.fresh, Now: r.now, Document: document, ID: requestID}, err
+	return gate.Request{
+		Railway: r.Railway, Fresh: r.fresh, Now: r.now, Document: document, ID: requestID,
+		Disruptions: s.disruptions, View: r.disruptions,
+	}, err
 }
 
 // requestID returns what a ticket remembers of the request that took it a step further, or "" without

@@ -582,6 +582,94 @@ components:
         to_stop: {$ref: "#/components/schemas/Stop"}
         departs: {$ref: "#/components/schemas/LocalTime"}
         arrives: {$ref: "#/components/schemas/LocalTime"}
+        expected_departs: &expected {type: string, format: date-time, description: "In local time, and set only where it differs from the timetable."}
+        expected_arrives: *expected
+    RunPatch:
+      description: Changes to one run. Each field replaces its former value, and a field that is left out stays.
+      type: object
+      properties:
+        status: {type: string, enum: [open, cancelled], description: Either open or cancelled.}
+        delays: {type: array, x-go-type-skip-optional-pointer: false, x-omitempty: false, x-omitzero: true, items: {$ref: "#/components/schemas/Delay"}, description: An empty list leaves the times to the realtime feed.}
+        skipped_stops: {type: array, x-go-type-skip-optional-pointer: false, x-omitempty: false, x-omitzero: true, items: {$ref: "#/components/schemas/Stop"}}
+        closed: {type: array, x-go-type-skip-optional-pointer: false, x-omitempty: false, x-omitzero: true, items: {$ref: "#/components/schemas/Closure"}}
+        consist: {type: string, x-go-type-skip-optional-pointer: false, x-omitempty: false, x-omitzero: true, description: A name from the plan. The empty name goes back to the planned consist.}
+    RunPatchRequest:
+      description: A change to a run, with who makes it and why.
+      allOf:
+        - $ref: "#/components/schemas/RunPatch"
+        - $ref: "#/components/schemas/Justification"
+    Justification:
+      description: What the log records beside the name of the caller's key.
+      type: object
+      properties:
+        reason: {type: string, maxLength: 500}
+        by: {type: string, maxLength: 500, description: "The person who acts, if several share the key."}
+    Delay:
+      description: How late a run is, from a stop until that of the next entry.
+      type: object
+      required: [stop, minutes]
+      properties:
+        stop: {$ref: "#/components/schemas/Stop"}
+        minutes: {type: integer, minimum: 0, maximum: 2880}
+    Closure:
+      description: A coach, one class of it, or one seat. A seat needs a class only if its coach has several.
+      type: object
+      required: [coach]
+      properties:
+        coach: {type: integer}
+        class: {type: string}
+        seat: {type: integer, x-go-type-skip-optional-pointer: false}
+    RunPatchResult:
+      description: What a change did to a run's tickets or, in a dry run, would do. Each list is repeated as text.
+      type: object
+      required: [dry_run, affected, reseated, displaced, released, without_seat, affected_text, reseated_text, displaced_text, released_text, without_seat_text]
+      properties:
+        position: {$ref: "#/components/schemas/Position"}
+        dry_run: {type: boolean}
+        affected: {type: array, items: &ticketID {$ref: "#/components/schemas/TicketID"}, description: "Every ticket whose ride is cancelled, reinstated or retimed, and all those below."}
+        reseated: {type: array, items: *ticketID, description: These have another seat.}
+        displaced: {type: array, items: *ticketID, description: These have lost their seat.}
+        released: {type: array, items: *ticketID, description: "These were unpaid and found no seat, so they are cancelled."}
+        without_seat: {type: array, items: *ticketID, description: "Followed tickets whose seats are gone, which the railway must move."}
+        affected_text: &ticketIDTexts {type: array, items: {$ref: "#/components/schemas/TicketIDText"}}
+        reseated_text: *ticketIDTexts
+        displaced_text: *ticketIDTexts
+        released_text: *ticketIDTexts
+        without_seat_text: *ticketIDTexts
+    RunLog:
+      description: Changes to runs and overrides at gates, newest first.
+      type: object
+      required: [entries]
+      properties:
+        entries: {type: array, items: {$ref: "#/components/schemas/RunLogEntry"}}
+        current: {description: "For one run, what operators have said and still holds.", x-go-type: RunPatch, x-go-type-skip-optional-pointer: false, allOf: [{$ref: "#/components/schemas/RunPatch"}]}
+        consists: {type: array, items: {type: string}, description: The names of the plan's consists.}
+    RunLogEntry:
+      description: One change to a run, or one override at a gate.
+      type: object
+      required: [at, by, reason]
+      properties:
+        at: {type: string, format: date-time}
+        by: {type: string, description: "The name of the key, and then the person in brackets if one was named."}
+        reason: {type: string}
+        trip_id: {type: string}
+        service_date: {$ref: "#/components/schemas/Date"}
+        change: {x-go-type: RunPatch, x-go-type-skip-optional-pointer: false, allOf: [{$ref: "#/components/schemas/RunPatch"}]}
+        override: {x-go-type: LoggedOverride, x-go-type-skip-optional-pointer: false, allOf: [{$ref: "#/components/schemas/LoggedOverride"}]}
+    LoggedOverride:
+      description: A passenger whom staff let through.
+      type: object
+      required: [station, direction, refusal]
+      properties:
+        station: {type: string}
+        direction: {$ref: "#/components/schemas/Direction"}
+        refusal: {type: string, description: The reason that the gate had given.}
+        ticket_text: {$ref: "#/components/schemas/TicketIDText"}
+    GateOverride:
+      description: One passenger whom staff let through a gate, and why. The reason is required.
+      allOf:
+        - $ref: "#/components/schemas/GateCheck"
+        - $ref: "#/components/schemas/Justification"
     Exact:
       type: boolean
       description: >-
@@ -745,6 +833,9 @@ components:
         departs: {$ref: "#/components/schemas/LocalTime"}
         board: {type: boolean}
         alight: {type: boolean}
+        expected_arrives: *expected
+        expected_departs: *expected
+        skipped: {type: boolean, description: "Set if this run passes without calling, so that nobody can board or alight."}
     RunRide:
       description: The seats and fares between two stops of a run, by class.
       type: object
@@ -771,6 +862,7 @@ components:
             id: {$ref: "#/components/schemas/TicketID"}
             id_text: {$ref: "#/components/schemas/TicketIDText"}
             status: {type: string, enum: [held, paid, collected, entered, exited, displaced, cancelled, expired, refunded, changed]}
+            train_status: {type: string, enum: [cancelled, stop_skipped, late], description: "Set if the run is cancelled, skips the ride's first or last stop, or is late at either."}
             from_name: {type: string}
             to_name: {type: string}
             class: {type: string}
@@ -806,7 +898,8 @@ components:
       required: [admit, reason, message, ticket]
       properties:
         admit: {type: boolean}
-        reason: {type: string, enum: [ok, no_ticket, unpaid, wrong_station, too_early, train_left, train_cancelled, displaced, already_used, not_entered]}
+        overridden: {type: string, description: "After an override, the reason for which the gate would have stayed shut."}
+        reason: {type: string, enum: [ok, no_ticket, unpaid, wrong_station, too_early, train_left, train_cancelled, stop_skipped, displaced, already_used, not_entered]}
         message: {type: string}
         ticket:
           description: The ticket that admits, or that best explains the refusal.

@@ -11,6 +11,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/running"
 )
 
 // maxWait caps the wait parameter.
@@ -78,6 +79,8 @@ type orderView struct {
 func (v *orderView) Timetable() *timetable.Timetable { return v.view.Timetable }
 
 func (v *orderView) Now() rail.Instant { return v.view.now }
+
+func (v *orderView) Running() *running.Table { return v.view.running }
 
 func (v *orderView) FindRun(tripID, serviceDate string) (rail.RunID, *timetable.Trip, error) {
 	return v.view.findRun(tripID, serviceDate)

@@ -13,7 +13,6 @@ import (
 	"github.com/seatgrid/seatgrid/index"
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
 	"github.com/seatgrid/seatgrid/internal/rail"
-	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // positionTimeout bounds the time that finding a position adds to a write that is already durable.
@@ -58,7 +57,7 @@ func (s *Server) sendOrder(c *gin.Context, o orderReply) error {
 	}
 	for i := range o.Tickets {
 		t := &o.Tickets[i]
-		reply.Tickets = append(reply.Tickets, wire.OrderTicket{Ticket: soldTicket(r.Timetable, t), Passenger: t.Passenger})
+		reply.Tickets = append(reply.Tickets, wire.OrderTicket{Ticket: r.soldTicket(t), Passenger: t.Passenger})
 	}
 	if total, known := totalFare(o.Tickets); known {
 		reply.Total = wireFare(total)
@@ -89,12 +88,12 @@ func (s *Server) sendTicket(c *gin.Context, t *orderdb.SoldTicket, change *order
 	}
 	if change == nil {
 		return sendReply(c, http.StatusOK, &wire.RefundedTicket{
-			Ticket:   soldTicket(r.Timetable, t),
+			Ticket:   r.soldTicket(t),
 			Position: s.ticketsPosition(ctx, r, tickets, true),
 		})
 	}
 	reply := wire.ChangedTicket{
-		Ticket:   soldTicket(r.Timetable, t),
+		Ticket:   r.soldTicket(t),
 		OrderID:  wire.OrderID(change.ID.String()),
 		Position: s.ticketsPosition(ctx, r, tickets, true, change.ID.Source()),
 	}
@@ -119,9 +118,10 @@ func (s *Server) readViewFor(ctx context.Context, tickets []orderdb.SoldTicket) 
 
 // soldTicket describes a ticket with its fare. If the timetable has dropped the ticket's run, it gives
 // only what the ticket's row says.
-func soldTicket(tt *timetable.Timetable, t *orderdb.SoldTicket) wire.Ticket {
-	if resolved, ok := index.Resolve(tt, t.Ticket()); ok {
-		ticket := wireTicket(tt, &resolved)
+func (r *readView) soldTicket(t *orderdb.SoldTicket) wire.Ticket {
+	if resolved, ok := index.Resolve(r.Timetable, t.Ticket()); ok {
+		resolved.Adjust(t.Running(r.now))
+		ticket := wireTicket(r.Timetable, &resolved)
 		ticket.Fare = farePaid(t.Hundredths)
 		if ticket.Class != t.Class || ticket.Coach != intOrNull(t.Coach) || ticket.Seat != intOrNull(t.Seat) {
 			// The ticket takes no seat, and the run has lost or renumbered the one that it had.

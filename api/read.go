@@ -15,6 +15,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/running"
 )
 
 // refreshTimeout bounds the wait for a timetable that the grid has already switched to.
@@ -49,6 +50,12 @@ type readView struct {
 	*loadedTimetable
 	now   rail.Instant
 	fresh grid.Freshness
+	// running is the table of disruptions, which each read of the grid must pass to checkRunning.
+	running     *running.Table
+	disruptions *compute.DisruptionView
+	// unlisted has a bit for each source with a ride that was left out as gone, cancelled or skipping a stop.
+	// Only a read of that source proves that it still is.
+	unlisted uint16
 }
 
 // newReadView returns a view of the current timetable. It fails only if there is none yet.
@@ -58,6 +65,8 @@ func (s *Server) newReadView(p *parameters) (readView, error) {
 		return r, unavailable("there is no timetable yet; run `seatgrid import`")
 	}
 	r.fresh.Edition = r.Edition
+	r.disruptions = s.disruptions.View(r.now)
+	r.running = r.disruptions.Table
 	if s.scratch() {
 		return r, nil // a scratch grid stands in the past, so it is never too stale
 	}
@@ -77,13 +86,16 @@ func (s *Server) latest(ctx context.Context, source rail.Source) (rail.Position,
 	return position, err
 }
 
-// read runs attempt on the current timetable. If that fails in a way that a newer timetable could
-// mend, and there is one, it runs attempt again.
+// read runs attempt on the current timetable. If that fails in a way that a newer timetable or newer
+// delays could mend, and there are such, it runs attempt again.
 func (s *Server) read(ctx context.Context, p *parameters, attempt func(readView) error) error {
 	for {
 		r, err := s.newReadView(p)
 		if err == nil {
 			err = attempt(r)
+		}
+		if errors.Is(err, compute.ErrRevised) || err != nil && s.newerRunningMayHelp(ctx, &r, err) {
+			continue
 		}
 		if err == nil || !s.newerTimetableMayHelp(p, r.loadedTimetable, err) {
 			return err

@@ -102,14 +102,15 @@ func wireTicket(tt *timetable.Timetable, t *index.Ticket) wire.Ticket {
 	id := wire.TicketID(t.ID)
 	consist := t.Trip.Consist
 	ticket := wire.Ticket{
-		Ride:     wireRide(tt, &t.Ride),
-		ID:       id,
-		IDText:   id.Text(),
-		Status:   t.Status.String(),
-		FromName: tt.Stations[t.Ride.FromStation].Name,
-		ToName:   tt.Stations[t.Ride.ToStation].Name,
-		Coach:    nullInt,
-		Seat:     nullInt,
+		Ride:        wireRide(tt, &t.Ride),
+		ID:          id,
+		IDText:      id.Text(),
+		Status:      t.Status.String(),
+		TrainStatus: string(t.TrainStatus()),
+		FromName:    tt.Stations[t.Ride.FromStation].Name,
+		ToName:      tt.Stations[t.Ride.ToStation].Name,
+		Coach:       nullInt,
+		Seat:        nullInt,
 	}
 	if t.Seat == rail.NoSeat {
 		return ticket
@@ -136,5 +137,8 @@ func wireRide(tt *timetable.Timetable, ride *timetable.Ride) wire.Ride {
 		ToStop:      int(ride.To),
 		Departs:     withOffset(ride.Departs, ride.DepartsOffset),
 		Arrives:     withOffset(ride.Arrives, ride.ArrivesOffset),
+
+		ExpectedDeparts: expectedTime(tt, ride.FromStation, ride.Departs, ride.DepartsLate),
+		ExpectedArrives: expectedTime(tt, ride.ToStation, ride.Arrives, ride.ArrivesLate),
 	}
 }

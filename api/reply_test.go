@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seatgrid/seatgrid/api/wire"
+	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
 	"github.com/seatgrid/seatgrid/internal/demo/sample"
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -28,7 +29,8 @@ func TestATicketOfADroppedRunHasOnlyWhatItsRowSays(t *testing.T) {
 	tt, err := sample.Timetable(1)
 	require.NoError(t, err)
 	free := int64(0)
-	ticket := soldTicket(tt, &orderdb.SoldTicket{
+	view := readView{loadedTimetable: &loadedTimetable{Railway: compute.NewRailway(tt, rail.Edition{})}}
+	ticket := view.soldTicket(&orderdb.SoldTicket{
 		ID: 7, Run: rail.NewRunID(rail.MaxTripNo, 1), TripID: "gone", From: 1, To: 2,
 		Class: "second", Coach: new(3), Seat: new(4), Status: "refunded", Hundredths: &free,
 	})

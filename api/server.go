@@ -78,6 +78,7 @@ type Server struct {
 	documentKey rail.DocumentKey
 	barriers    []source.Barrier // by rail.Source
 	gates       *gate.Service
+	disruptions *compute.Disruptions
 	watchers    *watch.Registry
 	requests    *requestMetrics
 	// followersAwaited is raised when a consistent read may have to wait for the railway's own databases.
@@ -95,6 +96,7 @@ func New(c Config) *Server {
 		documentKey: c.Cluster.DocumentKey(),
 		barriers:    make([]source.Barrier, len(c.Cluster.Sources)),
 		gates:       gate.NewService(c.Grid, c.Cluster, c.Log),
+		disruptions: compute.NewDisruptions(c.Grid),
 		watchers:    watch.NewRegistry(),
 		requests:    newRequestMetrics(c.Metrics, c.Log),
 

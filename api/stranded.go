@@ -69,16 +69,17 @@ func (s *Server) manifest(c *gin.Context) error {
 	}
 	reply := wire.Manifest{TripID: trip.ID, Train: trip.Train, ServiceDate: run.Date().String(), Tickets: []wire.ManifestTicket{}}
 	for i := range passengers {
-		reply.Tickets = append(reply.Tickets, manifestTicket(r.Timetable, run, &passengers[i]))
+		reply.Tickets = append(reply.Tickets, r.manifestTicket(run, &passengers[i]))
 	}
 	return sendReply(c, http.StatusOK, &reply)
 }
 
-func manifestTicket(tt *timetable.Timetable, run rail.RunID, p *orderdb.Passenger) wire.ManifestTicket {
+func (r *readView) manifestTicket(run rail.RunID, p *orderdb.Passenger) wire.ManifestTicket {
 	id := wire.TicketID(p.ID)
 	ticket := wire.Ticket{ID: id, IDText: id.Text(), Status: p.Status, Ride: wire.Ride{FromStop: int(p.From), ToStop: int(p.To)}}
-	if resolved, ok := index.Resolve(tt, p.Ticket(run)); ok {
-		ticket = wireTicket(tt, &resolved)
+	if resolved, ok := index.Resolve(r.Timetable, p.Ticket(run)); ok {
+		resolved.Adjust(r.running.Of(run))
+		ticket = wireTicket(r.Timetable, &resolved)
 	}
 	ticket.Class = cmp.Or(ticket.Class, p.Class)
 	ticket.Fare = farePaid(p.Hundredths)
@@ -162,7 +163,7 @@ func (s *Server) outcomesReport(ctx context.Context, home rail.Source, outcomes 
 			line.Outcome = "left"
 			report.Left++
 		case outcome.Replacement != nil:
-			ticket := soldTicket(r.Timetable, outcome.Replacement)
+			ticket := r.soldTicket(outcome.Replacement)
 			line.Outcome, line.Replacement = "rebooked", &ticket
 			report.Rebooked++
 		default:

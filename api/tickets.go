@@ -52,7 +52,11 @@ func (s *Server) lookup(c *gin.Context) error {
 		if err != nil {
 			return err
 		}
+		buf.lookup.Running = r.running
 		if err := buf.lookup.Find(ctx, s.config.Grid, r.Timetable, document, r.now, r.fresh); err != nil {
+			return err
+		}
+		if err := s.checkRunning(ctx, &r, &buf.lookup.Stamp); err != nil {
 			return err
 		}
 		b := s.appendStamp(buf.body[:0], &buf.lookup.Stamp)

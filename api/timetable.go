@@ -12,6 +12,7 @@ import (
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/running"
 )
 
 // intParameter reads an optional whole-number parameter.
@@ -72,10 +73,13 @@ func (r *readView) findRun(tripID, serviceDate string) (rail.RunID, *timetable.T
 	if !runs {
 		return 0, nil, problem(http.StatusNotFound, "no_such_run", fmt.Sprintf("trip %.80q does not run on %s", tripID, day))
 	}
-	if !r.Opens(trip, day, r.window.First, r.window.Last) {
+	last := rail.Stop(len(trip.Calls))
+	late := max(r.running.Of(run).ArrivalDelay(last), 0)
+	stillUnderWay := late > 0 && day < r.window.First
+	if !stillUnderWay && !r.Opens(trip, day, r.window.First, r.window.Last) {
 		return 0, nil, problem(http.StatusBadRequest, "outside_window", fmt.Sprintf("%s is outside the open window, %s to %s", day, r.window.First, r.window.Last))
 	}
-	if r.Arrives(trip, day, rail.Stop(len(trip.Calls))) < r.now {
+	if r.Arrives(trip, day, last)+rail.Instant(late) < r.now {
 		return 0, nil, problem(http.StatusGone, "finished", fmt.Sprintf("train %s of %s has arrived", trip.Train, day))
 	}
 	return run, trip, nil
@@ -114,14 +118,17 @@ func (s *Server) run(c *gin.Context) error {
 		if err := buf.count.Ask(ctx, s.config.Grid); err != nil {
 			return err
 		}
-		reply := wireRun(r.Timetable, trip, run.Date(), buf.count.Remaining(0))
+		if err := s.checkRunning(ctx, &r, &buf.count.Stamp); err != nil {
+			return err
+		}
+		reply := wireRun(r.Timetable, trip, run.Date(), r.running.Of(run), buf.count.Remaining(0))
 		reply.Stamp = s.wireStamp(&buf.count.Stamp)
 		return sendReply(c, http.StatusOK, &reply)
 	})
 }
 
 // wireRun describes a run, given its counts for every pair of stops. One that is not on sale has no rides.
-func wireRun(tt *timetable.Timetable, trip *timetable.Trip, day rail.Date, counts compute.Remaining) wire.Run {
+func wireRun(tt *timetable.Timetable, trip *timetable.Trip, day rail.Date, going *running.Run, counts compute.Remaining) wire.Run {
 	run := wire.Run{
 		TripID:      trip.ID,
 		Train:       trip.Train,
@@ -144,12 +151,16 @@ func wireRun(tt *timetable.Timetable, trip *timetable.Trip, day rail.Date, count
 			Name:    station.Name,
 			Arrives: wireLocalTime(tt.Local(call.Station, tt.Arrives(trip, day, stop))),
 			Departs: wireLocalTime(tt.Local(call.Station, tt.Departs(trip, day, stop))),
-			Board:   call.Board,
-			Alight:  call.Alight,
+			Board:   call.Board && !going.Skips(stop),
+			Alight:  call.Alight && !going.Skips(stop),
+			Skipped: going.Skips(stop),
+
+			ExpectedArrives: expectedTime(tt, call.Station, tt.Arrives(trip, day, stop), going.ArrivalDelay(stop)),
+			ExpectedDeparts: expectedTime(tt, call.Station, tt.Departs(trip, day, stop), going.DepartureDelay(stop)),
 		})
 	}
 	switch {
-	case counts.Cancelled():
+	case counts.Cancelled() || going.Cancelled():
 		run.Status = "cancelled"
 	case trip.Withdrawn:
 		run.Status = "withdrawn"

@@ -3,6 +3,7 @@ package compute
 import (
 	"context"
 	"errors"
+	"math/bits"
 
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -73,8 +74,13 @@ func (c *Count) AddRun(run rail.RunID, trip *timetable.Trip) {
 	c.Add(trip.Source, Hash(run), uint64(run), askEveryPair|askRationed)
 }
 
-// AddSource makes the stamp speak for a source, even if no ride is in it. Call it after AddRides.
-func (c *Count) AddSource(g *grid.Grid, source rail.Source) { addProbe(&c.Read, g, source) }
+// AddSources makes the stamp speak for the sources whose bits are set, even if no ride is in them. Call
+// it after AddRides.
+func (c *Count) AddSources(g *grid.Grid, sources uint16) {
+	for rest := sources &^ c.Sources(); rest != 0; rest &= rest - 1 {
+		addProbe(&c.Read, g, rail.Source(bits.TrailingZeros16(rest)))
+	}
+}
 
 // Ask counts on the nodes that hold the runs.
 func (c *Count) Ask(ctx context.Context, g *grid.Grid) error {

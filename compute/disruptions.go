@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/internal/pace"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable/running"
 )
@@ -92,36 +93,56 @@ func (d *Disruptions) Check(ctx context.Context, view *DisruptionView, stamp *gr
 	return err
 }
 
-// Current returns a table that is as fresh as asked for in some sources. It is for callers that have no
-// read of their own to check a view against.
-func (d *Disruptions) Current(ctx context.Context, now rail.Instant, fresh grid.Freshness, sources ...rail.Source) (*running.Table, error) {
+// Refresh makes the cache as fresh as asked for, in every source that answers. It is for callers that
+// have no read of their own to check a view against.
+func (d *Disruptions) Refresh(ctx context.Context, now rail.Instant, fresh grid.Freshness) error {
 	var read grid.Read
 	read.Reset(Kind, fresh)
-	for _, source := range sources {
+	for source := range rail.Source(len(d.loading)) {
 		addProbe(&read, d.grid, source)
 	}
-	if err := d.grid.Ask(ctx, &read); err != nil {
-		return nil, err
+	_ = d.grid.Ask(ctx, &read) // a source that does not answer is left out of the stamp
+	if err := d.Check(ctx, d.View(now), &read.Stamp, fresh); !errors.Is(err, ErrRevised) {
+		return err
 	}
-	err := d.Check(ctx, d.View(now), &read.Stamp, fresh)
-	if err != nil && !errors.Is(err, ErrRevised) {
-		return nil, err
-	}
-	return d.View(now).Table, nil
+	return nil
 }
 
-// addProbe makes a read's stamp speak for a source. Any copy will do, so it prefers one of this node's.
-func addProbe(read *grid.Read, g *grid.Grid, source rail.Source) {
-	var partition grid.Hash
+// Keep follows this node's own copies until ctx ends, so that the cache stays current on a node that
+// gets no queries. It makes no call while nothing changes.
+func (d *Disruptions) Keep(ctx context.Context) {
+	const every, timeout = 200 * time.Millisecond, 5 * time.Second
+	for pace.Sleep(ctx, every) {
+		for source := range rail.Source(len(d.loading)) {
+			var stamp grid.Stamp
+			_, local := warmCopy(d.grid, source)
+			stamp.Positions[source], stamp.Revised[source] = local.Position, local.Revised
+			if d.view.Load().sources[source].olderThan(&stamp, source) {
+				attempt, cancel := context.WithTimeout(ctx, timeout)
+				_ = d.load(attempt, source, &stamp, grid.Freshness{Edition: local.Edition}) // the next round, or a query, tries again
+				cancel()
+			}
+		}
+	}
+}
+
+// warmCopy returns one of this node's copies of a source, or an absent one. Its entries must not be read.
+func warmCopy(g *grid.Grid, source rail.Source) (partition grid.Partition, found grid.Copy) {
 	g.Copies(source).View(func(copies *grid.Copies) {
-		for p := range copies {
+		for p := range grid.Partition(grid.Partitions) {
 			if copies[p].Warm() {
-				partition = grid.Hash(p)
+				partition, found = p, copies[p]
 				return
 			}
 		}
 	})
-	read.Add(source, partition, 0, askNothing)
+	return partition, found
+}
+
+// addProbe makes a read's stamp speak for a source. Any copy will do, so it prefers one of this node's.
+func addProbe(read *grid.Read, g *grid.Grid, source rail.Source) {
+	partition, _ := warmCopy(g, source)
+	read.Add(source, grid.Hash(partition), 0, askNothing|askSourceOnly)
 }
 
 // maxAhead is how far the cache may be ahead of a copy that answers. Beyond it, the cache is taken to
@@ -163,7 +184,7 @@ func (d *Disruptions) load(ctx context.Context, source rail.Source, stamp *grid.
 	var read grid.Read
 	read.Reset(Kind, fresh)
 	for p := range grid.Hash(grid.Partitions) {
-		read.Add(source, p, 0, askDisrupted)
+		read.Add(source, p, 0, askDisrupted|askSourceOnly)
 	}
 	if err := d.grid.Ask(ctx, &read); err != nil {
 		return err

@@ -116,6 +116,9 @@ func (r *Read) Add(source rail.Source, hash Hash, a, b uint64) {
 	r.pending++
 }
 
+// Sources returns a bit for each source that the items name.
+func (r *Read) Sources() uint16 { return r.sources }
+
 // Answer records r.Out[start:] as the answer to item i.
 func (r *Read) Answer(i int32, start int) {
 	it := &r.Items[i]

@@ -10,10 +10,11 @@ import (
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/running"
 )
 
 const (
-	// Linger is how long after a ride's end its ticket is still found, for late trains and exits.
+	// Linger is how long after a ride's end its ticket is still found, for unreported delays and exits.
 	Linger = 6 * time.Hour
 	// maxTickets bounds one passenger's live tickets in one source.
 	maxTickets = 10_000
@@ -68,6 +69,8 @@ func Answer(r *grid.Read, copies *grid.Copies, which []int32) {
 type Lookup struct {
 	grid.Read
 	Scope Scope
+	// Running is what Find adjusts the tickets by.
+	Running *running.Table
 	// Tickets is in order of departure. After a *grid.UnavailableError it holds those of the
 	// sources that did answer.
 	Tickets []Ticket
@@ -89,7 +92,12 @@ func (l *Lookup) Find(ctx context.Context, g *grid.Grid, tt *timetable.Timetable
 			return ErrTooMany
 		}
 		for ; len(b) >= entryBytes; b = b[entryBytes:] {
-			if t, ok := Resolve(tt, decodeTicket(b)); ok && now <= t.Ride.Arrives.Add(Linger) {
+			t, ok := Resolve(tt, decodeTicket(b))
+			if !ok {
+				continue
+			}
+			t.Adjust(l.Running.Of(t.Run))
+			if now <= t.Ride.ExpectedArrives().Add(Linger) {
 				l.Tickets = append(l.Tickets, t)
 			}
 		}

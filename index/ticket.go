@@ -3,6 +3,7 @@ package index
 import (
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/running"
 )
 
 // Ticket is a live ticket with its place in the timetable. Its methods take any stop of its trip.
@@ -10,6 +11,8 @@ type Ticket struct {
 	rail.Ticket
 	Trip *timetable.Trip
 	Ride timetable.Ride
+	// Running is how its run is going. It is nil if that is as timetabled, and until Adjust.
+	Running *running.Run
 }
 
 // Resolve places a ticket in the timetable. It reports false if the timetable has no such ride or seat.
@@ -31,12 +34,12 @@ func (t *Ticket) StationAt(stop rail.Stop) timetable.StationIndex { return t.cal
 // always counts, even if the timetable no longer takes passengers there.
 func (t *Ticket) BoardsAt(stop rail.Stop) bool { return stop == t.From || t.callAt(stop).Board }
 
-// DepartsFrom returns when the ticket's train leaves a stop.
+// DepartsFrom returns when the ticket's train is expected to leave a stop.
 func (t *Ticket) DepartsFrom(stop rail.Stop) rail.Instant {
-	return t.Ride.Departs + rail.Instant(t.callAt(stop).Departs-t.callAt(t.From).Departs)
+	return t.Ride.Departs + rail.Instant(t.callAt(stop).Departs-t.callAt(t.From).Departs+t.Running.DepartureDelay(stop))
 }
 
-// ArrivesAt returns when the ticket's train reaches a stop.
+// ArrivesAt returns when the ticket's train is expected to reach a stop.
 func (t *Ticket) ArrivesAt(stop rail.Stop) rail.Instant {
-	return t.Ride.Arrives - rail.Instant(t.callAt(t.To).Arrives-t.callAt(stop).Arrives)
+	return t.Ride.Arrives - rail.Instant(t.callAt(t.To).Arrives-t.callAt(stop).Arrives-t.Running.ArrivalDelay(stop))
 }

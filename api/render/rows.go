@@ -39,7 +39,20 @@ func (t *Text) AppendRide(b []byte, ride *timetable.Ride) []byte {
 	b = appendTime(b, ride.Departs, ride.DepartsOffset)
 	b = append(b, `","arrives":"`...)
 	b = appendTime(b, ride.Arrives, ride.ArrivesOffset)
+	if ride.DepartsLate != 0 {
+		b = append(b, `","expected_departs":"`...)
+		b = t.appendExpected(b, ride.FromStation, ride.ExpectedDeparts())
+	}
+	if ride.ArrivesLate != 0 {
+		b = append(b, `","expected_arrives":"`...)
+		b = t.appendExpected(b, ride.ToStation, ride.ExpectedArrives())
+	}
 	return append(b, '"')
+}
+
+// appendExpected finds the station's offset anew, because its clocks may change during a delay.
+func (t *Text) appendExpected(b []byte, station timetable.StationIndex, at rail.Instant) []byte {
+	return appendTime(b, at, t.timetable.StationZone(station).Offset(at))
 }
 
 // AppendRow writes a ride with its seats. If a class has none, it adds when they go on sale or else,

@@ -27,6 +27,10 @@ func (t *Text) appendTicket(b []byte, ticket *index.Ticket) []byte {
 	b = strconv.AppendInt(b, int64(ticket.ID), 10)
 	b = append(b, `","status":"`...)
 	b = append(b, ticket.Status.String()...)
+	if status := ticket.TrainStatus(); status != "" {
+		b = append(b, `","train_status":"`...)
+		b = append(b, status...)
+	}
 	b = append(b, `","from_name":"`...)
 	b = append(b, t.stations[ride.FromStation].name...)
 	b = append(b, `","to_name":"`...)

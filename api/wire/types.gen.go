@@ -108,6 +108,13 @@ type Checkpoint struct {
 	Source int `json:"source"`
 }
 
+// Closure A coach, one class of it, or one seat. A seat needs a class only if its coach has several.
+type Closure struct {
+	Class string `json:"class,omitempty,omitzero"`
+	Coach int    `json:"coach"`
+	Seat  *int   `json:"seat,omitempty"`
+}
+
 // CollectedTicket A ticket that has just been picked up, with the name to print on it.
 type CollectedTicket struct {
 	// Embedded struct due to allOf(#/components/schemas/Ticket)
@@ -127,6 +134,14 @@ type Counts = map[string]int
 //
 // Example: 2027-01-10
 type Date = string
+
+// Delay How late a run is, from a stop until that of the next entry.
+type Delay struct {
+	Minutes int `json:"minutes"`
+
+	// Stop A position along the trip, from 1.
+	Stop Stop `json:"stop"`
+}
 
 // Difference One run or ticket in which a copy was wrong or, if there is no node, Postgres itself.
 type Difference struct {
@@ -189,6 +204,14 @@ type GateCheck struct {
 
 	// Station A station's id, code or name.
 	Station string `json:"station"`
+}
+
+// GateOverride One passenger whom staff let through a gate, and why. The reason is required.
+type GateOverride struct {
+	// Embedded struct due to allOf(#/components/schemas/GateCheck)
+	GateCheck `yaml:",inline"`
+	// Embedded struct due to allOf(#/components/schemas/Justification)
+	Justification `yaml:",inline"`
 }
 
 // Hint Set when nothing was found and a resident ID fails its check digit.
@@ -257,6 +280,13 @@ type Journeys struct {
 	Stations StationNames `json:"stations"`
 }
 
+// Justification What the log records beside the name of the caller's key.
+type Justification struct {
+	// By The person who acts, if several share the key.
+	By     string `json:"by,omitempty,omitzero"`
+	Reason string `json:"reason,omitempty,omitzero"`
+}
+
 // Leg One ride of a journey, with the class to buy.
 type Leg struct {
 	// Embedded struct due to allOf(#/components/schemas/Row)
@@ -274,6 +304,19 @@ type Legs = []Leg
 
 // LocalTime In the station's own UTC offset.
 type LocalTime = time.Time
+
+// LoggedOverride A passenger whom staff let through.
+type LoggedOverride struct {
+	// Direction The way through a gate.
+	Direction Direction `json:"direction"`
+
+	// Refusal The reason that the gate had given.
+	Refusal string `json:"refusal"`
+	Station string `json:"station"`
+
+	// TicketText A ticket's id as text. JavaScript rounds the number if it is above 2^53.
+	TicketText TicketIDText `json:"ticket_text,omitempty,omitzero"`
+}
 
 // Manifest The tickets of a run, in order of seat.
 type Manifest struct {
@@ -516,7 +559,13 @@ type Ride struct {
 
 	// Departs In the station's own UTC offset.
 	Departs LocalTime `json:"departs,omitzero"`
-	From    string    `json:"from,omitzero"`
+
+	// ExpectedArrives In local time, and set only where it differs from the timetable.
+	ExpectedArrives time.Time `json:"expected_arrives,omitempty,omitzero"`
+
+	// ExpectedDeparts In local time, and set only where it differs from the timetable.
+	ExpectedDeparts time.Time `json:"expected_departs,omitempty,omitzero"`
+	From            string    `json:"from,omitzero"`
 
 	// FromStop A position along the trip, from 1.
 	FromStop Stop `json:"from_stop"`
@@ -577,6 +626,83 @@ type Run struct {
 	TripID string    `json:"trip_id"`
 }
 
+// RunLog Changes to runs and overrides at gates, newest first.
+type RunLog struct {
+	// Consists The names of the plan's consists.
+	Consists []string `json:"consists,omitempty,omitzero"`
+
+	// Current For one run, what operators have said and still holds.
+	Current *RunPatch     `json:"current,omitempty"`
+	Entries []RunLogEntry `json:"entries"`
+}
+
+// RunLogEntry One change to a run, or one override at a gate.
+type RunLogEntry struct {
+	At time.Time `json:"at"`
+
+	// By The name of the key, and then the person in brackets if one was named.
+	By       string          `json:"by"`
+	Change   *RunPatch       `json:"change,omitempty"`
+	Override *LoggedOverride `json:"override,omitempty"`
+	Reason   string          `json:"reason"`
+
+	// ServiceDate A calendar day.
+	//
+	// Example: 2027-01-10
+	ServiceDate Date   `json:"service_date,omitempty,omitzero"`
+	TripID      string `json:"trip_id,omitempty,omitzero"`
+}
+
+// RunPatch Changes to one run. Each field replaces its former value, and a field that is left out stays.
+type RunPatch struct {
+	Closed *[]Closure `json:"closed,omitzero"`
+
+	// Consist A name from the plan. The empty name goes back to the planned consist.
+	Consist *string `json:"consist,omitzero"`
+
+	// Delays An empty list leaves the times to the realtime feed.
+	Delays       *[]Delay `json:"delays,omitzero"`
+	SkippedStops *[]Stop  `json:"skipped_stops,omitzero"`
+
+	// Status Either open or cancelled.
+	Status string `json:"status,omitempty,omitzero"`
+}
+
+// RunPatchRequest A change to a run, with who makes it and why.
+type RunPatchRequest struct {
+	// Embedded struct due to allOf(#/components/schemas/RunPatch)
+	RunPatch `yaml:",inline"`
+	// Embedded struct due to allOf(#/components/schemas/Justification)
+	Justification `yaml:",inline"`
+}
+
+// RunPatchResult What a change did to a run's tickets or, in a dry run, would do. Each list is repeated as text.
+type RunPatchResult struct {
+	// Affected Every ticket whose ride is cancelled, reinstated or retimed, and all those below.
+	Affected     []TicketID     `json:"affected"`
+	AffectedText []TicketIDText `json:"affected_text"`
+
+	// Displaced These have lost their seat.
+	Displaced     []TicketID     `json:"displaced"`
+	DisplacedText []TicketIDText `json:"displaced_text"`
+	DryRun        bool           `json:"dry_run"`
+
+	// Position A point in the change stream. Several joined by a dot stand for the later of each.
+	Position Position `json:"position,omitempty,omitzero"`
+
+	// Released These were unpaid and found no seat, so they are cancelled.
+	Released     []TicketID     `json:"released"`
+	ReleasedText []TicketIDText `json:"released_text"`
+
+	// Reseated These have another seat.
+	Reseated     []TicketID     `json:"reseated"`
+	ReseatedText []TicketIDText `json:"reseated_text"`
+
+	// WithoutSeat Followed tickets whose seats are gone, which the railway must move.
+	WithoutSeat     []TicketID     `json:"without_seat"`
+	WithoutSeatText []TicketIDText `json:"without_seat_text"`
+}
+
 // RunRide The seats and fares between two stops of a run, by class.
 type RunRide struct {
 	Fares map[string]Fare `json:"fares"`
@@ -601,8 +727,17 @@ type RunStop struct {
 
 	// Departs In the station's own UTC offset.
 	Departs LocalTime `json:"departs"`
-	Name    string    `json:"name"`
-	Station string    `json:"station"`
+
+	// ExpectedArrives In local time, and set only where it differs from the timetable.
+	ExpectedArrives time.Time `json:"expected_arrives,omitempty,omitzero"`
+
+	// ExpectedDeparts In local time, and set only where it differs from the timetable.
+	ExpectedDeparts time.Time `json:"expected_departs,omitempty,omitzero"`
+	Name            string    `json:"name"`
+
+	// Skipped Set if this run passes without calling, so that nobody can board or alight.
+	Skipped bool   `json:"skipped,omitempty,omitzero"`
+	Station string `json:"station"`
 
 	// Stop A position along the trip, from 1.
 	Stop Stop `json:"stop"`
@@ -729,6 +864,9 @@ type Ticket struct {
 	Seat   int    `json:"seat"`
 	Status string `json:"status"`
 	ToName string `json:"to_name,omitzero"`
+
+	// TrainStatus Set if the run is cancelled, skips the ride's first or last stop, or is late at either.
+	TrainStatus string `json:"train_status,omitempty,omitzero"`
 }
 
 // TicketEvent The body of a webhook about a ticket.
@@ -837,6 +975,9 @@ type Verdict struct {
 	// Hint Set when nothing was found and a resident ID fails its check digit.
 	Hint    Hint   `json:"hint,omitempty,omitzero"`
 	Message string `json:"message"`
+
+	// Overridden After an override, the reason for which the gate would have stayed shut.
+	Overridden string `json:"overridden,omitempty,omitzero"`
 
 	// Position A point in the change stream. Several joined by a dot stand for the later of each.
 	Position Position `json:"position,omitempty,omitzero"`

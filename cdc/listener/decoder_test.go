@@ -88,7 +88,7 @@ var (
 	aTicketRow = ticketRow(1, 5, "paid", aPassport)
 	// opening begins a transaction in which every table is described.
 	opening = []message{
-		begin(100, 5), describe(ticketsOID, 'f', tickets.columns...), describe(runsOID, 'f', runs.columns...),
+		begin(100, 5), describe(ticketsOID, 'f', tickets.columns...), describe(runsOID, 'f', runColumns...),
 		describe(editionOID, 'f', edition.columns...), describe(strangerOID, 'd', "n"),
 	}
 	everyMessage = slices.Concat(opening, []message{
@@ -151,6 +151,7 @@ func TestDecodingEveryKindOfMessage(t *testing.T) {
 		{Op: cdc.PutRun, Run: rail.Run{ID: 8, Stops: 4, ClassSeats: []rail.ClassSize{10, 300}}},
 		{Op: cdc.DeleteRun, Run: rail.Run{ID: 8}},
 		{Op: cdc.PutRun, Run: rail.Run{ID: 9, Stops: 4, Cancelled: true, ClassSeats: []rail.ClassSize{10, 300}}},
+		{Op: cdc.ReviseRuns},
 		{Op: cdc.SetEdition, Edition: rail.Edition{Version: 2, LastDay: 22344}},
 		{Op: cdc.TruncateTickets},
 		{Op: cdc.TruncateRuns},

@@ -79,13 +79,19 @@ func (s *Service) Pay(ctx context.Context, id orderdb.ID) (*orderdb.Order, error
 }
 
 // whyUnusable says why held tickets are no longer worth paying for, or returns no reason. Another
-// program may have cancelled their run, or ended or deleted some of the expected number.
+// program may have cancelled their run, skipped a stop of theirs, or ended or deleted some of the expected number.
 func whyUnusable(tickets []orderdb.SoldTicket, expected int) orderdb.Reason {
 	onCancelledRun := func(t orderdb.SoldTicket) bool { return t.RunCancelled }
+	atSkippedStop := func(t orderdb.SoldTicket) bool {
+		skipped := t.Disruption.Disruption().Skipped
+		return slices.Contains(skipped, t.From) || slices.Contains(skipped, t.To)
+	}
 	ended := func(t orderdb.SoldTicket) bool { return !t.Ticket().Status.Live() }
 	switch {
 	case slices.ContainsFunc(tickets, onCancelledRun):
 		return orderdb.TrainCancelled
+	case slices.ContainsFunc(tickets, atSkippedStop):
+		return orderdb.StopSkipped
 	case len(tickets) < expected || slices.ContainsFunc(tickets, ended):
 		return orderdb.TicketGone
 	}

@@ -13,12 +13,15 @@ import (
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/running"
 )
 
 // View is the railway as one node sees it at one moment.
 type View interface {
 	Timetable() *timetable.Timetable
 	Now() rail.Instant
+	// Running has the runs that do not go as timetabled.
+	Running() *running.Table
 	// FindRun returns a run that is open for queries, or an error that is fit for the caller.
 	FindRun(tripID, serviceDate string) (rail.RunID, *timetable.Trip, error)
 	// SoldElsewhere reports whether the railway's own databases sell a run's train.
@@ -44,13 +47,18 @@ func precheck(ctx context.Context, view View, request *OrderRequest, waitlistCut
 		if err != nil {
 			return legs, err
 		}
+		view.Running().Adjust(&ride)
 		leg := decide.NewLeg(rules.Timetable, &ride, class)
-		if reason, _ := rules.Refusal(&ride, decide.Circumstances{SoldElsewhere: view.SoldElsewhere(ride.Run)}); reason != "" {
+		circumstances := decide.Circumstances{SoldElsewhere: view.SoldElsewhere(ride.Run), Running: view.Running().Of(ride.Run)}
+		if reason, _ := rules.Refusal(&ride, circumstances); reason != "" {
 			return legs, refusedRide(rules.Timetable, &ride, leg.Class, reason)
 		}
 		for j, other := range rides {
 			if ride.Departs < other.Arrives && other.Departs < ride.Arrives {
 				return legs, invalidf("legs[%d] and legs[%d] overlap in time", j, i)
+			}
+			if missesConnection(&other, &ride) || missesConnection(&ride, &other) {
+				return legs, refused(orderdb.MissedConnection, fmt.Sprintf("a delay leaves no time to change between legs[%d] and legs[%d]", j, i))
 			}
 		}
 		rides = append(rides, ride)
@@ -59,8 +67,8 @@ func precheck(ctx context.Context, view View, request *OrderRequest, waitlistCut
 	}
 
 	count, err := view.Count(ctx, rides)
-	if errors.Is(err, grid.ErrOutdated) {
-		return legs, err // the front end tries again with the newer timetable
+	if errors.Is(err, grid.ErrOutdated) || errors.Is(err, compute.ErrRevised) {
+		return legs, err // the front end tries again with the newer timetable or delays
 	}
 	if err != nil {
 		return legs, ctx.Err()
@@ -76,6 +84,11 @@ func precheck(ctx context.Context, view View, request *OrderRequest, waitlistCut
 		}
 	}
 	return legs, nil
+}
+
+// missesConnection reports whether one ride should follow another, but will leave before that arrives.
+func missesConnection(first, second *timetable.Ride) bool {
+	return first.Arrives <= second.Departs && second.ExpectedDeparts() < first.ExpectedArrives()
 }
 
 // findRide places the i-th leg of a request in the timetable.
@@ -116,6 +129,8 @@ func refusedRide(tt *timetable.Timetable, ride *timetable.Ride, class string, re
 		predicate = "is sold by the railway's own system, which seatgrid only follows"
 	case reason == orderdb.TrainCancelled:
 		predicate = "is cancelled"
+	case reason == orderdb.StopSkipped:
+		predicate = fmt.Sprintf("will not call at both stop %d and stop %d", ride.From, ride.To)
 	case reason == orderdb.Departed:
 		predicate = fmt.Sprintf("has left stop %d", ride.From)
 	case reason == orderdb.NotOnSale && trip.Withdrawn:

@@ -199,7 +199,7 @@ func (c *check) tryStep(ctx context.Context, step step, i int, requestID string)
 
 // correctTicket replaces ticket i by what its source says. It reports false if that has removed the ticket.
 func (c *check) correctTicket(i int, row ticketRow) (kept bool) {
-	t, live := row.liveTicket(c.rules.timetable, c.request.Document)
+	t, live := row.liveTicket(&c.request)
 	if !live {
 		c.tickets = slices.Delete(c.tickets, i, i+1)
 		return false

@@ -45,11 +45,15 @@ func (s *Service) Collect(ctx context.Context, request Request, id rail.TicketID
 		return Collected{}, errNoSuchTicket
 	}
 
+	if tickets[i].Running.Cancelled() && tickets[i].Status == rail.Paid {
+		return Collected{}, &Refusal{TrainCancelled, TrainCancelled.Message()} // Postgres would let a feed's cancellation pass
+	}
+
 	row, err := s.advance(ctx, stepCollect, &tickets[i], request.ID)
 	if err != nil {
 		return Collected{}, err
 	}
-	ticket, live := row.liveTicket(request.Railway.Timetable, request.Document)
+	ticket, live := row.liveTicket(&request)
 	switch {
 	case !live:
 		return Collected{}, errNoSuchTicket

@@ -57,7 +57,7 @@ func (c *check) recallEarlierTickets(ctx context.Context, last *index.Ticket) er
 		if err != nil {
 			return err
 		}
-		if t, live := row.liveTicket(c.rules.timetable, c.request.Document); live {
+		if t, live := row.liveTicket(&c.request); live {
 			c.tickets = append(c.tickets, t)
 		}
 	}

@@ -28,7 +28,7 @@ func (g *rules) routesFrom(tickets []index.Ticket, entered int) []route {
 			t := &tickets[i]
 			unused := t.Status == rail.Paid || t.Status == rail.Collected
 			reached := slices.ContainsFunc(routes, func(r route) bool { return r.last() == i })
-			if unused && !reached && len(routes) < maxRoutes && !g.cancelled[t.Run] && g.connects(&tickets[sofar.last()], t) {
+			if unused && !reached && len(routes) < maxRoutes && !g.cancelled[t.Run] && !t.Running.Cancelled() && g.connects(&tickets[sofar.last()], t) {
 				routes = append(routes, append(slices.Clone(sofar), i))
 			}
 		}
@@ -59,6 +59,9 @@ func (g *rules) connects(first, second *index.Ticket) bool {
 		for on := second.From; on < second.To; on++ {
 			departs := second.DepartsFrom(on)
 			if departs < arrives || departs > arrives.Add(g.timetable.Horizon()) || !second.BoardsAt(on) {
+				continue
+			}
+			if first.Running.Skips(off) || second.Running.Skips(on) {
 				continue
 			}
 			// Someone who turns back at the station must not spend the ticket for their return.

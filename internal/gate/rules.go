@@ -21,6 +21,7 @@ const (
 	TrainLeft      Reason = "train_left"
 	TrainCancelled Reason = "train_cancelled"
 	Displaced      Reason = "displaced"
+	StopSkipped    Reason = "stop_skipped"
 	AlreadyUsed    Reason = "already_used"
 	NotEntered     Reason = "not_entered"
 )
@@ -34,6 +35,7 @@ var messages = map[Reason]string{
 	TrainLeft:      "the train has left",
 	TrainCancelled: "the train is cancelled",
 	Displaced:      "the ticket has lost its seat; it can be refunded or changed to another train",
+	StopSkipped:    "the train will not call here, or at the ticket's destination",
 	AlreadyUsed:    "the ticket has already been through a gate",
 	NotEntered:     "the ticket was never checked in",
 }
@@ -97,29 +99,30 @@ func (g *rules) distance(t *index.Ticket) rail.Instant {
 // serves reports whether the gate lies on the ticket's way. One may board late or get off early, so an
 // entry is at any stop before the ride's end where the train takes passengers, and an exit at any after its start.
 func (g *rules) serves(t *index.Ticket) bool {
-	_, served := g.due(t)
-	return served
+	_, stop := g.due(t)
+	return stop != 0
 }
 
-// due returns when the ticket's train leaves the gate's station or, for an exit, reaches it. Of several
-// calls there it takes the next, or else the last. With none, it gives the time of the ride's start or end.
-func (g *rules) due(t *index.Ticket) (due rail.Instant, served bool) {
-	due = t.Ride.Departs
+// due returns the ticket's stop at the gate's station, and when its train is expected to leave there or,
+// for an exit, to arrive. Of several calls there it takes the next that is not skipped, or else the last.
+// With none, it gives stop 0 and the time of the ride's start or end.
+func (g *rules) due(t *index.Ticket) (due rail.Instant, at rail.Stop) {
+	due = t.Ride.ExpectedDeparts()
 	if g.Exit {
-		due = t.Ride.Arrives
+		due = t.Ride.ExpectedArrives()
 	}
 	for stop := t.From; stop < t.To; stop++ {
 		switch {
 		case g.Exit && slices.Contains(g.Stations, t.StationAt(stop+1)):
-			due, served = t.ArrivesAt(stop+1), true
+			due, at = t.ArrivesAt(stop+1), stop+1
 		case !g.Exit && slices.Contains(g.Stations, t.StationAt(stop)) && t.BoardsAt(stop):
-			due, served = t.DepartsFrom(stop), true
+			due, at = t.DepartsFrom(stop), stop
 		}
-		if served && due >= g.now {
+		if at != 0 && due >= g.now && !t.Running.Skips(at) {
 			break
 		}
 	}
-	return due, served
+	return due, at
 }
 
 // used reports whether the ticket has already been through a gate in this direction.
@@ -129,15 +132,15 @@ func (g *rules) used(t *index.Ticket) bool {
 
 // judge says what one ticket alone would do at this gate.
 func (g *rules) judge(t *index.Ticket) Reason {
-	due, served := g.due(t)
+	due, stop := g.due(t)
 	switch {
-	case !served:
+	case stop == 0:
 		return WrongStation
 	case g.used(t):
 		return AlreadyUsed
 	case g.Exit && t.Status == rail.Entered:
 		return Admitted
-	case g.cancelled[t.Run]:
+	case g.cancelled[t.Run] || t.Running.Cancelled():
 		return TrainCancelled
 	case t.Status == rail.Displaced:
 		return Displaced
@@ -145,9 +148,12 @@ func (g *rules) judge(t *index.Ticket) Reason {
 		return Unpaid
 	case g.Exit:
 		return NotEntered
+	case t.Running.Skips(stop) || t.Running.Skips(t.To):
+		return StopSkipped
 	case g.now > due:
 		return TrainLeft
-	case g.now.Add(g.EntryWindow) < due:
+	// A delay does not keep the gates shut, because it may shrink again.
+	case g.now.Add(g.EntryWindow) < due-rail.Instant(max(t.Running.DepartureDelay(stop), 0)):
 		return TooEarly
 	}
 	return Admitted

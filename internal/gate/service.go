@@ -13,7 +13,6 @@ import (
 	"github.com/seatgrid/seatgrid/index"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
-	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
 // sourceTimeout bounds each wait for a source.
@@ -46,6 +45,10 @@ type Request struct {
 	Railway *compute.Railway
 	Fresh   grid.Freshness
 	Now     rail.Instant
+	// View has the delays to judge by, and came from Disruptions. If it proves to be out of date, the call
+	// writes nothing and returns compute.ErrRevised.
+	View        *compute.DisruptionView
+	Disruptions *compute.Disruptions
 	// Document is the passenger's.
 	Document rail.DocumentHash
 	// ID makes the request safe to repeat: one with the same ID succeeds again, and spends no
@@ -66,14 +69,22 @@ var bufferPool = sync.Pool{New: func() any { return new(buffers) }}
 func (s *Service) findTickets(ctx context.Context, request *Request, buf *buffers) ([]index.Ticket, error) {
 	find := func(scope index.Scope) error {
 		buf.lookup.Scope = scope
-		return buf.lookup.Find(ctx, s.grid, request.Railway.Timetable, request.Document, request.Now, request.Fresh)
+		buf.lookup.Running = request.View.Table
+		err := buf.lookup.Find(ctx, s.grid, request.Railway.Timetable, request.Document, request.Now, request.Fresh)
+		if err := request.Disruptions.Check(ctx, request.View, &buf.lookup.Stamp, request.Fresh); err != nil {
+			buf.lookup.Tickets = buf.lookup.Tickets[:0] // they were adjusted by delays that no longer hold
+			return err
+		}
+		return err
 	}
 	err := find(index.AllDatabases)
 	if unavailable, ok := errors.AsType[*grid.UnavailableError](err); !ok || !unavailable.AwaitsFollowed() {
 		return buf.lookup.Tickets, err
 	}
 	// The railway's databases are too far behind, which does not concern a ticket that was sold here.
-	_ = find(index.SourcesOnly) // whatever fails now, the first error stands
+	if again := find(index.SourcesOnly); errors.Is(again, compute.ErrRevised) { // whatever else fails now, the first error stands
+		return nil, again
+	}
 	return slices.DeleteFunc(buf.lookup.Tickets, func(t index.Ticket) bool { return t.ID.MayBeFollowed() }), err
 }
 
@@ -89,9 +100,11 @@ func (s *Service) advance(ctx context.Context, step step, t *index.Ticket, reque
 
 // liveTicket places the row in the timetable. It reports false if the ticket is gone, has
 // ended, or now belongs to another passenger.
-func (row *ticketRow) liveTicket(tt *timetable.Timetable, passenger rail.DocumentHash) (index.Ticket, bool) {
-	if !row.found || !row.ticket.Status.Valid() || row.ticket.Document != passenger {
+func (row *ticketRow) liveTicket(request *Request) (index.Ticket, bool) {
+	if !row.found || !row.ticket.Status.Valid() || row.ticket.Document != request.Document {
 		return index.Ticket{}, false
 	}
-	return index.Resolve(tt, row.ticket)
+	t, ok := index.Resolve(request.Railway.Timetable, row.ticket)
+	t.Adjust(request.View.Table.Of(t.Run))
+	return t, ok
 }

@@ -129,7 +129,7 @@ func (n *Node) buildParts(address grid.Address) {
 	config.Booking = n.Booking
 	n.API = api.New(config)
 	n.Replicas = replica.NewSet(replica.Config{
-		Grid: n.Grid, Cluster: n.Cluster, Railway: n.railway.Load, Now: n.Now, Applied: n.applied, Log: n.config.Log,
+		Grid: n.Grid, Cluster: n.Cluster, Railway: n.railway.Load, Now: n.Now, Running: n.API.Running, Applied: n.applied, Log: n.config.Log,
 	}, address)
 	n.Follower = n.newFollower()
 	n.Grid.Handle(rpc.MethodClock, rpc.JSONHandler(n.serveClock))

@@ -129,6 +129,7 @@ func (s *server) serve() {
 	s.repeat(pace.Chore{Name: "read the API keys", Every: keysEvery, Timeout: 2 * keysTimeout, Do: s.keys.refresh})
 	s.http = api.HTTPServer(s.API, s.httpConfig.Log)
 	s.watchTasks.start(s.API.Run)
+	s.localTasks.start(s.API.KeepRunning)
 	s.localTasks.start(func(context.Context) {
 		if err := s.http.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
 			s.httpConfig.Log.Error("HTTP has stopped", "error", err)

@@ -16,6 +16,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
 	"github.com/seatgrid/seatgrid/internal/state"
+	"github.com/seatgrid/seatgrid/internal/timetable/running"
 )
 
 const (
@@ -32,6 +33,8 @@ type Config struct {
 	Railway func() *compute.Railway
 	// Now returns the railway's time, which decides what rides are over.
 	Now func() rail.Instant
+	// Running returns the runs that are late, which stay in memory for longer.
+	Running func() *running.Table
 	// Applied is told of each batch once the node's copies have it. It may see a transaction twice.
 	Applied func(rail.Source, cdc.Batch)
 	Log     *slog.Logger

@@ -8,6 +8,7 @@ import (
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
 	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable/running"
 )
 
 const (
@@ -24,6 +25,8 @@ const (
 type expiry struct {
 	// railway may be nil, and then nothing counts as ended.
 	railway *compute.Railway
+	// running may be nil, and then every ride ends as timetabled.
+	running *running.Table
 	by      rail.Instant
 }
 
@@ -43,7 +46,7 @@ func (e expiry) rideEnded(run rail.RunID, to rail.Stop) bool {
 		return true
 	}
 	stop := min(max(to, 1), rail.Stop(len(trip.Calls)))
-	return e.railway.Arrives(trip, run.Date(), stop) < e.by
+	return e.railway.Arrives(trip, run.Date(), stop)+rail.Instant(max(e.running.Of(run).ArrivalDelay(stop), 0)) < e.by
 }
 
 func (e expiry) runEnded(run rail.RunID) bool { return e.rideEnded(run, rail.MaxStops) }
@@ -53,7 +56,8 @@ func (c *Config) horizon() listener.Horizon {
 	h := listener.Horizon{Now: c.Now()}
 	if railway := c.Railway(); railway != nil {
 		// Two days cover time zones, and a later timetable whose trips take longer.
-		h.FirstDay = rail.DateOf(h.Now.Add(-keptFor-railway.LongestTrip()).Time()) - 2
+		latest := time.Duration(c.Running().LongestDelay()) * time.Second
+		h.FirstDay = rail.DateOf(h.Now.Add(-keptFor-railway.LongestTrip()-latest).Time()) - 2
 	}
 	h.Ended = h.Now.Add(-keptFor)
 	return h
@@ -82,7 +86,7 @@ func (s *sweeper) sweep(r *Replica) {
 	}
 	began := time.Now()
 	for time.Since(began) < sweepSlice {
-		r.sweep(s.next, expiry{railway: railway, by: now.Add(-keptFor)})
+		r.sweep(s.next, expiry{railway: railway, running: r.config.Running(), by: now.Add(-keptFor)})
 		s.next = (s.next + 1) % grid.Partitions
 		if s.next == 0 {
 			return

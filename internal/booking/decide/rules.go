@@ -6,6 +6,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/running"
 )
 
 // Rules says when a ride cannot be sold. The precheck and the allocator both ask it, so an order gets
@@ -20,6 +21,8 @@ type Rules struct {
 // Circumstances are the facts about a sale that the timetable does not hold.
 type Circumstances struct {
 	RunCancelled bool
+	// Running is how the run is going. The ride must have been adjusted by it.
+	Running *running.Run
 	// SoldElsewhere says that the railway's own databases sell the train.
 	SoldElsewhere bool
 	// OnWaitlist says that the order has already joined the waitlist.
@@ -32,11 +35,13 @@ func (r *Rules) Refusal(ride *timetable.Ride, c Circumstances) (reason orderdb.R
 	switch {
 	case c.SoldElsewhere:
 		return orderdb.SoldElsewhere, nil
-	case c.RunCancelled:
+	case c.RunCancelled || c.Running.Cancelled():
 		return orderdb.TrainCancelled, nil
+	case !c.Running.Serves(ride.From, ride.To):
+		return orderdb.StopSkipped, nil
 	case c.OnWaitlist && r.waitlistClosed(ride):
 		return orderdb.WaitlistClosed, nil
-	case ride.Departs < r.Now:
+	case ride.ExpectedDeparts() < r.Now:
 		return orderdb.Departed, nil
 	}
 	trip := &r.Timetable.Trips[ride.Trip]

@@ -10,6 +10,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/booking/seating"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/running"
 )
 
 // Conditions are the same for every run of one batch.
@@ -66,7 +67,10 @@ func (b *RunBatch) resolve(order *orderdb.Pending) resolvedOrder {
 	if err != nil || !hasClass || stationsOf(rules.Timetable, &ride) != leg.Stations {
 		return timetableChanged
 	}
+	going := running.Resolve(&b.Stock.disruption, b.Stock.cancelled, rules.Now)
+	going.Adjust(&ride)
 	refusal, withheld := rules.Refusal(&ride, Circumstances{
+		Running:       going,
 		RunCancelled:  b.Stock.cancelled,
 		SoldElsewhere: b.SoldElsewhere,
 		OnWaitlist:    order.Status == orderdb.Waitlisted,

@@ -16,10 +16,11 @@ type Stock struct {
 	// railway is the timetable that the stock was loaded under.
 	railway *compute.Railway
 	// trip is nil if the timetable or the source no longer has the run. layout and seats are then empty.
-	trip      *timetable.Trip
-	layout    seating.Layout
-	seats     compute.Seats
-	cancelled bool
+	trip       *timetable.Trip
+	layout     seating.Layout
+	seats      compute.Seats
+	cancelled  bool
+	disruption rail.Disruption
 	// avoided is the seats that another program's open transaction may be selling. It is sorted.
 	avoided []rail.Seat
 
@@ -31,7 +32,7 @@ type Stock struct {
 
 // Load replaces the remembered seats with a run's live tickets.
 func (s *Stock) Load(railway *compute.Railway, layouts *seating.Layouts, run *orderdb.RunTickets) {
-	*s = Stock{railway: railway, cancelled: run.Cancelled, avoided: s.avoided}
+	*s = Stock{railway: railway, cancelled: run.Cancelled, disruption: run.Disruption.Disruption(), avoided: s.avoided}
 	trip, inTimetable := railway.Run(run.Run)
 	if !inTimetable || !run.Exists {
 		return
@@ -39,6 +40,7 @@ func (s *Stock) Load(railway *compute.Railway, layouts *seating.Layouts, run *or
 	s.trip = trip
 	s.layout = layouts.Of(railway.Timetable, trip.Consist)
 	s.seats = compute.NewSeats(rail.Run{Stops: rail.Stop(len(trip.Calls)), ClassSeats: trip.Consist.ClassSeats()})
+	s.seats.Close(s.disruption.Closed)
 	for _, taken := range run.Taken {
 		s.seats.Take(orderdb.Taken(taken).Unpack())
 	}

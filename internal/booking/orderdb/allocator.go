@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -132,17 +133,18 @@ func (t Taken) Unpack() (seat rail.Seat, from, to rail.Stop) {
 
 // RunTickets is a run as it stands in its source.
 type RunTickets struct {
-	Run       rail.RunID
-	Version   rail.Version
-	Exists    bool
-	Cancelled bool
-	Taken     []int32 // each is a Taken
+	Run        rail.RunID
+	Version    rail.Version
+	Exists     bool
+	Cancelled  bool
+	Disruption *source.DisruptionRow // nil if the run has none
+	Taken      []int32               // each is a Taken
 }
 
 // RunTickets reads the live tickets of runs, in the order given.
 func (s Store) RunTickets(ctx context.Context, runs []rail.RunID) ([]RunTickets, error) {
 	rows, _ := s.db.Pool.Query(ctx, `
-		SELECT wanted.id, (SELECT version FROM seatgrid.edition), r.status IS NOT NULL, coalesce(r.status = 'cancelled', false),
+		SELECT wanted.id, (SELECT version FROM seatgrid.edition), r.status IS NOT NULL, coalesce(r.status = 'cancelled', false), `+disruptionOfRun+`,
 		       ARRAY(SELECT (seat_index::integer << 16) + (from_stop::integer << 8) + to_stop
 		             FROM seatgrid.tickets WHERE run_id = wanted.id AND seatgrid.is_live(status))
 		FROM unnest($1::bigint[]) WITH ORDINALITY wanted (id, n) LEFT JOIN seatgrid.runs r USING (id) ORDER BY n`, runs)
@@ -203,6 +205,9 @@ func (s Store) Decide(ctx context.Context, epoch AllocatorEpoch, version rail.Ve
 		                              $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)`,
 		epoch, version, terms.Hold, terms.Notify, ids, befores, afters, reasons, trips, classes, froms, tos, firsts, lasts, coaches, seats, fares,
 		s.db.Clock.Now())
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && (refusal.ConstraintName == "seat_is_open" || refusal.ConstraintName == "stop_is_served") {
+		err = ErrOrderChanged // an operator has changed the run since its stock was read
+	}
 	if known, ok := decisionErrors[source.SQLState(err)]; ok {
 		err = known
 	}

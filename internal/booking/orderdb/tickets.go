@@ -7,6 +7,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/source"
+	"github.com/seatgrid/seatgrid/internal/timetable/running"
 )
 
 // SoldTicket is a row of seatgrid.tickets as a seller sees it.
@@ -25,12 +27,24 @@ type SoldTicket struct {
 	// Passenger is an index into its order's party.
 	Passenger    int  `json:"passenger"`
 	RunCancelled bool `json:"run_cancelled"`
+	// Disruption is that of its run, or nil.
+	Disruption *source.DisruptionRow `json:"disruption"`
 	// Version is the timetable that its source follows.
 	Version rail.Version `json:"version"`
 }
 
 const soldColumns = `t.id, t.run_id, seat_index, trip_id, class, coach, seat, from_stop, to_stop, t.status, fare_hundredths,
-	(SELECT status = 'cancelled' FROM seatgrid.runs WHERE id = t.run_id) AS run_cancelled, (SELECT version FROM seatgrid.edition)`
+	(SELECT status = 'cancelled' FROM seatgrid.runs WHERE id = t.run_id) AS run_cancelled, (SELECT version FROM seatgrid.edition),
+	(SELECT ` + disruptionOfRun + ` FROM seatgrid.runs r WHERE id = t.run_id) AS disruption`
+
+// disruptionOfRun is the source.DisruptionRow of the run r, or null.
+const disruptionOfRun = `CASE WHEN r.changes IS NOT NULL OR r.feed_expires IS NOT NULL THEN to_jsonb(r) - 'changes' END`
+
+// Running returns how the ticket's run is going at the railway time now.
+func (t *SoldTicket) Running(now rail.Instant) *running.Run {
+	disruption := t.Disruption.Disruption()
+	return running.Resolve(&disruption, t.RunCancelled, now)
+}
 
 // Ticket returns the row as the grid knows it, without its document.
 func (t *SoldTicket) Ticket() rail.Ticket {

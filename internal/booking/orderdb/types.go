@@ -24,6 +24,8 @@ const (
 	SoldOut          Reason = "sold_out"
 	OverlappingRide  Reason = "overlapping_ride"
 	TrainCancelled   Reason = "train_cancelled"
+	StopSkipped      Reason = "stop_skipped"
+	MissedConnection Reason = "missed_connection"
 	Departed         Reason = "departed"
 	NotOnSale        Reason = "not_on_sale"
 	TimetableChanged Reason = "timetable_changed"
