@@ -134,7 +134,7 @@ func (s *journeySearch) findAlternatives(ctx context.Context) ([]journeys.Altern
 			soldOut = append(soldOut, ride)
 		}
 	}
-	return journeys.Alternatives(ctx, s.view.Timetable, soldOut, s.view.now, check)
+	return journeys.Alternatives(ctx, s.view.Timetable, nil, soldOut, s.view.now, check)
 }
 
 // render counts every leg once more, and leaves out what was sold during the search.

@@ -101,7 +101,7 @@ func TestTripWithTheMostStops(t *testing.T) {
 	found, err := journeys.Find(t.Context(), tt, journeys.Query{From: feedtest.Place(t, tt, "s1"), To: feedtest.Place(t, tt, "s255"), Date: feedtest.Day(t, "2027-01-10"), MaxChanges: 2}, nil)
 	require.NoError(t, err)
 	require.Len(t, found, 1)
-	alternatives, err := journeys.Alternatives(t.Context(), tt, found[0].Legs, 0, nil)
+	alternatives, err := journeys.Alternatives(t.Context(), tt, nil, found[0].Legs, 0, nil)
 	require.NoError(t, err)
 	assert.Len(t, alternatives, 1)
 }

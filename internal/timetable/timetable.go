@@ -136,6 +136,12 @@ func (t *Timetable) Run(id rail.RunID) (*Trip, bool) {
 	return nil, false
 }
 
+// TripOf is Run for a caller that needs the trip's index.
+func (t *Timetable) TripOf(id rail.RunID) (TripIndex, bool) {
+	i := t.tripOf(id)
+	return i, i != noTrip
+}
+
 // tripOf returns the trip that makes a run, or noTrip.
 func (t *Timetable) tripOf(id rail.RunID) TripIndex {
 	// TripNo would drop the high bits of a malformed id, so compare all of them.

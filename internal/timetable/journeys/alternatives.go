@@ -6,6 +6,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/running"
 )
 
 // AlternativeKind says how an alternative gets around a sold-out ride.
@@ -28,17 +29,19 @@ type Alternative struct {
 const alternativesBatch = 1 << 16
 
 // Alternatives returns, for each ride that has not left, up to two ways to be on that train all the
-// same: a change of seat at the stop with the longest halt, and the shortest longer ticket.
-func Alternatives(ctx context.Context, t *timetable.Timetable, rides []timetable.Ride, now rail.Instant, seats SeatCheck) ([]Alternative, error) {
+// same: a change of seat at the stop with the longest halt, and the shortest longer ticket. The rides
+// must have their delays from table, which may be nil.
+func Alternatives(ctx context.Context, t *timetable.Timetable, table *running.Table, rides []timetable.Ride, now rail.Instant, seats SeatCheck) ([]Alternative, error) {
 	var found []Alternative
 	var tickets []timetable.Ride
 	var pending []alternativeOptions
 	for i, ride := range rides {
-		if ride.Departs >= now {
+		if ride.ExpectedDeparts() >= now {
+			run := table.Of(ride.Run)
 			options := alternativeOptions{ride: ride, splits: len(tickets)}
-			tickets = appendSplits(tickets, t, ride)
+			tickets = appendSplits(tickets, t, run, ride)
 			options.longer = len(tickets)
-			tickets = appendLonger(tickets, t, ride, now)
+			tickets = appendLonger(tickets, t, run, ride, now)
 			options.end = len(tickets)
 			pending = append(pending, options)
 		}
@@ -65,22 +68,28 @@ type alternativeOptions struct {
 }
 
 // appendSplits adds the two halves of a ride for each stop on the way.
-func appendSplits(dst []timetable.Ride, t *timetable.Timetable, r timetable.Ride) []timetable.Ride {
+func appendSplits(dst []timetable.Ride, t *timetable.Timetable, run *running.Run, r timetable.Ride) []timetable.Ride {
 	for stop := r.From + 1; stop < r.To; stop++ {
 		if call := &t.Trips[r.Trip].Calls[stop-1]; call.Board && call.Alight {
-			dst = append(dst, t.UncheckedRide(r.Trip, r.Run.Date(), r.From, stop), t.UncheckedRide(r.Trip, r.Run.Date(), stop, r.To))
+			before, after := t.UncheckedRide(r.Trip, r.Run.Date(), r.From, stop), t.UncheckedRide(r.Trip, r.Run.Date(), stop, r.To)
+			if run.Adjust(&before) && run.Adjust(&after) {
+				dst = append(dst, before, after)
+			}
 		}
 	}
 	return dst
 }
 
 // appendLonger adds the rides that cover a ride and have not left.
-func appendLonger(dst []timetable.Ride, t *timetable.Timetable, r timetable.Ride, now rail.Instant) []timetable.Ride {
+func appendLonger(dst []timetable.Ride, t *timetable.Timetable, run *running.Run, r timetable.Ride, now rail.Instant) []timetable.Ride {
 	trip := &t.Trips[r.Trip]
-	for from := r.From; from >= 1 && t.Departs(trip, r.Run.Date(), from) >= now; from-- {
+	for from := r.From; from >= 1; from-- {
 		for to := int(r.To); to <= len(trip.Calls) && trip.Calls[from-1].Board; to++ {
-			if trip.Calls[to-1].Alight && (from != r.From || rail.Stop(to) != r.To) {
-				dst = append(dst, t.UncheckedRide(r.Trip, r.Run.Date(), from, rail.Stop(to)))
+			if !trip.Calls[to-1].Alight || from == r.From && rail.Stop(to) == r.To {
+				continue
+			}
+			if longer := t.UncheckedRide(r.Trip, r.Run.Date(), from, rail.Stop(to)); run.Adjust(&longer) && longer.ExpectedDeparts() >= now {
+				dst = append(dst, longer)
 			}
 		}
 	}
@@ -90,8 +99,8 @@ func appendLonger(dst []timetable.Ride, t *timetable.Timetable, r timetable.Ride
 func (o alternativeOptions) appendBest(dst []Alternative, tickets []timetable.Ride, buyable []bool) []Alternative {
 	var split, longer []timetable.Ride
 	for i := o.splits; i < o.longer; i += 2 {
-		halt := tickets[i+1].Departs - tickets[i].Arrives
-		if buyable[i] && buyable[i+1] && (split == nil || halt > split[1].Departs-split[0].Arrives) {
+		halt := tickets[i+1].ExpectedDeparts() - tickets[i].ExpectedArrives()
+		if buyable[i] && buyable[i+1] && (split == nil || halt > split[1].ExpectedDeparts()-split[0].ExpectedArrives()) {
 			split = tickets[i : i+2]
 		}
 	}

@@ -13,6 +13,9 @@
 //     A last leg that can be boarded then makes a journey with one change.
 //  4. Make profiles from the last legs too. A middle leg that joins two profiles makes a journey with two changes.
 //
+// All times are expected ones. A run that is late, cancelled or skips a stop is found through [Changes], and takes
+// the place of its timetabled run at each step.
+//
 // search.go has the first three steps and middle.go the fourth. profile.go has the profiles, and front.go the
 // best journeys so far.
 package journeys

@@ -31,6 +31,8 @@ type Query struct {
 	// The least times to change within a station and across a city; 0 for the default.
 	// A row of transfers.txt overrides them.
 	StationChange, CityChange time.Duration
+	// Changes has the runs that do not go as timetabled, and may be nil. Date and Earliest speak of expected times.
+	Changes *Changes
 }
 
 // Journey is one to three rides, each of which leaves in time for the change from the one before.
@@ -38,11 +40,11 @@ type Journey struct {
 	Legs []timetable.Ride
 }
 
-// Departs returns when the first leg leaves.
-func (j Journey) Departs() rail.Instant { return j.Legs[0].Departs }
+// Departs returns when the first leg is expected to leave.
+func (j Journey) Departs() rail.Instant { return j.Legs[0].ExpectedDeparts() }
 
-// Arrives returns when the last leg ends.
-func (j Journey) Arrives() rail.Instant { return j.Legs[len(j.Legs)-1].Arrives }
+// Arrives returns when the last leg is expected to end.
+func (j Journey) Arrives() rail.Instant { return j.Legs[len(j.Legs)-1].ExpectedArrives() }
 
 // SeatCheck says of each ride whether it can be bought. It must not change the rides, or keep
 // them after it returns. A nil SeatCheck says yes to all.

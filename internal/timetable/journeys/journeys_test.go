@@ -18,6 +18,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/timetable/feedtest"
 	"github.com/seatgrid/seatgrid/internal/timetable/journeys"
 	"github.com/seatgrid/seatgrid/internal/timetable/places"
+	"github.com/seatgrid/seatgrid/internal/timetable/running"
 )
 
 // soldOut refuses the given percentage of rides, by a hash, and counts its calls.
@@ -40,7 +41,7 @@ func isBuyable(r *timetable.Ride, percent uint64) bool {
 // connects is the rule for a change, written without the search's tables.
 func connects(tt *timetable.Timetable, transfers []timetable.Transfer, q journeys.Query, in, out timetable.Ride) bool {
 	a, b := in.ToStation, out.FromStation
-	if out.Departs < in.Arrives || q.From.Has(a) || q.To.Has(a) || q.From.Has(b) || q.To.Has(b) {
+	if out.ExpectedDeparts() < in.ExpectedArrives() || q.From.Has(a) || q.To.Has(a) || q.From.Has(b) || q.To.Has(b) {
 		return false
 	}
 	parent := tt.Stations[a].Parent
@@ -62,7 +63,7 @@ func connects(tt *timetable.Timetable, transfers []timetable.Transfer, q journey
 	if need == timetable.UsualChange {
 		need = 1200
 	}
-	return need != timetable.NoChange && out.Departs-in.Arrives >= rail.Instant(need)
+	return need != timetable.NoChange && out.ExpectedDeparts()-in.ExpectedArrives() >= rail.Instant(need)
 }
 
 type outcome struct {
@@ -75,11 +76,11 @@ func bruteForce(tt *timetable.Timetable, transfers []timetable.Transfer, q journ
 	all := map[outcome]bool{}
 	var extend func(departs rail.Instant, last timetable.Ride, legs int)
 	extend = func(departs rail.Instant, last timetable.Ride, legs int) {
-		if last.Arrives >= horizon || rail.DateOf(tt.Local(last.FromStation, last.Departs)) > q.LastDay {
+		if last.ExpectedArrives() >= horizon || rail.DateOf(tt.Local(last.FromStation, last.Departs)) > q.LastDay {
 			return
 		}
 		if q.To.Has(last.ToStation) {
-			all[outcome{departs, last.Arrives, legs}] = true
+			all[outcome{departs, last.ExpectedArrives(), legs}] = true
 		}
 		for i := 0; i < len(rides) && legs <= q.MaxChanges; i++ {
 			if connects(tt, transfers, q, last, rides[i]) {
@@ -88,8 +89,8 @@ func bruteForce(tt *timetable.Timetable, transfers []timetable.Transfer, q journ
 		}
 	}
 	for _, r := range rides {
-		if q.From.Has(r.FromStation) && r.Departs >= q.Earliest && rail.DateOf(tt.Local(r.FromStation, r.Departs)) == q.Date {
-			extend(r.Departs, r, 1)
+		if q.From.Has(r.FromStation) && r.ExpectedDeparts() >= q.Earliest && rail.DateOf(tt.Local(r.FromStation, r.ExpectedDeparts())) == q.Date {
+			extend(r.ExpectedDeparts(), r, 1)
 		}
 	}
 	var best []outcome
@@ -106,20 +107,67 @@ func bruteForce(tt *timetable.Timetable, transfers []timetable.Transfer, q journ
 	return best
 }
 
+// randomDisruptions changes a share of the runs of some days, as operators and feeds do. Delays grow and shrink
+// along a run, and may be negative or longer than a day.
+func randomDisruptions(tt *timetable.Timetable, random *rand.Rand, first, last rail.Date) *running.Table {
+	var entries []running.Entry
+	for run, trip := range tt.Runs(first, last) {
+		if random.IntN(2) == 0 {
+			continue
+		}
+		entry := running.Entry{Run: run, Cancelled: random.IntN(10) == 0}
+		entry.Disruption.Feed.Expires = 1
+		late := []rail.Seconds{0, -1200, 1200, 5400, 30 * 3600}[random.IntN(5)]
+		for i := range trip.Calls {
+			arrival := late
+			late += rail.Seconds(random.IntN(9)-4) * 1200
+			entry.Disruption.Feed.Delays = append(entry.Disruption.Feed.Delays, rail.StopDelay{Arrival: arrival, Departure: late})
+			late += rail.Seconds(random.IntN(7)-3) * 600
+			if random.IntN(8) == 0 {
+				entry.Disruption.Skipped = append(entry.Disruption.Skipped, rail.Stop(i+1))
+			}
+		}
+		entries = append(entries, entry)
+	}
+	table, _ := running.NewTable(entries, 0)
+	return table
+}
+
 func TestJourneysEqualBruteForce(t *testing.T) {
+	t.Parallel()
+	compareWithBruteForce(t, false)
+}
+
+func TestJourneysUnderDelaysEqualBruteForce(t *testing.T) {
+	t.Parallel()
+	compareWithBruteForce(t, true)
+}
+
+func compareWithBruteForce(t *testing.T, disrupted bool) {
 	byLegs, mostCalls := map[int]int{}, 0
 	for seed := range uint64(150) {
 		random := rand.New(rand.NewPCG(seed, 7))
 		tt, transfers := feedtest.RandomNetwork(t, random)
 		date := feedtest.Day(t, "2027-03-12") + rail.Date(random.IntN(4))
+		var table *running.Table
+		if disrupted {
+			table = randomDisruptions(tt, random, date-1, date+3)
+		}
+		var served []timetable.Ride
+		for _, ride := range feedtest.AllRides(tt, date-1, date+6) {
+			if table.Adjust(&ride) {
+				served = append(served, ride)
+			}
+		}
 		for _, percent := range []uint64{0, 30, 60} {
-			rides := slices.DeleteFunc(feedtest.AllRides(tt, date-1, date+6), func(r timetable.Ride) bool { return !isBuyable(&r, percent) })
+			rides := slices.DeleteFunc(slices.Clone(served), func(r timetable.Ride) bool { return !isBuyable(&r, percent) })
 			for range 4 {
 				q := journeys.Query{
 					From: tt.Places.All()[random.IntN(len(tt.Places.All()))], To: tt.Places.All()[random.IntN(len(tt.Places.All()))],
 					Date: date, LastDay: date + rail.Date(random.IntN(8)), MaxChanges: min(random.IntN(10), 2),
 					Earliest: rail.Instant(date)*rail.SecondsPerDay + rail.Instant(random.IntN(rail.SecondsPerDay)-rail.SecondsPerDay/2),
 				}
+				q.Changes = journeys.NewChanges(tt, table)
 				calls := 0
 				found, err := journeys.Find(t.Context(), tt, q, soldOut(percent, &calls))
 				require.NoError(t, err)
@@ -160,11 +208,13 @@ func TestJourneysPassOnErrors(t *testing.T) {
 
 func TestAlternatives(t *testing.T) {
 	tt := feedtest.SmallFeed.Build(t, feedtest.SmallPlan)
+	var table *running.Table
 	offers := func(from, to rail.Stop, now string, onSale ...string) (offers []string) {
 		ride, err := tt.Ride(feedtest.RunOf(t, tt, "G1", "2027-01-10"), from, to)
 		require.NoError(t, err)
+		require.True(t, table.Adjust(&ride))
 		name := func(r timetable.Ride) string { return fmt.Sprintf("%d-%d", r.From, r.To) }
-		found, err := journeys.Alternatives(t.Context(), tt, []timetable.Ride{ride}, feedtest.Instant(t, "2027-01-10T"+now+":00+08:00"), func(_ context.Context, rides []timetable.Ride) (buyable []bool, _ error) {
+		found, err := journeys.Alternatives(t.Context(), tt, table, []timetable.Ride{ride}, feedtest.Instant(t, "2027-01-10T"+now+":00+08:00"), func(_ context.Context, rides []timetable.Ride) (buyable []bool, _ error) {
 			for _, r := range rides {
 				buyable = append(buyable, slices.Contains(onSale, name(r)))
 			}
@@ -187,6 +237,12 @@ func TestAlternatives(t *testing.T) {
 	assert.Equal(t, []string{"longer_ticket 1-4"}, offers(2, 3, "07:00", "1-4"))
 	assert.Empty(t, offers(2, 3, "08:30", "1-4"), "that ticket's train has left")
 	assert.Equal(t, []string{"seat_change 1-2 2-3", "longer_ticket 1-4"}, offers(1, 3, "07:00", "1-2", "2-3", "1-4"))
+
+	late := rail.Disruption{Delays: []rail.Seconds{3600, 3600, 3600, 3600}}
+	table, _ = running.NewTable([]running.Entry{{Run: feedtest.RunOf(t, tt, "G1", "2027-01-10"), Disruption: late}}, 0)
+	assert.Equal(t, []string{"longer_ticket 1-4"}, offers(2, 3, "08:30", "1-4"), "the train is late, and has not left")
+	table, _ = running.NewTable([]running.Entry{{Run: feedtest.RunOf(t, tt, "G1", "2027-01-10"), Disruption: rail.Disruption{Skipped: []rail.Stop{3}}}}, 0)
+	assert.Equal(t, []string{"seat_change 1-2 2-4"}, offers(1, 4, "07:00", "1-2", "2-4", "1-3", "3-4"), "no ticket ends at a skipped stop")
 }
 
 // BenchmarkJourneys adds the usual cost of a seat check across nodes to each search's own time.
@@ -233,4 +289,37 @@ func BenchmarkJourneys(b *testing.B) {
 			})
 		}
 	}
+}
+
+// BenchmarkJourneysUnderDelays makes each search twice, with and without delays to 5,000 runs of its day.
+func BenchmarkJourneysUnderDelays(b *testing.B) {
+	tt, date := feedtest.RealFeed(b, feedtest.China), feedtest.Day(b, "2027-02-05")
+	random := rand.New(rand.NewPCG(1, 2))
+	var entries []running.Entry
+	for _, i := range random.Perm(len(tt.Trips))[:5000] {
+		entry := running.Entry{Run: rail.NewRunID(tt.Trips[i].No, date)}
+		late := 60 * rail.Seconds(1+random.IntN(60))
+		for range tt.Trips[i].Calls {
+			entry.Disruption.Delays = append(entry.Disruption.Delays, late)
+			late = max(late+60*rail.Seconds(random.IntN(3)-1), 0)
+		}
+		entries = append(entries, entry)
+	}
+	table, _ := running.NewTable(entries, 0)
+	changes := [2]*journeys.Changes{nil, journeys.NewChanges(tt, table)}
+	var took [2]time.Duration
+	calls := 0
+	for b.Loop() {
+		q := journeys.Query{Date: date, LastDay: date + 14, MaxChanges: 2}
+		q.From, _ = feedtest.RandomPair(tt, random)
+		_, q.To = feedtest.RandomPair(tt, random)
+		for _, i := range random.Perm(2) { // the second search finds the caches warm
+			q.Changes = changes[i]
+			start := time.Now()
+			_, err := journeys.Find(b.Context(), tt, q, soldOut(30, &calls))
+			took[i] += time.Since(start)
+			require.NoError(b, err)
+		}
+	}
+	b.ReportMetric(float64(took[0])/float64(took[1]), "of-usual-rate")
 }

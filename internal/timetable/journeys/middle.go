@@ -18,9 +18,9 @@ var detours = [...]moment{4 * 3600, never}
 func (s *search) twoChanges(ctx context.Context, seats SeatCheck) ([]Journey, error) {
 	s.inward = resetProfiles(s.inward, len(s.t.Stations))
 	rules := s.t.ChangeRules()
-	for i := len(s.ranks); i < len(s.ends) && s.moment(s.ends[i].Arrives) < s.front.bound[0]; i++ {
+	for i := len(s.ranks); i < len(s.ends) && s.moment(s.ends[i].ExpectedArrives()) < s.front.bound[0]; i++ {
 		if ride := &s.ends[i]; s.buyable[i] {
-			s.addLabels(s.inward, rules.To[ride.FromStation], ride.FromStation, label{-s.moment(ride.Departs), int32(i)}, -s.moment(ride.Arrives))
+			s.addLabels(s.inward, rules.To[ride.FromStation], ride.FromStation, label{-s.moment(ride.ExpectedDeparts()), int32(i)}, -s.moment(ride.ExpectedArrives()))
 		}
 	}
 	s.front = newFront(s.front.bound)
@@ -127,10 +127,11 @@ func (s *search) scanMiddles(limit []moment, yield func(candidate)) {
 		}
 		calls := s.t.Trips[i].Calls
 		soonest := never // the destination cannot be reached sooner from this call, in the trip's time
+		recovery := s.q.Changes.recovery(timetable.TripIndex(i))
 		for j := len(calls) - 1; j >= int(firstStop)-1; j-- {
 			call := &calls[j]
 			r := &s.bounds[call.Station]
-			if call.Board && soonest-moment(call.Departs) < r.spare {
+			if call.Board && soonest-moment(call.Departs)-recovery < r.spare {
 				s.board(timetable.Visit{Trip: timetable.TripIndex(i), Stop: rail.Stop(j + 1)}, soonest, limit, yield)
 			}
 			if call.Alight {
@@ -141,34 +142,66 @@ func (s *search) scanMiddles(limit []moment, yield func(candidate)) {
 }
 
 // board tries each day's run from one call as a middle leg. soonest is a lower bound on the arrival at the
-// destination, counted from the start of the run's service day.
+// destination if the run is on time, counted from the start of the run's service day.
 func (s *search) board(v timetable.Visit, soonest moment, limit []moment, yield func(candidate)) {
 	trip := &s.t.Trips[v.Trip]
 	call := &trip.Calls[v.Stop-1]
 	r := &s.bounds[call.Station]
+	changed := s.q.Changes.of(v.Trip)
+	for i := range changed {
+		run := &changed[i]
+		start := s.moment(run.start)
+		arrives := start + soonest + run.leastLate
+		if arrives >= r.limit {
+			continue
+		}
+		// The latest that it could leave gives the best first leg that it could have.
+		first, ok := s.outward[call.Station].best(start + moment(call.Departs) + run.mostLate)
+		if !ok || arrives >= limit[s.ranks[first]] {
+			continue
+		}
+		departs := start + moment(call.Departs+run.DepartureDelay(v.Stop))
+		if first, ok := s.outward[call.Station].best(departs); ok && arrives < limit[s.ranks[first]] {
+			s.alight(event{s.base + rail.Instant(departs), v, run.day, run.Run}, first, limit, yield)
+		}
+	}
 	for day := trip.Zone().FirstDayFrom(s.base + rail.Instant(r.ready) - rail.Instant(call.Departs)); ; day++ {
 		start := s.moment(trip.Zone().DayStart(day))
 		if start+soonest >= r.limit {
 			return
 		}
-		first, ok := s.outward[call.Station].best(start + moment(call.Departs))
-		if !ok || start+soonest >= limit[s.ranks[first]] || !s.t.RunsOn(trip, day) {
+		if hasDay(changed, day) {
 			continue
 		}
-		rank := s.ranks[first]
-		for j := int(v.Stop); j < len(trip.Calls); j++ {
-			alight := &trip.Calls[j]
-			arrives := start + moment(alight.Arrives)
-			if !alight.Alight || arrives+s.bounds[alight.Station].onward >= limit[rank] {
-				continue
-			}
-			last, ok := s.inward[alight.Station].best(-arrives)
-			if !ok || s.moment(s.ends[last].Arrives) >= limit[rank] {
-				continue
-			}
-			if middle := s.t.UncheckedRide(v.Trip, day, v.Stop, rail.Stop(j+1)); s.inWindow(&middle) {
-				yield(candidate{rank, s.moment(s.ends[last].Arrives), first, last, middle})
-			}
+		departs := start + moment(call.Departs)
+		first, ok := s.outward[call.Station].best(departs)
+		if ok && start+soonest < limit[s.ranks[first]] && s.t.RunsOn(trip, day) {
+			s.alight(event{s.base + rail.Instant(departs), v, day, nil}, first, limit, yield)
+		}
+	}
+}
+
+// alight tries each later stop of a middle leg, which is boarded after the given first leg.
+func (s *search) alight(boarding event, first int32, limit []moment, yield func(candidate)) {
+	trip := &s.t.Trips[boarding.Trip]
+	start := s.moment(trip.Zone().DayStart(boarding.day))
+	rank := s.ranks[first]
+	for j := int(boarding.Stop); j < len(trip.Calls); j++ {
+		call, stop := &trip.Calls[j], rail.Stop(j+1)
+		arrives := max(start+moment(call.Arrives+boarding.run.ArrivalDelay(stop)), s.moment(boarding.at))
+		if !call.Alight || arrives+s.bounds[call.Station].onward >= limit[rank] {
+			continue
+		}
+		last, ok := s.inward[call.Station].best(-arrives)
+		if !ok {
+			continue
+		}
+		ends := s.moment(s.ends[last].ExpectedArrives())
+		if ends >= limit[rank] {
+			continue
+		}
+		if middle := s.t.UncheckedRide(boarding.Trip, boarding.day, boarding.Stop, stop); s.offered(&middle, boarding.run) {
+			yield(candidate{rank, ends, first, last, middle})
 		}
 	}
 }

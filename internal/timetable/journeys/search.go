@@ -8,6 +8,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/running"
 )
 
 // search is the state of one search. Its slices are reused by the next.
@@ -37,6 +38,7 @@ type event struct {
 	at rail.Instant
 	timetable.Visit
 	day rail.Date
+	run *running.Run // nil if it goes as timetabled
 }
 
 func (s *search) reset(t *timetable.Timetable, q Query) {
@@ -70,6 +72,7 @@ func cleared[T any](s []T, n int) []T {
 func (s *search) moment(at rail.Instant) moment { return moment(at - s.base) }
 
 // eventsAt lists, in order, the departures from a place or the arrivals there, from one instant up to another.
+// Earlier arrivals of changed runs are listed too, because one of their rides may end later than its stop's delay says.
 func (s *search) eventsAt(place *timetable.Place, departures bool, from, until rail.Instant) []event {
 	s.events = s.events[:0]
 	for _, station := range place.Stations {
@@ -83,13 +86,23 @@ func (s *search) eventsAt(place *timetable.Place, departures bool, from, until r
 			if !allowed {
 				continue
 			}
+			changed := s.q.Changes.of(v.Trip)
+			for _, run := range changed {
+				late := run.ArrivalDelay(v.Stop)
+				if departures {
+					late = run.DepartureDelay(v.Stop)
+				}
+				if at := run.start + offset + rail.Instant(late); at < until && (at >= from || !departures) {
+					s.events = append(s.events, event{at, v, run.day, run.Run})
+				}
+			}
 			for day := trip.Zone().FirstDayFrom(from - offset); ; day++ {
 				at := trip.Zone().DayStart(day) + offset
 				if at >= until {
 					break
 				}
-				if s.t.RunsOn(trip, day) {
-					s.events = append(s.events, event{at, v, day})
+				if s.t.RunsOn(trip, day) && !hasDay(changed, day) {
+					s.events = append(s.events, event{at, v, day, nil})
 				}
 			}
 		}
@@ -112,7 +125,7 @@ func (s *search) findEnds(ctx context.Context, seats SeatCheck) (err error) {
 	departures := s.eventsAt(q.From, true, max(q.Earliest, s.base-rail.SecondsPerDay), s.base+2*rail.SecondsPerDay)
 	for _, e := range slices.Backward(departures) {
 		calls := t.Trips[e.Trip].Calls
-		if t.Today(calls[e.Stop-1].Station, e.at) != q.Date || q.Date > q.LastDay {
+		if t.Today(calls[e.Stop-1].Station, e.at) != q.Date {
 			continue
 		}
 		if ranks == 0 || e.at != earliest {
@@ -122,8 +135,11 @@ func (s *search) findEnds(ctx context.Context, seats SeatCheck) (err error) {
 		for i := int(e.Stop); i < len(calls); i++ {
 			at := calls[i].Station
 			if calls[i].Alight && (!s.isEnd[at] && q.MaxChanges > 0 || s.isEnd[at] && q.To.Has(at)) {
-				s.ends = append(s.ends, t.UncheckedRide(e.Trip, e.day, e.Stop, rail.Stop(i+1)))
-				s.ranks = append(s.ranks, ranks-1)
+				ride := t.UncheckedRide(e.Trip, e.day, e.Stop, rail.Stop(i+1))
+				if s.offered(&ride, e.run) {
+					s.ends = append(s.ends, ride)
+					s.ranks = append(s.ranks, ranks-1)
+				}
 			}
 		}
 	}
@@ -138,19 +154,31 @@ func (s *search) findEnds(ctx context.Context, seats SeatCheck) (err error) {
 
 // findLastLegs adds the rides to the destination that leave at or after an instant.
 func (s *search) findLastLegs(earliest rail.Instant) {
+	inOrder := true
 	for _, e := range s.eventsAt(s.q.To, false, earliest, s.base+rail.Instant(s.horizon)) {
 		for i, call := range s.t.Trips[e.Trip].Calls[:e.Stop-1] {
 			if !call.Board || s.isEnd[call.Station] {
 				continue
 			}
-			if ride := s.t.UncheckedRide(e.Trip, e.day, rail.Stop(i+1), e.Stop); ride.Departs >= earliest && s.inWindow(&ride) {
+			ride := s.t.UncheckedRide(e.Trip, e.day, rail.Stop(i+1), e.Stop)
+			if s.offered(&ride, e.run) && ride.ExpectedDeparts() >= earliest {
 				s.ends = append(s.ends, ride)
+				inOrder = inOrder && ride.ExpectedArrives() == e.at
 			}
 		}
 	}
+	// A ride ends after its event if its run is said to make up more time than the ride takes.
+	if !inOrder {
+		slices.SortStableFunc(s.ends[len(s.ranks):], func(a, b timetable.Ride) int { return cmp.Compare(a.ExpectedArrives(), b.ExpectedArrives()) })
+	}
 }
 
-// inWindow reports whether a ride leaves on or before the query's LastDay, at its station.
+// offered gives a ride the delays of its run, which may be nil. It reports whether the ride is served and on sale.
+func (s *search) offered(ride *timetable.Ride, run *running.Run) bool {
+	return (run == nil || run.Adjust(ride)) && s.inWindow(ride)
+}
+
+// inWindow reports whether a ride is timetabled to leave on or before the query's LastDay, at its station.
 func (s *search) inWindow(ride *timetable.Ride) bool {
 	return ride.Departs+rail.Instant(ride.DepartsOffset) < rail.Instant(s.q.LastDay+1)*rail.SecondsPerDay
 }
@@ -160,7 +188,7 @@ func (s *search) direct() []Journey {
 	s.front = newFront(s.front.bound)
 	for i, rank := range s.ranks {
 		if ride := &s.ends[i]; s.buyable[i] && s.isEnd[ride.ToStation] {
-			s.front.offer(candidate{rank: rank, arrives: s.moment(ride.Arrives), first: int32(i)})
+			s.front.offer(candidate{rank: rank, arrives: s.moment(ride.ExpectedArrives()), first: int32(i)})
 		}
 	}
 	var found []Journey
@@ -176,16 +204,16 @@ func (s *search) oneChange() []Journey {
 	rules := s.t.ChangeRules()
 	for i, rank := range s.ranks {
 		ride := &s.ends[i]
-		arrives := s.moment(ride.Arrives)
+		arrives := s.moment(ride.ExpectedArrives())
 		if s.buyable[i] && !s.isEnd[ride.ToStation] && arrives < s.front.bound[rank] {
-			s.addLabels(s.outward, rules.From[ride.ToStation], ride.ToStation, label{arrives, int32(i)}, s.moment(ride.Departs))
+			s.addLabels(s.outward, rules.From[ride.ToStation], ride.ToStation, label{arrives, int32(i)}, s.moment(ride.ExpectedDeparts()))
 		}
 	}
 	s.front = newFront(s.front.bound)
 	for i := len(s.ranks); i < len(s.ends); i++ {
 		ride := &s.ends[i]
-		if first, ok := s.outward[ride.FromStation].best(s.moment(ride.Departs)); ok && s.buyable[i] {
-			s.front.offer(candidate{rank: s.ranks[first], arrives: s.moment(ride.Arrives), first: first, last: int32(i)})
+		if first, ok := s.outward[ride.FromStation].best(s.moment(ride.ExpectedDeparts())); ok && s.buyable[i] {
+			s.front.offer(candidate{rank: s.ranks[first], arrives: s.moment(ride.ExpectedArrives()), first: first, last: int32(i)})
 		}
 	}
 	var found []Journey
