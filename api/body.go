@@ -31,24 +31,34 @@ var (
 func readJSON[T any](c *gin.Context, limit int64, into *T) error {
 	buf := getBuffers()
 	defer buf.release()
-	body := bytes.NewBuffer(buf.body[:0])
-	var err error
-	if c.Request.ContentLength <= limit {
-		_, err = body.ReadFrom(io.LimitReader(c.Request.Body, limit+1))
-		buf.body = body.Bytes()
+	body, err := readBody(c, limit, buf.body[:0])
+	if err != nil {
+		return err
 	}
-	switch {
-	case max(c.Request.ContentLength, int64(body.Len())) > limit:
-		return problem(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("the body is larger than the limit of %d bytes", limit))
-	case err != nil:
-		return badRequest("the body did not arrive whole, or not in time")
-	case body.Len() == 0:
+	buf.body = body
+	if len(body) == 0 {
 		return nil // each call names the fields that it lacks
 	}
-	if err := json.Unmarshal(bytes.TrimPrefix(body.Bytes(), []byte(byteOrderMark)), into, bodyOptions); err != nil {
+	if err := json.Unmarshal(bytes.TrimPrefix(body, []byte(byteOrderMark)), into, bodyOptions); err != nil {
 		return bodyProblem(err)
 	}
 	return nil
+}
+
+// readBody returns a request's body, of up to limit bytes. It uses the memory of the empty slice space, which may be nil.
+func readBody(c *gin.Context, limit int64, space []byte) ([]byte, error) {
+	body := bytes.NewBuffer(space)
+	var err error
+	if c.Request.ContentLength <= limit {
+		_, err = body.ReadFrom(io.LimitReader(c.Request.Body, limit+1))
+	}
+	switch {
+	case max(c.Request.ContentLength, int64(body.Len())) > limit:
+		return nil, problem(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("the body is larger than the limit of %d bytes", limit))
+	case err != nil:
+		return nil, badRequest("the body did not arrive whole, or not in time")
+	}
+	return body.Bytes(), nil
 }
 
 // readNoFields is readJSON for a call that takes no body. An empty object will do.

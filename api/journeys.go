@@ -63,11 +63,16 @@ type journeySearch struct {
 
 // run leaves the answer in s.buf.body.
 func (s *journeySearch) run(ctx context.Context, maxChanges int) error {
+	// A change to a run whose seats are never counted can still make a journey possible.
+	if _, err := s.server.currentRunning(ctx, &s.view); err != nil {
+		return err
+	}
 	settings := s.server.settings.Load()
 	found, err := journeys.Find(ctx, s.view.Timetable, journeys.Query{
 		From: s.query.from, To: s.query.to, Date: s.query.date,
 		Earliest: s.view.now, LastDay: s.view.window.Last,
 		MaxChanges: maxChanges, StationChange: settings.StationChange, CityChange: settings.CityChange,
+		Changes: s.server.changesFor(&s.view),
 	}, s.seatCheck(s.seats))
 	if err != nil {
 		return err
@@ -77,6 +82,19 @@ func (s *journeySearch) run(ctx context.Context, maxChanges int) error {
 		return err
 	}
 	return s.render(ctx, found, alternatives)
+}
+
+// changesFor returns the index of a view's changed runs. The first search after each change makes it.
+func (s *Server) changesFor(r *readView) *journeys.Changes {
+	if r.running == nil {
+		return nil
+	}
+	changes := s.runChanges.Load()
+	if !changes.Indexes(r.Timetable, r.running) {
+		changes = journeys.NewChanges(r.Timetable, r.running)
+		s.runChanges.Store(changes)
+	}
+	return changes
 }
 
 func (s *journeySearch) count(ctx context.Context, rides []timetable.Ride) error {
@@ -134,7 +152,7 @@ func (s *journeySearch) findAlternatives(ctx context.Context) ([]journeys.Altern
 			soldOut = append(soldOut, ride)
 		}
 	}
-	return journeys.Alternatives(ctx, s.view.Timetable, nil, soldOut, s.view.now, check)
+	return journeys.Alternatives(ctx, s.view.Timetable, s.view.running, soldOut, s.view.now, check)
 }
 
 // render counts every leg once more, and leaves out what was sold during the search.

@@ -94,6 +94,24 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Journeys"}}}
         default: *problem
 
+  /v1/departures:
+    get:
+      operationId: departures
+      tags: [availability]
+      summary: A station's departure board, with expected times and seats
+      parameters:
+        - {name: station, in: query, required: true, description: "A city, or a station's id, code, name or pinyin.", schema: {type: string}}
+        - {name: at, in: query, description: When the board starts. The default and the earliest is now., schema: {type: string, format: date-time}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 20}}
+        - $ref: "#/components/parameters/consistent"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/max_staleness"
+      responses:
+        "200":
+          description: The first departures within 24 hours, in order of expected departure.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Board"}}}
+        default: *problem
+
   /v1/stations:
     get:
       operationId: stations
@@ -363,6 +381,23 @@ paths:
         "200":
           description: The state, healthy or not.
           content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
+        default: *problem
+
+  /v1/realtime:
+    post:
+      operationId: postRealtime
+      tags: [operations]
+      summary: Take in GTFS-Realtime trip updates
+      security: *key
+      x-roles: [ops]
+      requestBody:
+        required: true
+        description: A FeedMessage in protobuf, of up to 16 MiB.
+        content: {application/x-protobuf: {schema: {type: string, format: binary}}}
+      responses:
+        "200":
+          description: The message could be read. Its outcome says whether it counts.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RealtimeResult"}}}
         default: *problem
 
   /v1/inspect:
@@ -695,6 +730,40 @@ components:
           properties:
             stations: {$ref: "#/components/schemas/StationNames"}
             trains: {type: array, items: {$ref: "#/components/schemas/Row"}}
+    Board:
+      description: The next departures from a station or a city.
+      allOf:
+        - $ref: "#/components/schemas/Stamp"
+        - type: object
+          required: [stations, departures]
+          properties:
+            stations: {$ref: "#/components/schemas/StationNames"}
+            departures: {type: array, items: {$ref: "#/components/schemas/Departure"}}
+    Departure:
+      description: A ride from the board's station to the last stop that its run serves. One that cannot be taken has no seats.
+      allOf:
+        - $ref: "#/components/schemas/Ride"
+        - type: object
+          required: [status]
+          properties:
+            status: {type: string, enum: [on_time, late, early, cancelled, not_stopping], description: A train within a minute of its time is on_time.}
+            remaining: {$ref: "#/components/schemas/Counts"}
+            waitlist: {type: array, items: {type: string}, description: The sold-out classes whose waitlist is open.}
+            on_sale_at: {type: string, format: date-time, description: Set while the run's sale has yet to open.}
+    RealtimeResult:
+      description: What became of a GTFS-Realtime message.
+      type: object
+      required: [outcome, position, timestamp, expires, runs, unknown_trips, invalid_trips, unknown_stops]
+      properties:
+        outcome: {type: string, enum: [applied, expired, superseded], description: Only an applied message changes anything.}
+        position: {$ref: "#/components/schemas/Position"}
+        timestamp: {type: string, format: date-time, description: When the message was made.}
+        expires: {type: string, format: date-time, description: "When it stops counting, on the railway's clock."}
+        runs: {type: integer, description: How many runs it describes.}
+        unknown_trips: {type: integer, description: Updates for which the timetable has no run on sale.}
+        invalid_trips: {type: integer, description: Updates whose dates or times cannot be right.}
+        unknown_stops: {type: integer, description: Entries for a stop that their trip lacks.}
+        examples: {type: array, items: {type: string}, description: The first ten things that were passed over.}
     BatchRequest:
       description: Many queries in one call.
       type: object

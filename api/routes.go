@@ -40,6 +40,7 @@ func (s *Server) routes() []route {
 		{method: post, path: "/v1/availability/batch", handle: s.batch},
 		{method: get, path: "/v1/availability/watch", handle: s.watch, uncached: true},
 		{method: get, path: "/v1/journeys", handle: s.journeys},
+		{method: get, path: "/v1/departures", handle: s.departures},
 		{method: get, path: "/v1/stations", handle: s.stations},
 		{method: get, path: "/v1/timetable", handle: s.timetable},
 		{method: get, path: "/v1/runs/*run", handle: s.run},
@@ -56,6 +57,7 @@ func (s *Server) routes() []route {
 	operators := []route{
 		{method: get, path: "/metrics", handle: s.metrics, roles: monitorRole, whileSuspended: true},
 		{method: get, path: "/v1/status", handle: s.status, roles: monitorRole, live: true, whileSuspended: true},
+		{method: post, path: "/v1/realtime", handle: s.postRealtime, roles: opsRole, live: true},
 		{method: get, path: "/v1/inspect", handle: s.inspect, roles: opsRole, live: true},
 		{method: post, path: "/v1/verify", handle: s.verify, roles: opsRole, live: true},
 		{method: post, path: "/v1/replay", handle: s.replay, roles: opsRole, live: true},

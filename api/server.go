@@ -22,8 +22,10 @@ import (
 	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/pace"
 	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/realtime"
 	"github.com/seatgrid/seatgrid/internal/source"
 	"github.com/seatgrid/seatgrid/internal/state"
+	"github.com/seatgrid/seatgrid/internal/timetable/journeys"
 )
 
 // Limits on a request.
@@ -42,6 +44,7 @@ type Settings struct {
 	WaitlistCutoff time.Duration `default:"2h" help:"How long before departure the waitlist closes."`
 	MaxWatchers    int           `default:"50000" help:"Most open watch streams on this node."`
 	AllowPlainHTTP bool          `name:"allow-plain-http" help:"Serve and advertise HTTP without TLS even on a public address."`
+	Realtime       realtime.Feed `embed:""`
 	limit.Rates    `embed:""`
 }
 
@@ -61,8 +64,10 @@ type Config struct {
 	Operator Operator
 	// Booking is nil on a scratch grid too.
 	Booking *booking.Service
-	Metrics *prometheus.Registry
-	Log     *slog.Logger
+	// Realtime is nil on a scratch grid too.
+	Realtime *realtime.Service
+	Metrics  *prometheus.Registry
+	Log      *slog.Logger
 }
 
 // Server is one node's HTTP interface.
@@ -75,6 +80,7 @@ type Server struct {
 	settings    atomic.Pointer[Settings]
 	suspended   atomic.Pointer[string] // the reason, or nil while serving
 	loaded      atomic.Pointer[loadedTimetable]
+	runChanges  atomic.Pointer[journeys.Changes] // the last that a search used, or nil
 	documentKey rail.DocumentKey
 	barriers    []source.Barrier // by rail.Source
 	gates       *gate.Service

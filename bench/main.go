@@ -34,6 +34,7 @@ var suites = []suite{
 	{"lookup", (*bench).lookup},
 	{"calls", (*bench).calls},
 	{"watch", (*bench).watch},
+	{"realtime", (*bench).realtime},
 	{"selling", (*bench).selling},
 }
 
@@ -47,7 +48,7 @@ type inputs struct {
 
 // bench is one run of the command.
 type bench struct {
-	Suites  []string `arg:"" optional:"" help:"Any of query, nodes, cdc, failover, start, lookup, calls, watch and selling (default all)."`
+	Suites  []string `arg:"" optional:"" help:"Any of query, nodes, cdc, failover, start, lookup, calls, watch, realtime and selling (default all)."`
 	inputs  `embed:""`
 	Tickets int           `default:"100000" help:"Tickets sold. The start and lookup suites use twice as many."`
 	Rounds  int           `default:"5"`

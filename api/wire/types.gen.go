@@ -70,6 +70,17 @@ type BatchRequest struct {
 	Queries []Query `json:"queries"`
 }
 
+// Board The next departures from a station or a city.
+type Board struct {
+	// Embedded struct due to allOf(#/components/schemas/Stamp)
+	Stamp `yaml:",inline"`
+	// Embedded fields due to inline allOf schema
+	Departures []Departure `json:"departures"`
+
+	// Stations By station id.
+	Stations StationNames `json:"stations"`
+}
+
 // Change A request for another ride in place of a ticket's. A field that is left out stays as it was.
 type Change struct {
 	// Embedded struct due to allOf(#/components/schemas/OrderLeg)
@@ -141,6 +152,24 @@ type Delay struct {
 
 	// Stop A position along the trip, from 1.
 	Stop Stop `json:"stop"`
+}
+
+// Departure A ride from the board's station to the last stop that its run serves. One that cannot be taken has no seats.
+type Departure struct {
+	// Embedded struct due to allOf(#/components/schemas/Ride)
+	Ride `yaml:",inline"`
+	// Embedded fields due to inline allOf schema
+	// OnSaleAt Set while the run's sale has yet to open.
+	OnSaleAt time.Time `json:"on_sale_at,omitempty,omitzero"`
+
+	// Remaining By class.
+	Remaining Counts `json:"remaining,omitempty,omitzero"`
+
+	// Status A train within a minute of its time is on_time.
+	Status string `json:"status"`
+
+	// Waitlist The sold-out classes whose waitlist is open.
+	Waitlist []string `json:"waitlist,omitempty,omitzero"`
 }
 
 // Difference One run or ticket in which a copy was wrong or, if there is no node, Postgres itself.
@@ -517,6 +546,36 @@ type Query struct {
 	Date  string `json:"date,omitempty,omitzero"`
 	Class string `json:"class,omitempty,omitzero"`
 	Train string `json:"train,omitempty,omitzero"`
+}
+
+// RealtimeResult What became of a GTFS-Realtime message.
+type RealtimeResult struct {
+	// Examples The first ten things that were passed over.
+	Examples []string `json:"examples,omitempty,omitzero"`
+
+	// Expires When it stops counting, on the railway's clock.
+	Expires time.Time `json:"expires"`
+
+	// InvalidTrips Updates whose dates or times cannot be right.
+	InvalidTrips int `json:"invalid_trips"`
+
+	// Outcome Only an applied message changes anything.
+	Outcome string `json:"outcome"`
+
+	// Position A point in the change stream. Several joined by a dot stand for the later of each.
+	Position Position `json:"position"`
+
+	// Runs How many runs it describes.
+	Runs int `json:"runs"`
+
+	// Timestamp When the message was made.
+	Timestamp time.Time `json:"timestamp"`
+
+	// UnknownStops Entries for a stop that their trip lacks.
+	UnknownStops int `json:"unknown_stops"`
+
+	// UnknownTrips Updates for which the timetable has no run on sale.
+	UnknownTrips int `json:"unknown_trips"`
 }
 
 // RebookAllRequest A request to put the passengers of a run on other trains.

@@ -22,6 +22,7 @@ type commands struct {
 	Follow   followCommand   `cmd:"" help:"Follow a railway's own ticket databases."`
 	Keys     keysCommand     `cmd:"" help:"Manage API keys."`
 	Query    queryCommand    `cmd:"" help:"Show the seats left between two places."`
+	Board    boardCommand    `cmd:"" help:"Show the next departures from a station, with expected times and seats."`
 	Lookup   lookupCommand   `cmd:"" help:"Show a passenger's live tickets."`
 	Status   statusCommand   `cmd:"" help:"Show the cluster's health."`
 	Inspect  inspectCommand  `cmd:"" help:"Show where a run lives in the grid, and how far each copy has come."`

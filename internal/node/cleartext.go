@@ -20,12 +20,15 @@ func (f *HTTPConfig) httpAddress(text string) (*net.TCPAddr, error) {
 	return address, nil
 }
 
-// checkURLs refuses an --advertise or --webhook-url that leads to a public address without TLS.
+// checkURLs refuses an --advertise, --realtime-url or --webhook-url that leads to a public address without TLS.
 func (c *Config) checkURLs(ctx context.Context) error {
 	if !c.AllowPlainHTTP {
 		if err := cleartext.CheckURL(ctx, c.Advertise); err != nil {
 			return fmt.Errorf("--advertise: %w; use https://, or give --allow-plain-http to accept that", err)
 		}
+	}
+	if err := c.Realtime.Check(ctx); err != nil {
+		return err
 	}
 	return c.Selling.CheckWebhookAddress(ctx)
 }

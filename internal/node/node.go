@@ -21,6 +21,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/booking"
 	"github.com/seatgrid/seatgrid/internal/importer"
 	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/realtime"
 	"github.com/seatgrid/seatgrid/internal/replica"
 	"github.com/seatgrid/seatgrid/internal/source"
 	"github.com/seatgrid/seatgrid/internal/state"
@@ -40,6 +41,7 @@ type Node struct {
 	// self is what the node announces about itself. It does not change after Start.
 	self          state.Node
 	verifyMetrics *verifyMetrics
+	realtime      *realtime.Service
 	// nodeList is the grid's nodes that announced themselves lately. It is set from the join on.
 	nodeList atomic.Pointer[[]state.Node]
 	// catalog is nil until there is a timetable.
@@ -107,6 +109,7 @@ func Start(ctx context.Context, urls []string, config Config) (_ *Node, err erro
 	}
 	n.startChores()
 	n.startSelling()
+	n.startPolling()
 	n.serve()
 	return n, nil
 }
@@ -127,6 +130,8 @@ func (n *Node) buildParts(address grid.Address) {
 	config := n.apiConfig(n.Now, n.refreshCatalog)
 	config.Operator = n
 	config.Booking = n.Booking
+	n.realtime = realtime.NewService(n.Cluster, n.metrics)
+	config.Realtime = n.realtime
 	n.API = api.New(config)
 	n.Replicas = replica.NewSet(replica.Config{
 		Grid: n.Grid, Cluster: n.Cluster, Railway: n.railway.Load, Now: n.Now, Running: n.API.Running, Applied: n.applied, Log: n.config.Log,

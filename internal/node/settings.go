@@ -22,6 +22,9 @@ const (
 	flagWebhookURL    = "webhook-url"
 	flagWebhookSecret = "webhook-secret"
 	flagPlainWebhook  = "allow-plain-webhook"
+	flagRealtimeURL   = "realtime-url"
+	flagRealtimeEvery = "realtime-every"
+	flagPlainRealtime = "allow-plain-realtime"
 )
 
 // sharedFlags binds the flags that all nodes share to their fields in c.
@@ -31,6 +34,7 @@ func sharedFlags(c *Config) *flag.FlagSet {
 		flagRetention: &c.Retention, "verify-every": &c.VerifyEvery, "hold-time": &c.Selling.HoldTime,
 		"entry-window": &c.EntryWindow, "waitlist-cutoff": &c.WaitlistCutoff,
 		"station-change": &c.StationChange, "city-change": &c.CityChange,
+		flagRealtimeEvery: &c.Realtime.Every, "realtime-max-age": &c.Realtime.MaxAge,
 	} {
 		flags.DurationVar(field, name, *field, "")
 	}
@@ -42,6 +46,8 @@ func sharedFlags(c *Config) *flag.FlagSet {
 	flags.StringVar(&c.Selling.WebhookURL, flagWebhookURL, c.Selling.WebhookURL, "")
 	flags.StringVar(&c.Selling.WebhookSecret, flagWebhookSecret, c.Selling.WebhookSecret, "")
 	flags.BoolVar(&c.Selling.AllowPlainWebhook, flagPlainWebhook, c.Selling.AllowPlainWebhook, "")
+	flags.StringVar(&c.Realtime.URL, flagRealtimeURL, c.Realtime.URL, "")
+	flags.BoolVar(&c.Realtime.AllowPlain, flagPlainRealtime, c.Realtime.AllowPlain, "")
 	return flags
 }
 
@@ -54,7 +60,7 @@ func givenSettings(c Config) state.Settings {
 
 // nextSettings returns the cluster's settings once a node has joined the running ones. A setting takes
 // the node's value when all of them were given it. A first webhook and a longer retention are taken at
-// once, because events and journal that were not kept cannot be had later.
+// once, because events and journal that were not kept cannot be had later. So is a first realtime feed.
 func nextSettings(stored, given state.Settings, running []state.Node) state.Settings {
 	next := maps.Clone(given)
 	for name, value := range given {
@@ -65,6 +71,11 @@ func nextSettings(stored, given state.Settings, running []state.Node) state.Sett
 	}
 	if stored[flagWebhookURL] == "" {
 		for _, name := range []string{flagWebhookURL, flagWebhookSecret, flagPlainWebhook} {
+			next[name] = given[name]
+		}
+	}
+	if stored[flagRealtimeURL] == "" && given[flagRealtimeURL] != "" {
+		for _, name := range []string{flagRealtimeURL, flagRealtimeEvery, flagPlainRealtime} {
 			next[name] = given[name]
 		}
 	}
@@ -140,12 +151,12 @@ func (n *Node) useSettings(shared state.SharedSettings) error {
 	return nil
 }
 
-// shownValue hides the webhook's secret, and its address, which may hold a token.
+// shownValue hides the webhook's secret, and the addresses that may hold a token.
 func shownValue(name, value string) string {
 	switch {
 	case value == "":
 		return "none"
-	case name == flagWebhookURL || name == flagWebhookSecret:
+	case name == flagWebhookURL || name == flagWebhookSecret || name == flagRealtimeURL:
 		return "hidden"
 	}
 	return value
