@@ -116,10 +116,7 @@ func TestFollowingIsCheckedSetAndStopped(t *testing.T) {
 	}, report.SQL)
 	asOwner(report.SQL...)
 	report = sh.checkMapping(good)
-	assert.Contains(t, report.SQL, "GRANT SELECT ON app.rides TO reader;")
-	asOwner(report.SQL...)
-	report = sh.checkMapping(good)
-	assert.Equal(t, []string{"ALTER ROLE reader BYPASSRLS;"}, report.SQL)
+	assert.Equal(t, []string{"GRANT SELECT ON app.rides TO reader;", "ALTER ROLE reader BYPASSRLS;"}, report.SQL)
 	asOwner(report.SQL...)
 
 	report = sh.checkMapping(good)

@@ -194,7 +194,7 @@ func (p *Part) placedValues(columns []column) ([]string, error) {
 const TableOIDSQL = `
 	SELECT CASE cardinality(part) WHEN 2 THEN (
 		SELECT t.oid FROM pg_class t JOIN pg_namespace n ON n.oid = t.relnamespace WHERE nspname = part[1] AND t.relname = part[2])
-	ELSE to_regclass($1) END FROM parse_ident($1) part`
+	ELSE to_regclass($1)::oid END FROM parse_ident($1) part`
 
 // Tables returns the watched tables without their queries. It works for a role that may not yet read them.
 func (p *Part) Tables(ctx context.Context, conn *pgx.Conn) ([]Table, error) {
