@@ -941,7 +941,7 @@ components:
             fare: {$ref: "#/components/schemas/Fare"}
             railway_key: {type: string, description: "The railway's own key of a followed ticket. Only a pickup returns it."}
             railway_database: {type: string, description: The mapping's name for the database that has that key.}
-            railway_part: {type: string, description: "The mapping's entry that has that key, from 1, and then its shard if it has one.", example: 1/7}
+            railway_part: {type: string, description: "The watched table that has that key, which tells shards apart.", example: app.item_7}
     Tickets:
       description: A passenger's live tickets, in order of departure.
       allOf:
@@ -1095,6 +1095,19 @@ components:
         sources:
           type: array
           items: {$ref: "#/components/schemas/SourceStatus"}
+        write_back:
+          type: array
+          description: One entry for each followed database. Absent if none is followed.
+          items: {$ref: "#/components/schemas/WriteBackStatus"}
+    WriteBackStatus:
+      description: The gate marks that have yet to reach one of the railway's own databases.
+      type: object
+      required: [database, pending, oldest_seconds]
+      properties:
+        database: {type: string}
+        pending: {type: integer}
+        oldest_seconds: {type: number}
+        fault: {type: string, description: Why one of them could not be delivered.}
     Disagreement:
       description: A flag that a node was given, and that the cluster uses another value for.
       type: object

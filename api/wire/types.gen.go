@@ -877,6 +877,9 @@ type Status struct {
 	Partitions    int            `json:"partitions"`
 	Sources       []SourceStatus `json:"sources"`
 	Verdict       string         `json:"verdict"`
+
+	// WriteBack One entry for each followed database. Absent if none is followed.
+	WriteBack []WriteBackStatus `json:"write_back,omitempty,omitzero"`
 }
 
 // Stop A position along the trip, from 1.
@@ -914,9 +917,9 @@ type Ticket struct {
 	// RailwayKey The railway's own key of a followed ticket. Only a pickup returns it.
 	RailwayKey string `json:"railway_key,omitempty,omitzero"`
 
-	// RailwayPart The mapping's entry that has that key, from 1, and then its shard if it has one.
+	// RailwayPart The watched table that has that key, which tells shards apart.
 	//
-	// Example: 1/7
+	// Example: app.item_7
 	RailwayPart string `json:"railway_part,omitempty,omitzero"`
 
 	// Seat From 1 within the coach and class. Null in an unnumbered class.
@@ -1054,3 +1057,13 @@ type VerifyRequest struct {
 
 // Wish The kind of seat or berth that is preferred: window, aisle, lower, middle or upper.
 type Wish = string
+
+// WriteBackStatus The gate marks that have yet to reach one of the railway's own databases.
+type WriteBackStatus struct {
+	Database string `json:"database"`
+
+	// Fault Why one of them could not be delivered.
+	Fault         string  `json:"fault,omitempty,omitzero"`
+	OldestSeconds float64 `json:"oldest_seconds"`
+	Pending       int     `json:"pending"`
+}

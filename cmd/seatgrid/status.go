@@ -35,6 +35,9 @@ func (c *statusCommand) Run(ctx context.Context) error {
 	if table := badRowsTable(status.Sources); len(table) > 1 {
 		printSection(table)
 	}
+	if table := writeBackTable(status); len(table) > 1 {
+		printSection(table)
+	}
 	// Scripts take the verdict from the last line.
 	fmt.Println(printable(status.Verdict))
 	return nil

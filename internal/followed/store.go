@@ -14,7 +14,7 @@ const WakeChannel = "seatgrid_follow"
 
 // Key names a row of a followed database.
 type Key struct {
-	// Database is its name in the mapping, and Part is the mapping's entry and shard.
+	// Database is its name in the mapping, and Part is that of the mapping's entry and shard.
 	Database, Part string
 	// Ticket is the railway's own key, as text.
 	Ticket string

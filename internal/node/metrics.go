@@ -60,6 +60,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	emit(gauge, "owned_partitions", "Partitions placed on this node.", float64(c.Grid.Owned().Len()))
 	emit(counter, "calls_made_total", "Read calls to other nodes.", float64(made))
 	emit(counter, "calls_served_total", "Read calls from other nodes.", float64(served))
+	collectWriteBack(out, status.WriteBack)
 	for i, s := range status.Sources {
 		r := c.Replicas[i]
 		fromPeers, fromCheckpoints := r.Loads()

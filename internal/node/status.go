@@ -55,6 +55,7 @@ func (n *Node) Status(ctx context.Context) wire.Status {
 			n.addBadRows(ctx, &status.Sources[i], n.Replicas[i], holdings)
 		})
 	}
+	sources.Go(func() { status.WriteBack = n.writeBackStatus(ctx) })
 	sources.Wait()
 	problem := n.problem(&status)
 	status.Healthy = problem == ""
