@@ -21,6 +21,7 @@
 //   - duplicates.go, recent_orders.go: finding the order of a retry, mostly without asking Postgres.
 //   - intake.go: step 3.
 //   - order.go, tickets.go: reading, paying and cancelling orders; refunding and changing tickets.
+//   - stranded.go, rebook.go: listing, refunding and rebooking all the tickets of a run.
 //   - settle.go, repair.go: settling, in normal work and after a failover has lost rows.
 //   - notices.go: what nodes tell each other, so that nobody has to wait for a poll.
 //

@@ -8,4 +8,5 @@
 //   - run.go: the steps of a reseating, in order. Read this first.
 //   - plan.go, unnumbered.go: choosing the seats. They do no I/O.
 //   - rows.go: the SQL.
+//   - followed.go: listing the followed tickets that have lost their seats, which only their railway moves.
 package reseat

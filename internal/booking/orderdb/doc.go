@@ -18,6 +18,7 @@
 //   - fencing.go: the allocator's lease and each source's fence.
 //   - allocator.go: what the allocator reads, and the write of a batch.
 //   - tickets.go: single tickets, and sums for reports.
-//   - events.go: the outbox of webhooks.
+//   - manifest.go: all the tickets of a run.
+//   - events.go, ticket_events.go: the outboxes of webhooks.
 //   - repair.go: finding and mending the damage of a failover.
 package orderdb
