@@ -5,9 +5,11 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/dchest/siphash"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/seatgrid/seatgrid/cdc/follow/mapping"
 	"github.com/seatgrid/seatgrid/cdc/follow/mirror"
@@ -112,6 +114,23 @@ func readingOf(m *mapping.Mapping) string {
 		}
 	}
 	return fmt.Sprintf("%x", sha256.Sum256(text))
+}
+
+// cannotHave reports whether a key is not of the ticket column's type, which would make a query by it fail.
+// The mirror has such keys after a mapping has changed that column.
+func (p *part) cannotHave(ticket string) bool {
+	var err error
+	switch p.queries.TicketType {
+	case "integer":
+		_, err = strconv.ParseInt(ticket, 10, 32)
+	case "bigint":
+		_, err = strconv.ParseInt(ticket, 10, 64)
+	case "numeric":
+		err = new(pgtype.Numeric).Scan(ticket)
+	case "uuid":
+		err = new(pgtype.UUID).Scan(ticket)
+	}
+	return err != nil
 }
 
 // carried hashes one of the table's keys. The last two bytes are mixed in afterwards, so that keys which were given

@@ -69,6 +69,7 @@ func (r *rowReader) takeUnread() (lookups []upstream.Lookup) {
 			tickets = slices.Delete(tickets, i, i+1)
 			lookups = append(lookups, upstream.Lookup{SQL: `SELECT * FROM (` + p.queries.All + `) r (ticket_key) WHERE ticket_key IS NULL`, Row: found})
 		}
+		tickets = slices.DeleteFunc(tickets, p.cannotHave)
 		if len(tickets) > 0 {
 			lookups = append(lookups, upstream.Lookup{SQL: p.queries.ByTicket, Keys: [][]string{tickets}, Row: found})
 		}

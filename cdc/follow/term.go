@@ -23,6 +23,8 @@ const (
 	reportEvery = 100 * time.Millisecond
 	// longestRest bounds the pause after a failed scan.
 	longestRest = time.Minute
+	// maxStuckWAL is how much WAL the slot may keep on the railway's disk while a fault holds the follower up.
+	maxStuckWAL = 1 << 30
 )
 
 // term is one tenure of a database's lease. Any failure ends it, and the next term finds out what is left to do
@@ -100,8 +102,8 @@ func (t *term) recordFailure(ctx context.Context, failure error) {
 	t.setPhase(mirror.Starting)
 	recording, cancel := context.WithTimeout(ctx, ownTimeout)
 	defer cancel()
-	err := t.lease.SetFault(recording, failure.Error())
-	if errors.Is(failure, upstream.ErrCatalogChanged) || errors.Is(failure, pgoutput.ErrMalformed) {
+	err := errors.Join(t.lease.SetFault(recording, failure.Error()), t.lease.Report(recording, t.currentReport()))
+	if t.needsLoad(failure) {
 		err = errors.Join(err, t.lease.Doubt(recording))
 	}
 	if err != nil {
@@ -110,6 +112,12 @@ func (t *term) recordFailure(ctx context.Context, failure error) {
 	if !t.loadBegan.IsZero() && !t.proved.Load() {
 		t.rest(ctx, time.Since(t.loadBegan))
 	}
+}
+
+// needsLoad reports whether the slot's stream should be given up after a failure.
+func (t *term) needsLoad(failure error) bool {
+	stuck := !t.proved.Load() && t.currentReport().RetainedWALBytes > maxStuckWAL
+	return stuck || errors.Is(failure, upstream.ErrCatalogChanged) || errors.Is(failure, pgoutput.ErrMalformed)
 }
 
 // rest pauses after a scan that has failed, for a few times as long as that took, or until the mapping changes.
@@ -139,15 +147,22 @@ func (t *term) follow(ctx context.Context) error {
 }
 
 func (t *term) resumeOrLoad(ctx context.Context, conn *upstream.Conn) (*start, error) {
-	p, err := t.service.newPlan(ctx, conn, t.service.mapping.Load())
-	if err != nil {
-		return nil, err
-	}
 	stored, err := t.lease.Stored(ctx)
 	if err != nil {
 		return nil, err
 	}
 	slot, err := conn.Slot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t.changeReport(func(r *mirror.Report) { r.RetainedWALBytes = slot.RetainedBytes })
+	if stored.Lineage == "" {
+		// The slot is of no more use, and would keep WAL for as long as a fault holds up the load.
+		if err := conn.DropSlot(ctx); err != nil {
+			return nil, err
+		}
+	}
+	p, err := t.service.newPlan(ctx, conn, t.service.mapping.Load())
 	if err != nil {
 		return nil, err
 	}
@@ -172,10 +187,10 @@ func reasonToLoad(stored mirror.Stored, slot upstream.Slot, p *plan, server upst
 	switch {
 	case !stored.Loaded():
 		return "it is new"
+	case stored.Lineage == "":
+		return "a watched table or its publication was truncated or altered, or following was interrupted"
 	case !slot.Usable:
 		return "its replication slot is lost"
-	case stored.Lineage == "":
-		return "a watched table or its publication was truncated or altered, or a load was interrupted"
 	case !strings.HasPrefix(stored.Lineage, string(server)+" "):
 		return "its server has restarted or been replaced"
 	case stored.Lineage != p.lineage:
@@ -229,17 +244,22 @@ func (t *term) setPhase(phase mirror.Phase) {
 	t.changeReport(func(r *mirror.Report) { r.Phase = phase })
 }
 
+func (t *term) currentReport() mirror.Report {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	report := t.report
+	if report.Phase == mirror.Loading || report.Phase == mirror.Reloading {
+		report.RowsRead = t.progress.read.Load()
+		report.RowsExpected = max(t.progress.expected.Load(), report.RowsRead)
+	}
+	return report
+}
+
 // keepReporting stores the report whenever it has changed, until ctx ends or that fails.
 func (t *term) keepReporting(ctx context.Context) error {
 	var stored mirror.Report
 	for pace.Sleep(ctx, reportEvery) {
-		t.mu.Lock()
-		report := t.report
-		t.mu.Unlock()
-		if report.Phase == mirror.Loading || report.Phase == mirror.Reloading {
-			report.RowsRead = t.progress.read.Load()
-			report.RowsExpected = max(t.progress.expected.Load(), report.RowsRead)
-		}
+		report := t.currentReport()
 		if report == stored {
 			continue
 		}

@@ -53,6 +53,9 @@ type Progress struct {
 // Write stores rows that were placed under a version of the timetable, in one transaction for each source.
 // No two rows may have the same key. progress may be nil.
 func (l *Lease) Write(ctx context.Context, version rail.Version, rows []Row, progress *Progress) error {
+	if err := l.carryMarks(ctx, rows); err != nil {
+		return err
+	}
 	return l.inEachSource(ctx, func(ctx context.Context, s rail.Source, writer *pgx.Conn) error {
 		var batch pgx.Batch // its statements share one transaction
 		l.queueFence(&batch)

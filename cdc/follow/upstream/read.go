@@ -11,6 +11,8 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
+
+	"github.com/seatgrid/seatgrid/internal/pace"
 )
 
 const (
@@ -19,8 +21,8 @@ const (
 	// maxRowsPerSecond paces a load, which is counted in steps of paceRows.
 	maxRowsPerSecond = 500_000
 	paceRows         = 5_000
-	// giveWayWithin is how long a read may keep one of the railway's own statements waiting.
-	giveWayWithin = 100 * time.Millisecond
+	// watchEvery is how long a read may keep one of the railway's own statements waiting.
+	watchEvery = 100 * time.Millisecond
 )
 
 var errGaveWay = errors.New("a read was stopped, because one of the railway's statements waited for its table; it will be tried again")
@@ -129,12 +131,26 @@ func (s *Scanner) Close() { s.reader.Hangup() }
 // A read blocks no sale by itself. But an ALTER TABLE would wait for it, and every sale would wait behind
 // that. So the read fails as soon as anything waits for it. After any failure the Scanner is of no more use.
 func (s *Scanner) Scan(ctx context.Context, sql string, row func(values [][]byte) error) error {
-	done := make(chan struct{})
-	group, reading := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.giveWay(ctx, done) })
+	read := func(ctx context.Context) error { return s.read(ctx, sql, row) }
+	return watched(ctx, read, func() error { return s.giveWay(ctx) })
+}
+
+// watched runs a long statement, and calls check regularly meanwhile. An error from check cancels the statement.
+func watched(ctx context.Context, statement func(context.Context) error, check func() error) error {
+	group, running := errgroup.WithContext(ctx)
+	checking, stopChecking := context.WithCancel(running)
+	defer stopChecking()
 	group.Go(func() error {
-		defer close(done)
-		return s.read(reading, sql, row)
+		defer stopChecking()
+		return statement(running)
+	})
+	group.Go(func() error {
+		for pace.Sleep(checking, watchEvery) {
+			if err := check(); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	return group.Wait()
 }
@@ -156,25 +172,15 @@ func (s *Scanner) read(ctx context.Context, sql string, row func(values [][]byte
 	return err
 }
 
-// giveWay ends the reader's session if it blocks another, and returns nil once done is closed.
-func (s *Scanner) giveWay(ctx context.Context, done <-chan struct{}) error {
+// giveWay ends the reader's session if it blocks another.
+func (s *Scanner) giveWay(ctx context.Context) error {
 	const endIfBlocking = `
 		SELECT CASE WHEN EXISTS (SELECT FROM pg_locks WHERE NOT granted AND locktype = 'relation' AND $1 = ANY (pg_blocking_pids(pid)))
 		            THEN pg_terminate_backend($1) ELSE false END`
-	ticks := time.NewTicker(giveWayWithin)
-	defer ticks.Stop()
-	for {
-		select {
-		case <-done:
-			return nil
-		case <-ticks.C:
-		}
-		var ended bool
-		if err := s.watcher.scanRow(ctx, endIfBlocking, []any{int32(s.reader.PgConn().PID())}, &ended); err != nil {
-			return err
-		}
-		if ended {
-			return errGaveWay
-		}
+	var ended bool
+	err := s.watcher.scanRow(ctx, endIfBlocking, []any{int32(s.reader.PgConn().PID())}, &ended)
+	if ended {
+		return errGaveWay
 	}
+	return err
 }

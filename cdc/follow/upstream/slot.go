@@ -62,8 +62,13 @@ func (c *Conn) CreateSlot(ctx context.Context) error {
 		return err
 	}
 	defer source.Hangup(conn.PG)
-	_, err = pglogrepl.CreateReplicationSlot(ctx, conn.PG, c.Database.Slot, "pgoutput",
-		pglogrepl.CreateReplicationSlotOptions{SnapshotAction: "NOEXPORT_SNAPSHOT"})
+	create := func(ctx context.Context) error {
+		_, err := pglogrepl.CreateReplicationSlot(ctx, conn.PG, c.Database.Slot, "pgoutput",
+			pglogrepl.CreateReplicationSlotOptions{SnapshotAction: "NOEXPORT_SNAPSHOT"})
+		return err
+	}
+	// The wait has no limit, so only another connection can tell it from a server that has gone silent.
+	err = watched(ctx, create, func() error { return c.scanRow(ctx, `SELECT true`, nil, nil) })
 	if err != nil {
 		return fmt.Errorf("create the replication slot: %w", err)
 	}
