@@ -74,7 +74,7 @@ func answerGroup(r *grid.Read, copies *grid.Copies, which []int32, railway func(
 		}
 		if counts[n] == nil {
 			outcome = tables[n].answerFromSeats(r, slots[n], r.Items[i].Arg[1], railway)
-			if len(r.Out) > start && tables[n].seats[slots[n].seats].inexact() {
+			if len(r.Out) > start && slots[n] != nil && tables[n].seats[slots[n].seats].inexact() {
 				r.Out = append(r.Out, 0) // see Remaining.Exact
 			}
 		}
