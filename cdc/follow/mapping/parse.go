@@ -215,8 +215,11 @@ func (p *parser) readWriteBack(n *yaml.Node) map[rail.Status]string {
 	statements := map[rail.Status]string{}
 	fields := p.Fields(n, "collected", "entered", "exited")
 	for _, step := range []rail.Status{rail.Collected, rail.Entered, rail.Exited} {
-		if statement := fields[step.String()]; statement != nil {
+		statement, given := fields[step.String()]
+		if statement != nil {
 			statements[step] = p.readWriteBackStatement(statement)
+		} else if given {
+			p.FailAt(n.Line, "write_back's `%s` has no statement; give one, or remove the key", step)
 		}
 	}
 	return statements

@@ -71,6 +71,12 @@ func TestWhatFollowsAStatementIsDropped(t *testing.T) {
 	}
 }
 
+func TestANoBreakSpaceIsASpaceOutsideQuotes(t *testing.T) {
+	got, _, err := scanStatement("SELECT\u00a0'a\u00a0b'", true)
+	require.NoError(t, err)
+	assert.Equal(t, "SELECT 'a\u00a0b'", got)
+}
+
 func TestAMistakeNamesItsLineAndCause(t *testing.T) {
 	for _, c := range []struct {
 		old, text string
@@ -100,6 +106,7 @@ func TestAMistakeNamesItsLineAndCause(t *testing.T) {
 		{"{id: ticket}", "", 11, "each column"},
 		{"{id: ticket}", "{id}", 11, "each column"},
 		{"entered:", "boarded:", 13, "unknown key"},
+		{"entered:", "exited:\n      entered:", 13, "has no statement"},
 		{"$1", "$2", 13, "must use $1"},
 	} {
 		_, err := parseWith(c.old, c.text)

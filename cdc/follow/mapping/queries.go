@@ -92,12 +92,12 @@ func (p *Part) Describe(ctx context.Context, conn *pgx.Conn) (*Queries, error) {
 			values = append(values, carrier.sql()+"::"+keys[i].sqlType)
 		}
 		queries.Tables = append(queries.Tables, table)
-		conditions = append(conditions, keyCondition(carriers))
+		conditions = append(conditions, keyCondition(carriers, keys))
 	}
 	queries.All = "SELECT " + strings.Join(values, ", ") + " FROM (\n" + p.Query + "\n) q"
 	ticket, _ := findColumn(columns, place.Ticket.String())
 	queries.TicketType = ticket.sqlType
-	queries.ByTicket = queries.All + " WHERE " + keyCondition([]column{ticket})
+	queries.ByTicket = queries.All + " WHERE " + keyCondition([]column{ticket}, []column{ticket})
 	for i, condition := range conditions {
 		queries.Tables[i].ByKey = queries.All + " WHERE " + condition
 	}
@@ -249,13 +249,14 @@ func (p *Part) describeTable(ctx context.Context, conn *pgx.Conn, watch Watch) (
 }
 
 // keyCondition chooses the rows whose columns have one of the keys in the parameters. It converts the parameters
-// and not the columns, so that the railway's indexes apply.
-func keyCondition(columns []column) string {
+// and not the columns, so that the railway's indexes apply. A parameter is read as its key's type first, and so
+// undergoes the same conversion as the column did: a char(4) that the query carries as text has lost its padding.
+func keyCondition(columns, keys []column) string {
 	var left, arrays []string
 	for i, c := range columns {
 		if c.comparable {
 			left = append(left, c.sql())
-			arrays = append(arrays, fmt.Sprintf("$%d::text[]::%s[]", i+1, c.sqlType))
+			arrays = append(arrays, fmt.Sprintf("$%d::text[]::%s[]::%s[]", i+1, keys[i].sqlType, c.sqlType))
 		} else {
 			left = append(left, c.sql()+"::text")
 			arrays = append(arrays, fmt.Sprintf("$%d::text[]", i+1))

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -56,10 +57,15 @@ var swallowedClause = regexp.MustCompile(`(?i)\b(select|from|join|where|and|or|a
 
 // scanStatement returns one SQL statement without the semicolons and comments that follow it, and its parameters.
 func scanStatement(text string, keepsLines bool) (statement string, parameters []string, err error) {
+	var kept strings.Builder
 	end, depth, finished := 0, 0, false
 	for at := 0; at < len(text); {
 		token, closed := nextToken(text[at:])
 		at += len(token)
+		if token[0] >= utf8.RuneSelf && strings.TrimSpace(token) == "" {
+			token = " " // Postgres would take a no-break space, as web pages have, for a letter
+		}
+		kept.WriteString(token)
 		switch {
 		case !closed:
 			return "", nil, errors.New("the SQL has a quote or a comment that is never closed")
@@ -82,7 +88,7 @@ func scanStatement(text string, keepsLines bool) (statement string, parameters [
 		if depth < 0 {
 			break
 		}
-		end = at
+		end = kept.Len()
 	}
 	switch {
 	case depth != 0:
@@ -90,7 +96,7 @@ func scanStatement(text string, keepsLines bool) (statement string, parameters [
 	case end == 0:
 		return "", nil, errors.New("the SQL is empty")
 	}
-	return text[:end], parameters, nil
+	return kept.String()[:end], parameters, nil
 }
 
 // nextToken returns the token at the start of some SQL, with the whole of a quoted text or a comment.
