@@ -11,21 +11,27 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/seatgrid/seatgrid/api/wire"
+	"github.com/seatgrid/seatgrid/internal/control"
 	"github.com/seatgrid/seatgrid/internal/gate"
 	"github.com/seatgrid/seatgrid/internal/timetable/places"
 )
 
 func (s *Server) gateCheck(c *gin.Context) error {
+	var body wire.GateCheck
+	if err := readJSON(c, MaxBodyBytes, &body); err != nil {
+		return err
+	}
+	return s.checkAtGate(c, &body, nil)
+}
+
+// checkAtGate answers a gate. If staff is not nil, they overrule a refusal.
+func (s *Server) checkAtGate(c *gin.Context, body *wire.GateCheck, staff *control.Author) error {
 	key, err := idempotencyKey(c)
 	if err != nil {
 		return err
 	}
 	var p parameters
 	if err := s.parse(c, &p); err != nil {
-		return err
-	}
-	var body wire.GateCheck
-	if err := readJSON(c, MaxBodyBytes, &body); err != nil {
 		return err
 	}
 	direction := wire.Direction(strings.ToLower(strings.TrimSpace(string(body.Direction))))
@@ -42,23 +48,36 @@ func (s *Server) gateCheck(c *gin.Context) error {
 		if err != nil {
 			return err
 		}
-		decision, err := s.gates.Check(ctx, request, gate.Gate{
+		at := gate.Gate{
 			Stations:    station.Stations,
 			Exit:        direction == wire.Exit,
 			EntryWindow: s.settings.Load().EntryWindow,
-		})
+		}
+		decision, err := s.gates.Check(ctx, request, at)
 		if err != nil {
 			return gateProblem(err, body.Document)
 		}
-		return s.sendDecision(c, r, decision, body.Document)
+		var overridden gate.Reason
+		if staff != nil && decision.Reason != gate.Admitted {
+			// The record comes first, so that no ticket is marked without one.
+			if err := s.recordOverride(ctx, *staff, station.ID, direction, &decision); err != nil {
+				return err
+			}
+			if err := s.gates.Override(ctx, request, at, &decision); err != nil {
+				return err
+			}
+			overridden, decision.Reason = decision.Reason, gate.Admitted
+		}
+		return s.sendDecision(c, r, decision, overridden, body.Document)
 	})
 }
 
-func (s *Server) sendDecision(c *gin.Context, r readView, decision gate.Decision, who wire.Document) error {
+func (s *Server) sendDecision(c *gin.Context, r readView, decision gate.Decision, overridden gate.Reason, who wire.Document) error {
 	verdict := wire.Verdict{
-		Admit:   decision.Reason == gate.Admitted,
-		Reason:  string(decision.Reason),
-		Message: decision.Reason.Message(),
+		Admit:      decision.Reason == gate.Admitted,
+		Reason:     string(decision.Reason),
+		Message:    decision.Reason.Message(),
+		Overridden: string(overridden),
 	}
 	if decision.Ticket != nil {
 		ticket := wireTicket(r.Timetable, decision.Ticket)

@@ -155,6 +155,57 @@ paths:
           description: The run.
           content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
         default: *problem
+    patch:
+      operationId: patchRun
+      tags: [operations]
+      summary: Cancel, delay or otherwise change one run
+      security: [{key: []}]
+      x-roles: [control]
+      parameters:
+        - {name: trip_id, in: path, required: true, schema: {type: string}, example: G5}
+        - {name: service_date, in: path, required: true, schema: {$ref: "#/components/schemas/Date"}}
+        - {name: dry_run, in: query, schema: {type: boolean}, description: Say who would be affected and change nothing.}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/RunPatchRequest"}}}
+      responses:
+        "200":
+          description: The tickets that the change affects.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RunPatchResult"}}}
+        default: *problem
+
+  /v1/run-log:
+    get:
+      operationId: runLog
+      tags: [operations]
+      summary: Who changed runs or let passengers through gates, and why
+      security: [{key: []}]
+      x-roles: [control]
+      parameters:
+        - {name: trip_id, in: query, schema: {type: string}, description: "With service_date, the one run to show."}
+        - {name: service_date, in: query, schema: {$ref: "#/components/schemas/Date"}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 100}}
+      responses:
+        "200":
+          description: The newest entries.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RunLog"}}}
+        default: *problem
+
+  /v1/gates/override:
+    post:
+      operationId: overrideGate
+      tags: [gates]
+      summary: Let a passenger through whatever the gate says, and record it
+      security: [{key: []}]
+      x-roles: [gate]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/GateOverride"}}}
+      responses:
+        "200":
+          description: An admission.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Verdict"}}}
+        default: *problem
 
   /v1/tickets/lookup:
     post:
@@ -389,7 +440,7 @@ paths:
       tags: [operations]
       summary: Take in GTFS-Realtime trip updates
       security: *key
-      x-roles: [ops]
+      x-roles: [control]
       requestBody:
         required: true
         description: A FeedMessage in protobuf, of up to 16 MiB.
@@ -422,7 +473,7 @@ paths:
       tags: [operations]
       summary: List the tickets of a run
       security: *key
-      x-roles: [ops]
+      x-roles: [control]
       parameters: &soldRun
         - {name: trip_id, in: path, required: true, schema: {type: string}}
         - {name: service_date, in: path, required: true, schema: {type: string}}
@@ -439,7 +490,7 @@ paths:
       summary: Refund the stranded passengers of a run
       description: It is safe to interrupt. A second call deals with the tickets that are left.
       security: *key
-      x-roles: [ops]
+      x-roles: [control]
       parameters: *soldRun
       requestBody:
         content:
@@ -458,7 +509,7 @@ paths:
       summary: Put the stranded passengers of a run on the next trains with seats
       description: It is safe to interrupt. A second call deals with the tickets that are left.
       security: *key
-      x-roles: [ops]
+      x-roles: [control]
       parameters: *soldRun
       requestBody:
         content:

@@ -30,6 +30,7 @@ var (
 	gateRole    = []state.Role{state.RoleGate}
 	salesRole   = []state.Role{state.RoleSales}
 	monitorRole = []state.Role{state.RoleMonitor}
+	controlRole = []state.Role{state.RoleControl}
 	opsRole     = []state.Role{state.RoleOps}
 )
 
@@ -57,12 +58,12 @@ func (s *Server) routes() []route {
 	operators := []route{
 		{method: get, path: "/metrics", handle: s.metrics, roles: monitorRole, whileSuspended: true},
 		{method: get, path: "/v1/status", handle: s.status, roles: monitorRole, live: true, whileSuspended: true},
-		{method: post, path: "/v1/realtime", handle: s.postRealtime, roles: opsRole, live: true},
+		{method: post, path: "/v1/realtime", handle: s.postRealtime, roles: controlRole, live: true},
 		{method: get, path: "/v1/inspect", handle: s.inspect, roles: opsRole, live: true},
 		{method: post, path: "/v1/verify", handle: s.verify, roles: opsRole, live: true},
 		{method: post, path: "/v1/replay", handle: s.replay, roles: opsRole, live: true},
 	}
-	return slices.Concat(public, stations, operators, s.orderRoutes(), s.strandedRoutes(), s.pageRoutes())
+	return slices.Concat(public, stations, operators, s.controlRoutes(), s.orderRoutes(), s.strandedRoutes(), s.pageRoutes())
 }
 
 func (s *Server) registerRoutes() {

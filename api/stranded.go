@@ -24,9 +24,9 @@ const (
 // strandedRoutes deal with all the tickets of one run.
 func (s *Server) strandedRoutes() []route {
 	return []route{
-		{method: http.MethodGet, path: "/v1/manifests/*run", handle: s.manifest, roles: opsRole, live: true},
-		{method: http.MethodPost, path: "/v1/refunds/*run", handle: s.refundAll, roles: opsRole, live: true},
-		{method: http.MethodPost, path: "/v1/rebookings/*run", handle: s.rebookAll, roles: opsRole, live: true},
+		{method: http.MethodGet, path: "/v1/manifests/*run", handle: s.manifest, roles: controlRole, live: true},
+		{method: http.MethodPost, path: "/v1/refunds/*run", handle: s.refundAll, roles: controlRole, live: true},
+		{method: http.MethodPost, path: "/v1/rebookings/*run", handle: s.rebookAll, roles: controlRole, live: true},
 	}
 }
 
@@ -39,7 +39,11 @@ func (s *Server) soldRun(c *gin.Context) (run rail.RunID, trip *timetable.Trip, 
 	if err != nil {
 		return 0, nil, err
 	}
-	err = s.read(c.Request.Context(), &consistentRead, func(r readView) (err error) {
+	return s.findSoldRun(c.Request.Context(), tripID, serviceDate)
+}
+
+func (s *Server) findSoldRun(ctx context.Context, tripID, serviceDate string) (run rail.RunID, trip *timetable.Trip, err error) {
+	err = s.read(ctx, &consistentRead, func(r readView) (err error) {
 		day, _ := rail.ParseDate(serviceDate)
 		var found bool
 		if run, trip, found = r.FindRun(tripID, day); !found {

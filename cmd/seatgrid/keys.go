@@ -18,7 +18,7 @@ type keysCommand struct {
 
 type keysAddCommand struct {
 	Name      string     `arg:"" help:"Whose key it is."`
-	Role      state.Role `required:"" enum:"gate,sales,monitor,ops" help:"gate, sales, monitor or ops."`
+	Role      state.Role `required:"" enum:"gate,sales,monitor,control,ops" help:"gate, sales, monitor, control or ops."`
 	databases `embed:""`
 }
 

@@ -57,7 +57,7 @@ func ticketsTable(tickets []client.Ticket) [][]string {
 		}
 		table = append(table, []string{
 			fmt.Sprint(t.ID), t.Train, t.FromName, t.ToName, t.Departs.Format("2006-01-02 15:04"), arrival(t.Ride),
-			t.Class, coach, t.Label, t.Status,
+			t.Class, coach, t.Label, t.Status, ticketNote(&t),
 		})
 	}
 	return table

@@ -24,6 +24,7 @@ type commands struct {
 	Query    queryCommand    `cmd:"" help:"Show the seats left between two places."`
 	Board    boardCommand    `cmd:"" help:"Show the next departures from a station, with expected times and seats."`
 	Lookup   lookupCommand   `cmd:"" help:"Show a passenger's live tickets."`
+	Run      runCommand      `cmd:"" help:"Cancel, delay or otherwise change one run."`
 	Status   statusCommand   `cmd:"" help:"Show the cluster's health."`
 	Inspect  inspectCommand  `cmd:"" help:"Show where a run lives in the grid, and how far each copy has come."`
 	Ready    readyCommand    `cmd:"" help:"Exit 0 if a node can answer for every partition, for health checks."`

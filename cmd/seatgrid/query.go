@@ -64,6 +64,9 @@ func availabilityTable(answer client.Availability) [][]string {
 			}
 			cells = append(cells, cell)
 		}
+		if note := delayNote(row.Ride); note != "" {
+			cells = append(cells, note)
+		}
 		if !row.OnSaleAt.IsZero() {
 			cells = append(cells, "on sale from "+row.OnSaleAt.Format("01-02 15:04"))
 		}

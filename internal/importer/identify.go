@@ -56,6 +56,10 @@ func (a *attempt) readHistory(ctx context.Context, current *Catalog, horizon rai
 	if err != nil {
 		return history, a.importer.first.Wrap(err)
 	}
+	changed, err := readKeptChanges(ctx, a.firstTx) // so do an operator's other changes
+	if err != nil {
+		return history, a.importer.first.Wrap(err)
+	}
 	days := map[rail.Date]bool{}
 	undescribed := runSet{} // runs that the current timetable lacks
 	add := func(id rail.RunID) {
@@ -68,6 +72,9 @@ func (a *attempt) readHistory(ctx context.Context, current *Catalog, horizon rai
 		}
 	}
 	for id := range cancelled {
+		add(id)
+	}
+	for id := range changed {
 		add(id)
 	}
 	for _, c := range a.sources {
@@ -101,13 +108,13 @@ func (a *attempt) findOlderRuns(ctx context.Context, current *Catalog, undescrib
 	return nil
 }
 
-// isUnused reports whether a run has no tickets and is not cancelled.
+// isUnused reports whether a run has no tickets, and no operator has cancelled or changed it.
 func (a *attempt) isUnused(ctx context.Context, id rail.RunID) (bool, error) {
 	for _, c := range a.sources {
 		var used bool
 		err := c.writer.tx.QueryRow(ctx, `
 			SELECT `+hasTickets("$1")+`
-			    OR EXISTS (SELECT FROM seatgrid.runs WHERE id = $1 AND status = 'cancelled')`, id).Scan(&used)
+			    OR EXISTS (SELECT FROM seatgrid.runs WHERE id = $1 AND (status = 'cancelled' OR changes IS NOT NULL))`, id).Scan(&used)
 		if err != nil || used {
 			return false, c.db.Wrap(err)
 		}

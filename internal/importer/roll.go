@@ -82,12 +82,16 @@ func (im Importer) extend(ctx context.Context, current *Catalog, last rail.Date)
 	if err != nil {
 		return im.first.Wrap(err)
 	}
+	kept, err := readKeptChanges(ctx, im.first.Pool)
+	if err != nil {
+		return im.first.Wrap(err)
+	}
 	for _, db := range im.cluster.Sources {
 		w, err := beginRunWriter(ctx, db)
 		if err != nil {
 			return err
 		}
-		err = w.extend(ctx, current, last, cancelled)
+		err = w.extend(ctx, current, last, cancelled, kept)
 		w.close(ctx)
 		if err != nil {
 			return db.Wrap(err)
@@ -97,7 +101,7 @@ func (im Importer) extend(ctx context.Context, current *Catalog, last rail.Date)
 	return im.first.Wrap(err)
 }
 
-func (w *runWriter) extend(ctx context.Context, current *Catalog, last rail.Date, cancelled runSet) error {
+func (w *runWriter) extend(ctx context.Context, current *Catalog, last rail.Date, cancelled runSet, kept runChanges) error {
 	if w.edition.Version != current.Version {
 		return errors.New("an import overtook the opening of new days")
 	}
@@ -118,6 +122,9 @@ func (w *runWriter) extend(ctx context.Context, current *Catalog, last rail.Date
 	}
 	ids = slices.DeleteFunc(ids, func(id rail.RunID) bool { return present[id] })
 	if err := w.openRuns(ctx, withShapes(current.Timetable), ids, cancelled, nil); err != nil {
+		return err
+	}
+	if err := w.restoreChanges(ctx, ids, kept); err != nil {
 		return err
 	}
 	if err := w.setEdition(ctx, rail.Edition{Version: current.Version, LastDay: last}); err != nil {

@@ -171,6 +171,10 @@ func (a *attempt) writeRuns(ctx context.Context) error {
 	if err != nil {
 		return a.importer.first.Wrap(err)
 	}
+	kept, err := a.keepChanges(ctx)
+	if err != nil {
+		return err
+	}
 	var mu sync.Mutex
 	var done int64
 	report := func(runs int) {
@@ -186,6 +190,9 @@ func (a *attempt) writeRuns(ctx context.Context) error {
 		group.Go(func() error {
 			tt := shapedTimetable{a.tt.Timetable, maps.Clone(a.tt.shapes)} // each goroutine fills its own cache
 			c.writeErr = c.write(ctx, tt, cancelled, moving, report)
+			if c.writeErr == nil {
+				c.writeErr = c.writer.restoreChanges(ctx, c.open, kept)
+			}
 			if c.writeErr != nil {
 				return c.db.Wrap(c.writeErr)
 			}

@@ -21,11 +21,12 @@ const maxKeyName = 100
 // Role says which calls an API key may make.
 type Role string
 
-// RoleMonitor only reads metrics and status. RoleOps may call everything.
+// RoleMonitor only reads metrics and status. RoleControl changes runs. RoleOps may call everything.
 const (
 	RoleGate    Role = "gate"
 	RoleSales   Role = "sales"
 	RoleMonitor Role = "monitor"
+	RoleControl Role = "control"
 	RoleOps     Role = "ops"
 )
 
@@ -46,8 +47,8 @@ type Key struct {
 
 // AddKey creates a key and returns its secret, which cannot be read again. A revoked key's name is free.
 func (r Registry) AddKey(ctx context.Context, name string, role Role) (string, error) {
-	if role != RoleGate && role != RoleSales && role != RoleMonitor && role != RoleOps {
-		return "", fmt.Errorf("there is no role %q; use monitor, gate, sales or ops", role)
+	if role != RoleGate && role != RoleSales && role != RoleMonitor && role != RoleControl && role != RoleOps {
+		return "", fmt.Errorf("there is no role %q; use monitor, gate, sales, control or ops", role)
 	}
 	name = strings.TrimSpace(name)
 	if name == "" || utf8.RuneCountInString(name) > maxKeyName || strings.ContainsFunc(name, unicode.IsControl) {
