@@ -1146,6 +1146,10 @@ components:
         sources:
           type: array
           items: {$ref: "#/components/schemas/SourceStatus"}
+        followed:
+          type: array
+          description: The railway's own databases. Absent if none is followed.
+          items: {$ref: "#/components/schemas/FollowedStatus"}
         write_back:
           type: array
           description: One entry for each followed database. Absent if none is followed.
@@ -1342,6 +1346,28 @@ components:
         class: {type: string}
         coach: {type: integer}
         seat: {type: integer}
+    FollowedStatus:
+      description: One of the railway's own databases, and its follower.
+      type: object
+      required: [database, follower, phase, loaded, lag_seconds, retained_wal_bytes, problems, waiting]
+      properties:
+        database: {type: string, description: Its name in the mapping.}
+        follower: {type: string, description: The node that follows it or did so last.}
+        phase:
+          type: string
+          enum: [starting, waiting, loading, following, reloading]
+          description: >-
+            A follower is waiting while its load needs the railway's open transactions to end.
+            Answers do not advance while it is loading, and do while it is reloading.
+        loaded: {type: boolean, description: The first load is complete.}
+        rows_read: {type: integer, format: int64, description: How far a load or reload has come.}
+        rows_expected: {type: integer, format: int64, description: The railway's Postgres's estimate of the rows to read.}
+        lag_seconds: {type: number, description: How long ago seatgrid last had every commit. It is 0 until the database is loaded.}
+        retained_wal_bytes: {type: integer, format: int64, minimum: 0, description: WAL that the slot keeps on the railway's server.}
+        problems: {type: integer, format: int64, description: Rows that cannot be placed.}
+        waiting: {type: integer, format: int64, description: Rows whose day has not opened yet.}
+        fault: {type: string, description: Why answers do not advance.}
+        warning: {type: string, description: Why a reload fails. The database is followed as before meanwhile.}
     VerifyRequest:
       description: A request to compare every copy with Postgres.
       type: object

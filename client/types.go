@@ -96,6 +96,8 @@ type (
 	NodeStatus = wire.NodeStatus
 	// SourceStatus is one ticket database and its change stream.
 	SourceStatus = wire.SourceStatus
+	// FollowedStatus is one of the railway's own databases, and its follower.
+	FollowedStatus = wire.FollowedStatus
 	// Disagreement is a flag that a node was given, and that the cluster uses another value for.
 	Disagreement = wire.Disagreement
 	// Audit is the outcome of a verify or a replay.

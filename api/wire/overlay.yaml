@@ -20,6 +20,8 @@ actions:
     update: {x-go-type: json.Number}
   - target: $.components.schemas.SourceStatus.properties['lag_bytes','retained_wal_bytes']
     update: {x-go-type: uint64}
+  - target: $.components.schemas.FollowedStatus.properties.retained_wal_bytes
+    update: {x-go-type: uint64}
   - target: $.components.schemas.Counts
     update: {x-go-type: "map[string]int"}
   - target: $.components.schemas.StationNames

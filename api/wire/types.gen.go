@@ -220,6 +220,45 @@ type Exact = *bool
 // Fare In the timetable's currency. On a ticket it is the fare paid. Left out where it is not known.
 type Fare = json.Number
 
+// FollowedStatus One of the railway's own databases, and its follower.
+type FollowedStatus struct {
+	// Database Its name in the mapping.
+	Database string `json:"database"`
+
+	// Fault Why answers do not advance.
+	Fault string `json:"fault,omitempty,omitzero"`
+
+	// Follower The node that follows it or did so last.
+	Follower string `json:"follower"`
+
+	// LagSeconds How long ago seatgrid last had every commit. It is 0 until the database is loaded.
+	LagSeconds float64 `json:"lag_seconds"`
+
+	// Loaded The first load is complete.
+	Loaded bool `json:"loaded"`
+
+	// Phase A follower is waiting while its load needs the railway's open transactions to end. Answers do not advance while it is loading, and do while it is reloading.
+	Phase string `json:"phase"`
+
+	// Problems Rows that cannot be placed.
+	Problems int64 `json:"problems"`
+
+	// RetainedWALBytes WAL that the slot keeps on the railway's server.
+	RetainedWALBytes uint64 `json:"retained_wal_bytes"`
+
+	// RowsExpected The railway's Postgres's estimate of the rows to read.
+	RowsExpected int64 `json:"rows_expected,omitempty,omitzero"`
+
+	// RowsRead How far a load or reload has come.
+	RowsRead int64 `json:"rows_read,omitempty,omitzero"`
+
+	// Waiting Rows whose day has not opened yet.
+	Waiting int64 `json:"waiting"`
+
+	// Warning Why a reload fails. The database is followed as before meanwhile.
+	Warning string `json:"warning,omitempty,omitzero"`
+}
+
 // GateCheck One passenger at one gate.
 type GateCheck struct {
 	// Embedded struct due to allOf(#/components/schemas/Document)
@@ -872,11 +911,14 @@ type StationNames = map[string]string
 type Status struct {
 	// Disagreements Flags that a node was given and the cluster uses another value for. Absent if there are none.
 	Disagreements []Disagreement `json:"disagreements,omitempty,omitzero"`
-	Healthy       bool           `json:"healthy"`
-	Nodes         []NodeStatus   `json:"nodes"`
-	Partitions    int            `json:"partitions"`
-	Sources       []SourceStatus `json:"sources"`
-	Verdict       string         `json:"verdict"`
+
+	// Followed The railway's own databases. Absent if none is followed.
+	Followed   []FollowedStatus `json:"followed,omitempty,omitzero"`
+	Healthy    bool             `json:"healthy"`
+	Nodes      []NodeStatus     `json:"nodes"`
+	Partitions int              `json:"partitions"`
+	Sources    []SourceStatus   `json:"sources"`
+	Verdict    string           `json:"verdict"`
 
 	// WriteBack One entry for each followed database. Absent if none is followed.
 	WriteBack []WriteBackStatus `json:"write_back,omitempty,omitzero"`

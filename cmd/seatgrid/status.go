@@ -29,6 +29,9 @@ func (c *statusCommand) Run(ctx context.Context) error {
 	}
 	printSection(nodesTable(status))
 	printSection(sourcesTable(status.Sources))
+	if len(status.Followed) > 0 {
+		printSection(followedTable(status.Followed))
+	}
 	if len(status.Disagreements) > 0 {
 		printSection(disagreementsTable(status.Disagreements))
 	}
@@ -68,6 +71,24 @@ func sourcesTable(sources []client.SourceStatus) [][]string {
 			strconv.Itoa(s.Source), s.Database, cmp.Or(s.Leader, "-"), fmt.Sprint(s.Epoch),
 			cmp.Or(string(s.Position), "-"), lag, megabytes(s.LagBytes), megabytes(s.RetainedWALBytes),
 			strconv.Itoa(s.MissingPartitions), strconv.Itoa(s.ShortPartitions), cmp.Or(s.Fault, "-"),
+		})
+	}
+	return table
+}
+
+func followedTable(databases []client.FollowedStatus) [][]string {
+	table := [][]string{{"FOLLOWED", "FOLLOWER", "PHASE", "LAG", "WAL KEPT", "PROBLEMS", "WAITING", "FAULT"}}
+	for _, d := range databases {
+		phase, lag := d.Phase, "-"
+		if d.RowsExpected > 0 {
+			phase += fmt.Sprintf(" (%d of about %d rows)", d.RowsRead, d.RowsExpected)
+		}
+		if d.Loaded {
+			lag = time.Duration(d.LagSeconds * float64(time.Second)).Round(time.Millisecond).String()
+		}
+		table = append(table, []string{
+			d.Database, cmp.Or(d.Follower, "-"), phase, lag, megabytes(d.RetainedWALBytes),
+			fmt.Sprint(d.Problems), fmt.Sprint(d.Waiting), cmp.Or(d.Fault, d.Warning, "-"),
 		})
 	}
 	return table

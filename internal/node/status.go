@@ -56,6 +56,7 @@ func (n *Node) Status(ctx context.Context) wire.Status {
 		})
 	}
 	sources.Go(func() { status.WriteBack = n.writeBackStatus(ctx) })
+	sources.Go(func() { status.Followed = n.followedStatus(ctx) })
 	sources.Wait()
 	problem := n.problem(&status)
 	status.Healthy = problem == ""
@@ -186,6 +187,9 @@ func (n *Node) problem(status *wire.Status) string {
 		case lag > maxHealthyLag:
 			return fmt.Sprintf("the stream of source %d is stalled or behind, by %s", s.Source, lag.Round(100*time.Millisecond))
 		}
+	}
+	if problem := followedProblem(status.Followed); problem != "" {
+		return problem
 	}
 	for _, s := range status.Sources {
 		if s.ShortPartitions > 0 {
