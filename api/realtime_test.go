@@ -94,9 +94,9 @@ func TestPostedTripUpdates(t *testing.T) {
 	assert.Equal(t, "G1 to C not_stopping (0)", n.board(t, "B"), "it has nowhere left to take anyone")
 	assert.Empty(t, connections())
 
-	for trip, change := range map[string]string{"b": `{"reinstated": true}`, "c": `{"delays": [{"stop": 1, "minutes": 5}]}`} {
-		ride := n.whole(t, trip, 0)
-		n.Exec(ride.Source, fmt.Sprintf(`SET LOCAL seatgrid.importing = 'on'; UPDATE seatgrid.runs SET changes = '%s' WHERE id = %d`, change, ride.Run))
+	for trip, change := range map[string]string{"b": `{"status": "open"}`, "c": `{"delays": [{"stop": 1, "minutes": 5}]}`} {
+		reply := n.sendAs(t, n.Keys[state.RoleOps], http.MethodPatch, "/v1/runs/"+trip+"/2031-03-03", change)
+		require.Equal(t, http.StatusOK, reply.Status, "%s", reply.Body)
 	}
 	assert.Equal(t, "G3 to E late 09:55 (48), G2 to E on_time (47)", n.board(t, "C"), "the operator outranks the feed, and the ticket stands")
 

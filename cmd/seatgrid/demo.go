@@ -61,6 +61,10 @@ func (c *demoCommand) run(ctx context.Context, db string, cluster *source.Cluste
 	if err != nil {
 		return err
 	}
+	disruptions, err := disruptDemo(ctx, cluster, today+1)
+	if err != nil {
+		return err
+	}
 	keys := map[state.Role]string{}
 	registry := state.RegistryOf(cluster)
 	for _, role := range []state.Role{state.RoleGate, state.RoleSales, state.RoleOps} {
@@ -87,9 +91,11 @@ ops key     %[8]s
 
 %[12]s
 
+%[13]s
+
 Ctrl-C stops everything and removes the database.
 `, len(tt.Trips), demoTickets, demoRate, nodes[0].URL, today+1,
-		keys[state.RoleGate], keys[state.RoleSales], keys[state.RoleOps], nodes[1].URL, nodes[2].URL, db, sales.advice)
+		keys[state.RoleGate], keys[state.RoleSales], keys[state.RoleOps], nodes[1].URL, nodes[2].URL, db, sales.advice, disruptions)
 	return sales.run()
 }
 
