@@ -87,6 +87,30 @@ groups:
           summary: "A failover or restore has lost part of a paid order."
           runbook: docs/runbook.md#seatgridpaidorderdamaged
 
+      - alert: SeatgridFollowStalled
+        expr: max by (job, database) (seatgrid_follow_lag_seconds) > 15 or max by (job, database) (seatgrid_follow_fault) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The railway's database {{ $labels.database }} is behind, or cannot be followed."
+          runbook: docs/runbook.md#seatgridfollowstalled
+
+      - alert: SeatgridFollowRetainedWAL
+        expr: max by (job, database) (seatgrid_follow_retained_wal_bytes) > 5 * 1024 ^ 3
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The slot in the railway's database {{ $labels.database }} keeps {{ $value | humanize1024 }}B of WAL."
+          runbook: docs/runbook.md#seatgridfollowretainedwal
+
+      - alert: SeatgridFollowProblems
+        expr: max by (job, database) (seatgrid_follow_problems) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} rows of the railway's database {{ $labels.database }} cannot be placed."
+          runbook: docs/runbook.md#seatgridfollowproblems
+
       - alert: SeatgridDown
         expr: absent(seatgrid_healthy)
         for: 2m

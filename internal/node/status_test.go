@@ -21,6 +21,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/seatgrid/seatgrid/api/wire"
+	"github.com/seatgrid/seatgrid/internal/followed"
 	"github.com/seatgrid/seatgrid/internal/node"
 	"github.com/seatgrid/seatgrid/internal/state"
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
@@ -70,6 +71,8 @@ func TestAStalledStreamShowsInStatusAndMetrics(t *testing.T) {
 func TestAlertsAndRunbookMatchTheMetrics(t *testing.T) {
 	t.Parallel()
 	c := testcluster.Start(t, testcluster.Options{Days: 1})
+	// Some metrics exist only for a followed database.
+	require.NoError(t, followed.NewStore(c.Store).SetDatabases(t.Context(), []string{"north"}, []string{"*"}))
 	testcluster.Call(t, http.MethodGet, c.Nodes[0].URL+"/metrics", "", nil) // a failure to count
 	reply := testcluster.Call(t, http.MethodGet, c.Nodes[0].URL+"/metrics", c.Keys[state.RoleOps], nil)
 	runbook, err := os.ReadFile("../../docs/runbook.md")
