@@ -18,6 +18,9 @@ type runCommand struct {
 	Skip      runSkipCommand      `cmd:"" help:"Say which stops a run passes without calling."`
 	Close     runCloseCommand     `cmd:"" help:"Say which coaches and seats are closed, and reseat their passengers."`
 	Consist   runConsistCommand   `cmd:"" help:"Swap a run's consist, and reseat its passengers."`
+	Manifest  manifestCommand     `cmd:"" help:"List a run's passengers, and show who is stranded."`
+	Refund    refundAllCommand    `cmd:"" help:"Refund a run's stranded passengers."`
+	Rebook    rebookAllCommand    `cmd:"" help:"Put a run's stranded passengers on the next trains with seats."`
 	Log       runLogCommand       `cmd:"" help:"Show who changed runs or let passengers through gates, and why."`
 }
 
