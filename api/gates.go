@@ -68,6 +68,9 @@ func (s *Server) checkAtGate(c *gin.Context, body *wire.GateCheck, staff *contro
 			}
 			overridden, decision.Reason = decision.Reason, gate.Admitted
 		}
+		if p.consistent {
+			s.gates.ExplainByRefund(ctx, request, at, documentIn(body.Document), &decision)
+		}
 		return s.sendDecision(c, r, decision, overridden, body.Document)
 	})
 }
@@ -84,6 +87,11 @@ func (s *Server) sendDecision(c *gin.Context, r readView, decision gate.Decision
 		verdict.Ticket = &ticket
 	} else if documentIn(who).Mistyped() {
 		verdict.Hint = mistypedHint
+	}
+	if decision.Refunded != nil {
+		refunded := wireTicket(r.Timetable, decision.Refunded)
+		verdict.Refunded = &refunded
+		verdict.Message = gate.RefundedMessage
 	}
 	if verdict.Admit {
 		verdict.Position = s.writtenPosition(c.Request.Context(), decision.Written...)

@@ -105,16 +105,28 @@ func (s *journeySearch) count(ctx context.Context, rides []timetable.Ride) error
 	return nil
 }
 
+// standingClass is the usual name of standing places, which a plan may number like seats.
+const standingClass = "standing"
+
 // classFor returns the class to buy on a ride: the one asked for, or else the one with most seats
-// left. It reports whether that class has enough.
+// left. A class in which passengers stand comes after any other that has enough. It reports whether the
+// class has enough.
 func (s *journeySearch) classFor(ride *timetable.Ride, remaining compute.Remaining, seats int) (best rail.Class, enough bool) {
 	first, end := s.view.text.ClassRange(ride, s.query.class)
 	if remaining.Cancelled() || first == end {
 		return 0, false
 	}
+	classes := s.view.Trips[ride.Trip].Consist.Classes
+	seatsAll := func(class rail.Class) bool {
+		return remaining.Of(class) >= max(seats, 1) && !classes[class].Unnumbered && classes[class].Name != standingClass
+	}
 	best = first
 	for class := first + 1; class < end; class++ {
-		if remaining.Of(class) > remaining.Of(best) {
+		if seatsAll(class) != seatsAll(best) {
+			if seatsAll(class) {
+				best = class
+			}
+		} else if remaining.Of(class) > remaining.Of(best) {
 			best = class
 		}
 	}

@@ -94,6 +94,18 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Journeys"}}}
         default: *problem
 
+  /v1/cancellations:
+    get:
+      operationId: cancellations
+      tags: [availability]
+      summary: The direct rides of a query that are cancelled or not stopping
+      parameters: *queryParameters
+      responses:
+        "200":
+          description: The rides that availability leaves out for those reasons, and whose time is still to come.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Board"}}}
+        default: *problem
+
   /v1/departures:
     get:
       operationId: departures
@@ -858,7 +870,7 @@ components:
         - type: object
           required: [class]
           properties:
-            class: {type: string, description: "The class asked for, or else the one with most seats left."}
+            class: {type: string, description: "The class asked for, or else the one with most seats left. Standing places are chosen only if no seats suffice."}
             fare: {$ref: "#/components/schemas/Fare"}
     Legs:
       type: array
@@ -1018,6 +1030,11 @@ components:
       required: [admit, reason, message, ticket]
       properties:
         admit: {type: boolean}
+        refunded:
+          description: A refunded ticket that explains a `no_ticket` or `wrong_station`. Only a check with `consistent=true` looks for one.
+          x-go-type: Ticket
+          x-go-type-skip-optional-pointer: false
+          allOf: [{$ref: "#/components/schemas/Ticket"}]
         overridden: {type: string, description: "After an override, the reason for which the gate would have stayed shut."}
         reason: {type: string, enum: [ok, no_ticket, unpaid, wrong_station, too_early, train_left, train_cancelled, stop_skipped, displaced, already_used, not_entered]}
         message: {type: string}
@@ -1085,6 +1102,12 @@ components:
           type: array
           description: By leg, then passenger. Empty until the order has seats.
           items: {$ref: "#/components/schemas/OrderTicket"}
+        legs:
+          type: array
+          description: The rides that were asked for. Only a GET has them, as it has `passengers` and `waitlist_closes_at`.
+          items: {$ref: "#/components/schemas/OrderRide"}
+        passengers: {type: array, items: {$ref: "#/components/schemas/OrderPassenger"}}
+        waitlist_closes_at: {type: string, format: date-time, description: "While waitlisted, when the order expires if no seats come back."}
         place: {type: integer, description: "While queued, its place in the queue, from 1."}
         expires_at: {type: string, format: date-time, description: When the hold ends.}
         reason: {type: string, description: "Why the railway ended the order. A paid order has one only if it is `failover`: a database lost part of it, and `tickets` has what is left.", example: sold_out}
@@ -1094,6 +1117,23 @@ components:
         replaces_text: {$ref: "#/components/schemas/TicketIDText"}
         hint: {type: string, description: Set in the reply to a new order if a resident ID fails its check digit.}
         position: {$ref: "#/components/schemas/Position"}
+    OrderRide:
+      description: A ride that an order asked for.
+      allOf:
+        - $ref: "#/components/schemas/Ride"
+        - type: object
+          required: [from_name, to_name, class]
+          properties:
+            from_name: {type: string}
+            to_name: {type: string}
+            class: {type: string}
+            train_status: {type: string, enum: [cancelled, stop_skipped, late], description: As on a ticket.}
+    OrderPassenger:
+      description: Someone whom an order is for. Their document is never returned.
+      type: object
+      required: [name]
+      properties:
+        name: {type: string}
     OrderTicket:
       description: One ticket of an order.
       allOf:

@@ -26,6 +26,8 @@ type orderReply struct {
 	hint   string
 	// wrote says that the caller has just changed the tickets, so the reply waits for the grid to show that.
 	wrote bool
+	// described adds what the order asked for, which a caller who has just placed it knows already.
+	described bool
 }
 
 func (s *Server) sendOrder(c *gin.Context, o orderReply) error {
@@ -45,6 +47,9 @@ func (s *Server) sendOrder(c *gin.Context, o orderReply) error {
 	if o.Replaces != nil {
 		reply.Replaces = wire.TicketID(*o.Replaces)
 		reply.ReplacesText = reply.Replaces.Text()
+	}
+	if o.described {
+		s.addWhatWasAsked(c.Request.Context(), &reply, o.Order)
 	}
 	if len(o.Tickets) == 0 {
 		return sendReply(c, o.status, &reply)

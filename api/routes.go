@@ -41,6 +41,7 @@ func (s *Server) routes() []route {
 		{method: post, path: "/v1/availability/batch", handle: s.batch},
 		{method: get, path: "/v1/availability/watch", handle: s.watch, uncached: true},
 		{method: get, path: "/v1/journeys", handle: s.journeys},
+		{method: get, path: "/v1/cancellations", handle: s.cancellations},
 		{method: get, path: "/v1/departures", handle: s.departures},
 		{method: get, path: "/v1/stations", handle: s.stations},
 		{method: get, path: "/v1/timetable", handle: s.timetable},

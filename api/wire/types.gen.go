@@ -360,7 +360,7 @@ type Leg struct {
 	// Embedded struct due to allOf(#/components/schemas/Row)
 	Row `yaml:",inline"`
 	// Embedded fields due to inline allOf schema
-	// Class The class asked for, or else the one with most seats left.
+	// Class The class asked for, or else the one with most seats left. Standing places are chosen only if no seats suffice.
 	Class string `json:"class"`
 
 	// Fare In the timetable's currency. On a ticket it is the fare paid. Left out where it is not known.
@@ -459,6 +459,10 @@ type Order struct {
 	// ID Unique across the cluster.
 	ID OrderID `json:"id"`
 
+	// Legs The rides that were asked for. Only a GET has them, as it has `passengers` and `waitlist_closes_at`.
+	Legs       []OrderRide      `json:"legs,omitempty,omitzero"`
+	Passengers []OrderPassenger `json:"passengers,omitempty,omitzero"`
+
 	// Place While queued, its place in the queue, from 1.
 	Place int `json:"place,omitempty,omitzero"`
 
@@ -484,6 +488,9 @@ type Order struct {
 
 	// Total In the timetable's currency. On a ticket it is the fare paid. Left out where it is not known.
 	Total Fare `json:"total,omitempty,omitzero"`
+
+	// WaitlistClosesAt While waitlisted, when the order expires if no seats come back.
+	WaitlistClosesAt time.Time `json:"waitlist_closes_at,omitempty,omitzero"`
 }
 
 // OrderEvent The body of a webhook about an order.
@@ -515,6 +522,24 @@ type OrderLeg struct {
 	// ToStop A position along the trip, from 1.
 	ToStop Stop   `json:"to_stop,omitempty,omitzero"`
 	Class  string `json:"class,omitempty,omitzero"`
+}
+
+// OrderPassenger Someone whom an order is for. Their document is never returned.
+type OrderPassenger struct {
+	Name string `json:"name"`
+}
+
+// OrderRide A ride that an order asked for.
+type OrderRide struct {
+	// Embedded struct due to allOf(#/components/schemas/Ride)
+	Ride `yaml:",inline"`
+	// Embedded fields due to inline allOf schema
+	Class    string `json:"class"`
+	FromName string `json:"from_name"`
+	ToName   string `json:"to_name"`
+
+	// TrainStatus As on a ticket.
+	TrainStatus string `json:"train_status,omitempty,omitzero"`
 }
 
 // OrderTicket One ticket of an order.
@@ -1086,6 +1111,9 @@ type Verdict struct {
 	// Position A point in the change stream. Several joined by a dot stand for the later of each.
 	Position Position `json:"position,omitempty,omitzero"`
 	Reason   string   `json:"reason"`
+
+	// Refunded A refunded ticket that explains a `no_ticket` or `wrong_station`. Only a check with `consistent=true` looks for one.
+	Refunded *Ticket `json:"refunded,omitempty"`
 
 	// Ticket The ticket that admits, or that best explains the refusal.
 	Ticket *Ticket `json:"ticket"`

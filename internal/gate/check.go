@@ -27,6 +27,8 @@ type Decision struct {
 	Reason Reason
 	// Ticket opened the gate, or else best explains the refusal. It is nil if the passenger has none.
 	Ticket *index.Ticket
+	// Refunded is a refunded ticket that explains the refusal better. Only [Service.ExplainByRefund] sets it.
+	Refunded *index.Ticket
 	// Written lists the sources whose tickets record an admission, perhaps with repeats. It is empty
 	// after a refusal.
 	Written []rail.Source
@@ -131,6 +133,11 @@ func (c *check) decide(ctx context.Context) (chosen int, reason Reason, err erro
 	mostTickets := len(c.tickets)
 	for round := 0; round <= 3*mostTickets; round++ {
 		chosen, reason = c.rules.choose(c.tickets)
+		if reason == Admitted {
+			if reread, err := c.findRereadTicket(ctx); err != nil || reread != noneChosen {
+				return reread, AlreadyUsed, err
+			}
+		}
 		var connection route
 		if reason == Admitted && c.rules.Exit {
 			connection = c.rules.routeTo(c.tickets, chosen)
@@ -140,12 +147,12 @@ func (c *check) decide(ctx context.Context) (chosen int, reason Reason, err erro
 		case connection != nil:
 			err = c.transfer(ctx, connection[0], connection[1])
 		case reason == Admitted:
-			admitted, err = c.tryStep(ctx, c.step(), chosen, c.request.ID)
+			admitted, err = c.tryStep(ctx, c.step(), chosen, c.stepID())
 		case reason == NotEntered && !recalled:
 			// The source may know of an entry that the grid does not: on this ticket, or on an earlier one.
 			recalled = true
 			last := c.tickets[chosen]
-			admitted, err = c.tryStep(ctx, c.step(), chosen, c.request.ID)
+			admitted, err = c.tryStep(ctx, c.step(), chosen, c.stepID())
 			if err == nil && !admitted {
 				known := len(c.tickets)
 				err = c.recallEarlierTickets(ctx, &last)

@@ -17,5 +17,7 @@
 //   - rules.go: which ticket opens a gate, and why none does. It needs no database.
 //   - routes.go: which tickets connect inside a station. It needs no database either.
 //   - connections.go: entering on one ticket and exiting on another.
+//   - rereads.go: a document that is read twice by a gate that sends no idempotency key.
+//   - refunded.go: finding the refund that explains a refusal.
 //   - steps_sql.go and connections_sql.go: the SQL.
 package gate

@@ -14,5 +14,6 @@
 //   - run_batch.go: [RunBatch], the decision for each order of one run.
 //   - stock.go: [Stock], what is remembered of a run's seats between batches.
 //   - claims.go: [Claims], which keep one passenger off two trains at once.
+//   - waiting.go: who is on a run's waitlist, so that nobody joins it twice.
 //   - leg.go: the stored form of a ride.
 package decide

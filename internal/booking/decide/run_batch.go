@@ -138,6 +138,7 @@ func (b *RunBatch) Decide(decisions []orderdb.Decision, claim *Claim) []orderdb.
 		rules          = b.Conditions.rules()
 		kept           = stock.keptBlocks(b.Run, rules.Now)
 		waitlistLength = len(b.Waitlisted)
+		waiting        = waitingPassengers{}
 		onSale         []rail.Seat // reused from order to order
 	)
 	stock.firstClosing = math.MaxInt64
@@ -159,12 +160,16 @@ func (b *RunBatch) Decide(decisions []orderdb.Decision, claim *Claim) []orderdb.
 		default:
 			onWaitlist := o.order.Status == orderdb.Waitlisted
 			decision.Reason = rules.Shortage(&o.ride, o.order.Waitlist)
+			if decision.Reason == "" && !onWaitlist && waiting.has(o) {
+				decision.Reason = orderdb.AlreadyWaitlisted
+			}
 			if decision.Reason == "" && !onWaitlist && waitlistLength >= b.Conditions.WaitlistLimit {
 				decision.Reason = orderdb.WaitlistFull
 			}
 			if decision.Reason != "" {
 				break
 			}
+			waiting.add(o)
 			stock.firstClosing = min(stock.firstClosing, rules.waitlistClosesAt(&o.ride))
 			if onWaitlist {
 				continue

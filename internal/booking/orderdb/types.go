@@ -1,6 +1,10 @@
 package orderdb
 
-import "github.com/seatgrid/seatgrid/internal/rail"
+import (
+	"slices"
+
+	"github.com/seatgrid/seatgrid/internal/rail"
+)
 
 // Status is an order's state.
 type Status string
@@ -21,18 +25,19 @@ type Reason string
 
 // The reasons are part of the API.
 const (
-	SoldOut          Reason = "sold_out"
-	OverlappingRide  Reason = "overlapping_ride"
-	TrainCancelled   Reason = "train_cancelled"
-	StopSkipped      Reason = "stop_skipped"
-	MissedConnection Reason = "missed_connection"
-	Departed         Reason = "departed"
-	NotOnSale        Reason = "not_on_sale"
-	TimetableChanged Reason = "timetable_changed"
-	WaitlistClosed   Reason = "waitlist_closed"
-	WaitlistFull     Reason = "waitlist_full"
-	SoldElsewhere    Reason = "sold_elsewhere"
-	TicketGone       Reason = "ticket_gone"
+	SoldOut           Reason = "sold_out"
+	OverlappingRide   Reason = "overlapping_ride"
+	TrainCancelled    Reason = "train_cancelled"
+	StopSkipped       Reason = "stop_skipped"
+	MissedConnection  Reason = "missed_connection"
+	Departed          Reason = "departed"
+	NotOnSale         Reason = "not_on_sale"
+	TimetableChanged  Reason = "timetable_changed"
+	WaitlistClosed    Reason = "waitlist_closed"
+	AlreadyWaitlisted Reason = "already_waitlisted"
+	WaitlistFull      Reason = "waitlist_full"
+	SoldElsewhere     Reason = "sold_elsewhere"
+	TicketGone        Reason = "ticket_gone"
 )
 
 // Wish is the kind of seat that a passenger would like, or empty.
@@ -85,6 +90,15 @@ type Entry struct {
 	Documents Documents
 	// Passengers is the id_type, id_number and name of each in turn, without control characters.
 	Passengers []string
+}
+
+// Names returns the name of each passenger.
+func (e *Entry) Names() (names []string) {
+	const fieldsPerPassenger = 3
+	for passenger := range slices.Chunk(e.Passengers, fieldsPerPassenger) {
+		names = append(names, passenger[len(passenger)-1])
+	}
+	return names
 }
 
 // IsHead reports whether the order's legs are rows of their own.

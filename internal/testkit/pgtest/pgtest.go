@@ -32,7 +32,7 @@ var (
 )
 
 // Main runs a package's tests, then stops the server they shared. Call it from TestMain.
-func Main(m *testing.M) {
+func Main(m interface{ Run() int }) {
 	code := m.Run()
 	if server := started.Load(); server != nil {
 		if err := server.Stop(); err != nil {
