@@ -49,6 +49,12 @@ trains:
 // Network builds daily trips, each written "id stations source", such as "G1 ABC 0". They call hourly from 08:00.
 func Network(t *testing.T, trips ...string) *timetable.Timetable {
 	t.Helper()
+	return NetworkUnder(t, PlanOf(t, 4), trips...)
+}
+
+// NetworkUnder is Network with another plan.
+func NetworkUnder(t *testing.T, salesPlan *plan.Plan, trips ...string) *timetable.Timetable {
+	t.Helper()
 	files := map[string]string{
 		"agency.txt":     "agency_name,agency_url,agency_timezone\nRail,https://example.com,UTC\n",
 		"calendar.txt":   "service_id,monday,tuesday,wednesday,thursday,friday,saturday,sunday,start_date,end_date\nd,1,1,1,1,1,1,1,20200101,20991231\n",
@@ -72,7 +78,7 @@ func Network(t *testing.T, trips ...string) *timetable.Timetable {
 	}
 	feed, err := gtfs.ReadFS(folder, nil)
 	require.NoError(t, err)
-	tt, err := timetable.Build(feed, PlanOf(t, 4), 1)
+	tt, err := timetable.Build(feed, salesPlan, 1)
 	require.NoError(t, err)
 	for i := range tt.Trips {
 		tt.Trips[i].Source = sources[tt.Trips[i].ID]
