@@ -38,14 +38,14 @@ func TestADisruptedDay(t *testing.T) {
 
 func testBadRequests(t *testing.T, r railway) {
 	for body, cause := range map[string]string{
-		`{}`:                                "give at least one",
-		`{"status": "late"}`:                "status takes",
-		`{"delays": [{"stop": 5}]}`:         "from 1 to 4",
-		`{"skipped_stops": [0]}`:            "from 1 to 4",
-		`{"closed": [{"coach": 9}]}`:        "no coach 9",
-		`{"consist": "gold"}`:               "long, short",
-		`{"status": "cancelled", "why": 1}`: "why is not a field",
-		`{"delays": [{"stop": 1, "minutes": 9999}]}`:                   "limit of 2880",
+		`{}`:                                         "give at least one",
+		`{"status": "late"}`:                         "status takes",
+		`{"delays": [{"stop": 5}]}`:                  "from 1 to 4",
+		`{"skipped_stops": [0]}`:                     "from 1 to 4",
+		`{"closed": [{"coach": 9}]}`:                 "no coach 9",
+		`{"consist": "gold"}`:                        "long, short",
+		`{"status": "cancelled", "why": 1}`:          "why is not a field",
+		`{"delays": [{"stop": 1, "minutes": 9999}]}`: "limit of 2880",
 		`{"status": "cancelled", "closed": [{"coach": 2, "seat": 0}]}`: "no seat 0",
 	} {
 		assert.Contains(t, testcluster.Decode[wire.Problem](t, r.tryPatch("PLAIN", "", body), http.StatusBadRequest).Detail, cause)
