@@ -2,7 +2,6 @@ package api_test
 
 import (
 	"net/http"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,7 +14,7 @@ func testMonitorRole(t *testing.T, n network) {
 	key, err := state.RegistryOf(n.Store).AddKey(t.Context(), "prometheus", state.RoleMonitor)
 	require.NoError(t, err)
 	for _, route := range n.Nodes[0].API.Calls() {
-		if slices.Contains(publicCalls, route.Path) {
+		if isPublic(route.Method, route.Path) {
 			continue
 		}
 		want := http.StatusForbidden

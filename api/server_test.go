@@ -64,7 +64,12 @@ func TestCalls(t *testing.T) {
 // publicCalls stands apart from the route table and the OpenAPI file, so that opening a call takes a decision here.
 var publicCalls = []string{
 	"/v1/availability", "/v1/availability/batch", "/v1/availability/watch", "/v1/journeys", "/v1/stations", "/v1/timetable",
-	"/v1/runs/*run", "/v1/nodes", "/healthz", "/readyz", "/openapi.yaml",
+	"/v1/departures", "/v1/runs/*run", "/v1/nodes", "/healthz", "/readyz", "/openapi.yaml",
+}
+
+// isPublic tells reading a run from changing it, which has the same path.
+func isPublic(method, path string) bool {
+	return method != http.MethodPatch && slices.Contains(publicCalls, path)
 }
 
 func testRoles(t *testing.T, n network) {
@@ -74,7 +79,7 @@ func testRoles(t *testing.T, n network) {
 		refusals := []int{http.StatusUnauthorized, http.StatusForbidden}
 		operation := described().operation(route.Method, path)
 		require.NotNil(t, operation, path)
-		if slices.Contains(publicCalls, route.Path) {
+		if isPublic(route.Method, route.Path) {
 			assert.Nil(t, operation.Security, path)
 			assert.NotContains(t, refusals, status(""), path)
 			continue
