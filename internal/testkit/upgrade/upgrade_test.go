@@ -28,8 +28,14 @@ func TestUpgradeFromEachRelease(t *testing.T) {
 func TestUpgradeInPlace(t *testing.T) {
 	r, _ := emptyRailway(t, releaseBinary(t))
 	rec := r.tellStory()
+	require.NoError(t, r.sql(1, `CREATE TABLE public.before_upgrade AS SELECT max(id) AS checkpoint FROM seatgrid.checkpoints`))
 	r.binary = testcluster.Binary(t)
 	r.upgrade(rec)
+	// From Postgres 18 the upgrade has to alter the publication itself.
+	assert.NoError(t, r.sql(1, `DO $$ BEGIN
+		ASSERT current_setting('server_version_num')::int >= 180000 OR NOT EXISTS (
+			SELECT FROM seatgrid.checkpoints, public.before_upgrade WHERE base AND id > checkpoint), 'the upgrade left a gap in the journal';
+	END $$`))
 }
 
 // upgrade follows the manual's steps, and checks the outcome against the earlier release's record.
