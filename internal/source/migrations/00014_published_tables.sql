@@ -40,14 +40,43 @@ CREATE TABLE seatgrid.first_fingerprints (
     fingerprint text NOT NULL
 );
 
--- capture_state leaves out an added table for as long as it has its first fingerprint. So an upgrade does not
+-- capture_digest leaves out an added table for as long as it has its first fingerprint. So an upgrade does not
 -- change the state, and the journal goes on without a gap.
 -- +goose StatementBegin
-CREATE OR REPLACE FUNCTION seatgrid.capture_state() RETURNS text LANGUAGE plpgsql STABLE SET jit = off AS $$
+CREATE FUNCTION seatgrid.capture_digest() RETURNS text LANGUAGE plpgsql STABLE SET jit = off AS $$
 BEGIN
     RETURN (
         SELECT left(encode(sha256(convert_to(coalesce(string_agg(t.fingerprint, ',' ORDER BY t.oid), ''), 'UTF8')), 'hex'), 16)
         FROM seatgrid.capture_fingerprints t LEFT JOIN seatgrid.first_fingerprints first USING (root)
         WHERE t.original OR t.fingerprint <> first.fingerprint);
+END $$;
+-- +goose StatementEnd
+
+-- Digests that a migration has produced by DDL that hides no change, each with the state that it continues.
+CREATE TABLE seatgrid.capture_aliases (
+    digest text PRIMARY KEY,
+    state  text NOT NULL
+);
+
+-- +goose StatementBegin
+CREATE OR REPLACE FUNCTION seatgrid.capture_state() RETURNS text LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    current_digest constant text := seatgrid.capture_digest();
+BEGIN
+    RETURN coalesce((SELECT state FROM seatgrid.capture_aliases WHERE digest = current_digest), current_digest);
+END $$;
+-- +goose StatementEnd
+
+-- alter_without_gap lets a migration alter a column of a published table, in a way that changes no value, and keeps
+-- the capture state as it was. Otherwise the listener would take a new snapshot.
+-- +goose StatementBegin
+CREATE FUNCTION seatgrid.alter_without_gap(relation regclass, alteration text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    earlier_state text;
+BEGIN
+    EXECUTE format('LOCK %s', relation);
+    earlier_state := seatgrid.capture_state();
+    EXECUTE format('ALTER TABLE %s %s', relation, alteration);
+    INSERT INTO seatgrid.capture_aliases VALUES (seatgrid.capture_digest(), earlier_state) ON CONFLICT (digest) DO NOTHING;
 END $$;
 -- +goose StatementEnd

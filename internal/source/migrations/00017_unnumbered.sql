@@ -2,7 +2,7 @@
 
 -- A ticket of an unnumbered class has no seat, and may have no coach. An unnumbered class that the plan lists
 -- without coaches has one row in seatgrid.coaches, whose coach is -1. In runs.class_seats its size is negative.
-ALTER TABLE seatgrid.tickets ALTER seat DROP NOT NULL, ALTER coach DROP NOT NULL;
+SELECT seatgrid.alter_without_gap('seatgrid.tickets', 'ALTER seat DROP NOT NULL, ALTER coach DROP NOT NULL');
 ALTER TABLE seatgrid.coaches ADD numbered boolean NOT NULL DEFAULT true;
 
 CREATE OR REPLACE VIEW seatgrid.run_coaches AS
