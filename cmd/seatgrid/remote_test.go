@@ -44,6 +44,13 @@ func TestQueryAndLookupTables(t *testing.T) {
 	assert.Equal(t, found, string(output))
 	assert.Contains(t, sh.ok("lookup", number[1:]), "check digit")
 	assert.Contains(t, sh.fails("lookup"), "stdin")
+
+	day := run.Date().String()
+	manifest := sh.ok("run", "manifest", trip.ID, day)
+	assert.Contains(t, manifest, number[len(number)-4:])
+	assert.NotContains(t, manifest, number)
+	assert.Contains(t, sh.ok("run", "rebook", trip.ID, day), "0 rebooked", "nobody is stranded")
+	assert.Contains(t, sh.ok("run", "refund", trip.ID, day, "--all"), "1 refunded")
 }
 
 func TestStatusSucceedsOnAClusterInTrouble(t *testing.T) {

@@ -95,9 +95,38 @@ func (r *railway) assertOutputs(recorded []output) {
 		asked := "seatgrid " + strings.Join(want.Args, " ")
 		assert.Equal(r.t, len(want.Values), len(got.Values), "the number of lines from %s", asked)
 		for i := range min(len(want.Values), len(got.Values)) {
-			assertSameJSON(r.t, want.Values[i], got.Values[i], nil, asked)
+			wantValue := want.Values[i]
+			if want.Args[0] == "report" {
+				wantValue = withoutStrandedSales(r.t, wantValue)
+			}
+			assertSameJSON(r.t, wantValue, got.Values[i], nil, asked)
 		}
 	}
+}
+
+// withoutStrandedSales makes the change to a recorded report that the changelog announces: the tickets
+// of a cancelled run are no longer sales, but are to be refunded.
+func withoutStrandedSales(t *testing.T, report []byte) []byte {
+	t.Helper()
+	runs := parse(t, report).([]any)
+	for _, each := range runs {
+		run := each.(map[string]any)
+		if run["status"] != "cancelled" || run["stranded"] != nil {
+			continue
+		}
+		run["stranded"], run["to_refund"] = run["sold"], run["revenue"]
+		run["revenue"] = json.Number("0.00")
+		for _, figure := range []string{"sold", "held", "unpriced", "load"} {
+			run[figure] = 0
+		}
+		for _, each := range run["legs"].([]any) {
+			leg := each.(map[string]any)
+			leg["sold"], leg["load"] = 0, 0
+		}
+	}
+	changed, err := json.Marshal(runs)
+	require.NoError(t, err)
+	return changed
 }
 
 // assertSameJSON lets got have fields that want lacks, because a later release may add some.
