@@ -70,7 +70,7 @@ func (r *railway) tellStory() record {
 	// A restore leaves a gap after the journal's last change. These keep it out of the recorded history.
 	require.NoError(r.t, r.sql(1, windowSale(lastPassenger, "morning", thirdDay, 10, 1, 2)))
 	require.NoError(r.t, r.sql(2, windowSale(lastPassenger, "added", thirdDay, 10, 1, 2)))
-	r.position()
+	r.run("cdc", "tail", "--to", r.position()) // waits for the journal, which would otherwise gain these changes after the upgrade
 	require.NoError(r.t, node.Terminate())
 
 	rec.Outputs = []output{
