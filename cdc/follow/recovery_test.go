@@ -98,6 +98,16 @@ func TestRecoveryFromTheRailwaysServer(t *testing.T) {
 	require.NoError(t, <-committed)
 	r.requireSameRows()
 
+	t.Log("a row that cannot be placed is counted until it is corrected")
+	r.exec(`UPDATE app.item_2 SET car = car + 900, state = 10 WHERE id = (SELECT min(id) FROM app.item_2 WHERE NOT deleted)`)
+	testcluster.Await(t, func(t *assert.CollectT) { assert.EqualValues(t, 1, r.Nodes[0].Status(r.t.Context()).Followed[0].Problems) })
+	r.requireSameRows()
+	r.exec(`UPDATE app.item_2 SET car = car - 900 WHERE car > 900`)
+	testcluster.Await(t, func(t *assert.CollectT) { assert.Zero(t, r.status(t)[0].Problems) })
+
+	t.Log("a gate mark goes with a ticket that moves to a train of another source")
+	r.requireMarkToMove()
+
 	t.Log("the slot moves on, and is made again when it is lost")
 	r.exec(`SELECT pg_switch_wal(); CREATE TABLE written AS SELECT pg_current_wal_lsn() AS lsn`)
 	r.await(`SELECT confirmed_flush_lsn >= lsn FROM pg_replication_slots, written`)
@@ -114,6 +124,26 @@ func TestRecoveryFromTheRailwaysServer(t *testing.T) {
 	r.app.Databases[0].Pool.Reset()
 	r.requireRight()
 	r.requireSameRows()
+}
+
+// requireMarkToMove marks a ticket of the first source, and gives it the ride and seat of one in the second.
+func (r *rig) requireMarkToMove() {
+	var moved, model struct{ table, key string }
+	const anyTicket = `SELECT part, key FROM seatgrid.followed_tickets WHERE status = 'paid' ORDER BY id LIMIT 1`
+	require.NoError(r.t, r.Store.Sources[0].Pool.QueryRow(r.t.Context(), anyTicket).Scan(&moved.table, &moved.key))
+	require.NoError(r.t, r.Store.Sources[1].Pool.QueryRow(r.t.Context(), anyTicket).Scan(&model.table, &model.key))
+	r.Exec(0, `
+		WITH marked AS (UPDATE seatgrid.followed_tickets SET mark = 'collected' WHERE (part, key) = ($1, $2) RETURNING *)
+		INSERT INTO seatgrid.followed_marks (database, part, key, step, document, due_at)
+		SELECT database, part, key, mark, document, NULL FROM marked`, moved.table, moved.key)
+	ordersOf := strings.NewReplacer("item", "orders").Replace
+	r.exec(fmt.Sprintf(`
+		INSERT INTO %[3]s SELECT -1, buyer, train_no, ride_date, from_name, to_name FROM %[6]s o JOIN %[4]s i ON order_id = o.id WHERE i.id = %[5]s;
+		UPDATE %[1]s SET (order_id, class_name, car, place) = (SELECT -1, class_name, car, place FROM %[4]s WHERE id = %[5]s) WHERE id = %[2]s;
+		DELETE FROM %[4]s WHERE id = %[5]s`,
+		moved.table, moved.key, ordersOf(moved.table), model.table, model.key, ordersOf(model.table)))
+	r.requireSameRows()
+	require.Equal(r.t, 1, r.tickets(r.t, `mark = 'collected' AND (SELECT number FROM seatgrid.source) = 1`))
 }
 
 // demandStandbys returns once the server's commits obey a synchronous_standby_names.
@@ -162,6 +192,18 @@ func TestChangesOnSeatgridsSide(t *testing.T) {
 	r.set(strings.Replace(text, "i.car AS coach", "i.car / (i.id - i.id) AS coach", 1))
 	testcluster.Await(t, func(t *assert.CollectT) { assert.NotEmpty(t, r.status(t)[0].Warning) })
 	r.sell(5)
+	r.requireRight()
+
+	t.Log("a slow scan gives way to the railway's DDL, which sales would queue behind")
+	r.set(strings.Replace(text, "WHERE NOT i.deleted", "WHERE NOT i.deleted AND pg_sleep(0.2 + 0 * i.id)::text = ''", 1))
+	r.await(`SELECT EXISTS (SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database())`)
+	r.exec(`BEGIN; SET LOCAL lock_timeout = '10s'; LOCK app.item_0; COMMIT`)
+	testcluster.Await(t, func(t *assert.CollectT) { assert.Contains(t, r.status(t)[0].Warning, "waited for its table") })
+
+	t.Log("the ticket column changes its type, and changes back")
+	r.set(strings.NewReplacer("i.id AS ticket", "'T' || i.id AS ticket, i.id AS item", "{id: ticket}", "{id: item}").Replace(text))
+	testcluster.Await(t, func(t *assert.CollectT) { assert.Zero(t, r.tickets(t, `key NOT LIKE 'T%'`)) })
+	r.sell(10)
 	r.requireRight()
 
 	t.Log("a changed mapping is loaded while the railway sells")
