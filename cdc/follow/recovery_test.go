@@ -195,7 +195,7 @@ func TestChangesOnSeatgridsSide(t *testing.T) {
 	r.requireRight()
 
 	t.Log("a slow scan gives way to the railway's DDL, which sales would queue behind")
-	r.set(strings.Replace(text, "WHERE NOT i.deleted", "WHERE NOT i.deleted AND pg_sleep(0.2 + 0 * i.id)::text = ''", 1))
+	r.set(strings.Replace(text, "WHERE NOT i.deleted", "WHERE NOT i.deleted AND pg_sleep(5 + 0 * i.id)::text = ''", 1))
 	r.await(`SELECT EXISTS (SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database())`)
 	r.exec(`BEGIN; SET LOCAL lock_timeout = '10s'; LOCK app.item_0; COMMIT`)
 	testcluster.Await(t, func(t *assert.CollectT) { assert.Contains(t, r.status(t)[0].Warning, "waited for its table") })

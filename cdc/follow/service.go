@@ -149,6 +149,23 @@ func (s *Service) announce(ctx context.Context, m *mapping.Mapping) error {
 	return followed.NewStore(s.config.Cluster).SetDatabases(ctx, names, trains)
 }
 
+// untilReplaced returns a context that ends when a mapping is stored that reads other rows than m. A scan for m
+// is then of no use, and may be so slow that it was the reason for the change.
+func (s *Service) untilReplaced(ctx context.Context, m *mapping.Mapping) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		for pace.Sleep(ctx, mappingEvery) {
+			newest := s.mapping.Load()
+			if newest != m && readingOf(newest) != readingOf(m) {
+				return
+			}
+			m = newest
+		}
+	}()
+	return ctx, cancel
+}
+
 // upstreamOf names the follower's sessions after its slot, so that it never ends those of another cluster.
 func (s *Service) upstreamOf(database mapping.Database) upstream.Database {
 	slot := s.registry.FollowSlot(database.Name)

@@ -19,7 +19,7 @@ import (
 // heartbeatEvery is how often the mirror is shown to be complete when no consistent read asks for that.
 const heartbeatEvery = 200 * time.Millisecond
 
-// errReloaded ends a session when the scan for a new mapping is done.
+// errReloaded ends a session when the scan for a new mapping is done, and a load when its mapping is replaced.
 var errReloaded = errors.New("the mapping has changed")
 
 // session follows a database's stream under one plan. These are the values that its goroutines share.

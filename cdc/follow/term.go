@@ -179,7 +179,14 @@ func (t *term) resumeOrLoad(ctx context.Context, conn *upstream.Conn) (*start, e
 	if err := t.lease.SetFault(ctx, fault); err != nil {
 		return nil, err
 	}
-	return t.load(ctx, conn, p, stored)
+	loading, cancel := t.service.untilReplaced(ctx, p.mapping)
+	defer cancel()
+	next, err := t.load(loading, conn, p, stored)
+	if err != nil && loading.Err() != nil {
+		t.loadBegan = time.Time{} // the new mapping's load need not wait
+		return nil, errReloaded
+	}
+	return next, err
 }
 
 // reasonToLoad returns "" if the slot's stream is enough to bring the mirror up to date.

@@ -98,6 +98,9 @@ func (s *session) keepScanning(ctx context.Context, control *upstream.Conn, done
 		case s.proved.Load() && s.service.shouldResign():
 			s.resigning.Store(true)
 		}
+		if s.service.mapping.Load() != m {
+			continue // the scan was abandoned, or its failure no longer matters
+		}
 		err = mapping.SafeError(err)
 		failures.Note(ctx, "cannot read the followed database again, and will go on trying", err)
 		s.changeReport(func(r *mirror.Report) {
@@ -167,6 +170,8 @@ func (s *session) scanBeside(ctx context.Context, conn *upstream.Conn, p *plan, 
 	if err != nil {
 		return nil, upkeepDone{}, err
 	}
+	ctx, cancel := s.service.untilReplaced(ctx, p.mapping)
+	defer cancel()
 	s.setPhase(mirror.Reloading)
 	suspects, err := (&scan{conn: conn, mirror: s.lease.Mirror, plan: p, placer: placer, progress: &s.progress}).run(ctx)
 	return suspects, upkeepDone{tried: placer.edition(), scanned: placer.catalog.Version, rescans: asked}, err
