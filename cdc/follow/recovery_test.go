@@ -100,7 +100,9 @@ func TestRecoveryFromTheRailwaysServer(t *testing.T) {
 
 	t.Log("a row that cannot be placed is counted until it is corrected")
 	r.exec(`UPDATE app.item_2 SET car = car + 900, state = 10 WHERE id = (SELECT min(id) FROM app.item_2 WHERE NOT deleted)`)
-	testcluster.Await(t, func(t *assert.CollectT) { assert.EqualValues(t, 1, r.Nodes[0].Status(r.t.Context()).Followed[0].Problems) })
+	testcluster.Await(t, func(t *assert.CollectT) {
+		assert.EqualValues(t, 1, r.Nodes[0].Status(r.t.Context()).Followed[0].Problems)
+	})
 	r.requireSameRows()
 	r.exec(`UPDATE app.item_2 SET car = car - 900 WHERE car > 900`)
 	testcluster.Await(t, func(t *assert.CollectT) { assert.Zero(t, r.status(t)[0].Problems) })
