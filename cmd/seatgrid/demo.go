@@ -26,7 +26,8 @@ const (
 )
 
 type demoCommand struct {
-	HTTP string `default:"127.0.0.1:8080" placeholder:"ADDR" help:"Where the first node serves HTTP (default ${default})."`
+	HTTP   string `default:"127.0.0.1:8080" placeholder:"ADDR" help:"Where the first node serves HTTP (default ${default})."`
+	Follow bool   `help:"Sell through a made-up application with databases of its own, and follow those."`
 }
 
 func (c *demoCommand) Run(ctx context.Context) error {
@@ -44,11 +45,11 @@ func (c *demoCommand) Run(ctx context.Context) error {
 		return err
 	}
 	db := databases{DB: []string{url}}
-	return db.with(ctx, func(cluster *source.Cluster) error { return c.run(ctx, url, cluster) })
+	return db.with(ctx, func(cluster *source.Cluster) error { return c.run(ctx, server, url, cluster) })
 }
 
 // run fills the empty database, starts the nodes, and simulates sales until ctx ends.
-func (c *demoCommand) run(ctx context.Context, db string, cluster *source.Cluster) error {
+func (c *demoCommand) run(ctx context.Context, server *postgres.Server, db string, cluster *source.Cluster) error {
 	tt, err := sample.Timetable(1)
 	if err != nil {
 		return err
@@ -57,7 +58,12 @@ func (c *demoCommand) run(ctx context.Context, db string, cluster *source.Cluste
 	if _, err := importer.New(cluster).ImportTimetable(ctx, tt, today, demoDays, nil); err != nil {
 		return err
 	}
-	sales, err := simulatedSales(ctx, cluster)
+	var sales demoSales
+	if c.Follow {
+		sales, err = legacySales(ctx, server, cluster, tt, today)
+	} else {
+		sales, err = simulatedSales(ctx, cluster)
+	}
 	if err != nil {
 		return err
 	}
@@ -74,6 +80,9 @@ func (c *demoCommand) run(ctx context.Context, db string, cluster *source.Cluste
 	}
 	nodes, err := c.startNodes(ctx, db)
 	defer closeTogether(nodes)
+	if err == nil && c.Follow {
+		err = awaitFirstLoad(ctx, nodes[0].URL, today)
+	}
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@
 //   - Partitioned (partitioned.go) keeps one partitioned table with encrypted documents.
 //
 // Install (app.go) creates the tables, and App.Mapping returns the mapping that follows them.
+// App.FollowFrom (follow.go) stores that mapping in a cluster.
 // App.Fill (fill.go) sells many tickets at once, and a Seller (seller.go) makes one seeded change
 // after another (amend.go). Both choose seats from the inventory in inventory.go, and Run (run.go)
 // keeps several sellers at a given rate. App.Remaining (count.go)
