@@ -36,6 +36,7 @@ var suites = []suite{
 	{"watch", (*bench).watch},
 	{"realtime", (*bench).realtime},
 	{"selling", (*bench).selling},
+	{"follow", (*bench).follow},
 }
 
 // inputs is the railway to measure, and where it is kept.
@@ -48,13 +49,13 @@ type inputs struct {
 
 // bench is one run of the command.
 type bench struct {
-	Suites  []string `arg:"" optional:"" help:"Any of query, nodes, cdc, failover, start, lookup, calls, watch, realtime and selling (default all)."`
+	Suites  []string `arg:"" optional:"" help:"Any of query, nodes, cdc, failover, start, lookup, calls, watch, realtime, selling and follow (default all)."`
 	inputs  `embed:""`
 	Tickets int           `default:"100000" help:"Tickets sold. The start and lookup suites use twice as many."`
 	Rounds  int           `default:"5"`
 	Round   time.Duration `default:"3s" help:"The length of one round."`
 	Seed    uint64        `help:"By default a fresh one."`
-	NoPeers bool          `help:"Leave Redis and Postgres out of the query suite."`
+	NoPeers bool          `help:"Leave Redis and Postgres out of the query suite, and our own table out of the follow suite."`
 
 	ctx      context.Context
 	dir      string
