@@ -16,7 +16,7 @@ import (
 var opNames = [...]string{
 	cdc.InsertTicket: "insert", cdc.UpdateTicket: "update", cdc.DeleteTicket: "delete", cdc.TruncateTickets: "truncate",
 	cdc.PutRun: "put_run", cdc.DeleteRun: "delete_run", cdc.TruncateRuns: "truncate_runs", cdc.SetEdition: "timetable",
-	cdc.SetDisruption: "disruption",
+	cdc.SetDisruption: "disruption", cdc.ReviseRuns: "",
 }
 
 // lineWriter prints changes as JSON Lines. It appends by hand, because a journal holds many millions.
