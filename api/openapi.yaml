@@ -1175,6 +1175,10 @@ components:
       properties:
         healthy: {type: boolean}
         verdict: {type: string}
+        troubles:
+          type: array
+          description: Everything that is wrong, worst first. Absent if nothing is.
+          items: {$ref: "#/components/schemas/Trouble"}
         disagreements:
           type: array
           description: Flags that a node was given and the cluster uses another value for. Absent if there are none.
@@ -1245,6 +1249,15 @@ components:
         position: {$ref: "#/components/schemas/Position"}
         lag_seconds: {type: number, description: The copy holds every commit that is older than this.}
         detail: {type: string, description: Why the copy is faulted or unreachable.}
+    Trouble:
+      description: One thing that is wrong with the cluster.
+      type: object
+      required: [kind, severity, what, action]
+      properties:
+        kind: {type: string, description: "A fixed word for this kind of trouble, such as lag or lost_node."}
+        severity: {type: string, enum: [fault, warning], description: "A fault makes the cluster unhealthy, and a warning does not."}
+        what: {type: string, description: What is wrong.}
+        action: {type: string, description: What to do about it.}
     NodeStatus:
       description: One node.
       type: object
@@ -1252,7 +1265,7 @@ components:
       properties:
         address: {type: string}
         http: {type: string}
-        state: {type: string, enum: [serving, loading, draining, unreachable], description: "One of serving, loading, draining and unreachable."}
+        state: {type: string, enum: [serving, loading, draining, unreachable, lost], description: "One of serving, loading, draining, unreachable and lost."}
         partitions: {type: integer}
         copies: {type: integer, description: Counts a partition once for each source.}
     SourceStatus:

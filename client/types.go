@@ -94,6 +94,8 @@ type (
 	Status = wire.Status
 	// NodeStatus is one node.
 	NodeStatus = wire.NodeStatus
+	// Trouble is one thing that is wrong with the cluster, and what to do about it.
+	Trouble = wire.Trouble
 	// SourceStatus is one ticket database and its change stream.
 	SourceStatus = wire.SourceStatus
 	// FollowedStatus is one of the railway's own databases, and its follower.

@@ -436,7 +436,7 @@ type NodeStatus struct {
 	HTTP       string `json:"http"`
 	Partitions int    `json:"partitions"`
 
-	// State One of serving, loading, draining and unreachable.
+	// State One of serving, loading, draining, unreachable and lost.
 	State string `json:"state"`
 }
 
@@ -943,7 +943,10 @@ type Status struct {
 	Nodes      []NodeStatus     `json:"nodes"`
 	Partitions int              `json:"partitions"`
 	Sources    []SourceStatus   `json:"sources"`
-	Verdict    string           `json:"verdict"`
+
+	// Troubles Everything that is wrong, worst first. Absent if nothing is.
+	Troubles []Trouble `json:"troubles,omitempty,omitzero"`
+	Verdict  string    `json:"verdict"`
 
 	// WriteBack One entry for each followed database. Absent if none is followed.
 	WriteBack []WriteBackStatus `json:"write_back,omitempty,omitzero"`
@@ -1095,6 +1098,21 @@ type Timetable struct {
 	Now     time.Time `json:"now"`
 	Version int       `json:"version"`
 	Zone    string    `json:"zone"`
+}
+
+// Trouble One thing that is wrong with the cluster.
+type Trouble struct {
+	// Action What to do about it.
+	Action string `json:"action"`
+
+	// Kind A fixed word for this kind of trouble, such as lag or lost_node.
+	Kind string `json:"kind"`
+
+	// Severity A fault makes the cluster unhealthy, and a warning does not.
+	Severity string `json:"severity"`
+
+	// What What is wrong.
+	What string `json:"what"`
 }
 
 // Verdict Whether a gate opens, and why.

@@ -41,6 +41,9 @@ func (c *statusCommand) Run(ctx context.Context) error {
 	if table := writeBackTable(status); len(table) > 1 {
 		printSection(table)
 	}
+	if len(status.Troubles) > 0 {
+		printSection(troublesTable(status.Troubles))
+	}
 	// Scripts take the verdict from the last line.
 	fmt.Println(printable(status.Verdict))
 	return nil
@@ -108,6 +111,14 @@ func badRowsTable(sources []client.SourceStatus) [][]string {
 		for _, row := range s.BadRows {
 			table = append(table, []string{strconv.Itoa(s.Source), row})
 		}
+	}
+	return table
+}
+
+func troublesTable(troubles []client.Trouble) [][]string {
+	table := [][]string{{"SEVERITY", "TROUBLE, AND WHAT TO DO"}}
+	for _, t := range troubles {
+		table = append(table, []string{t.Severity, t.What + "; " + t.Action})
 	}
 	return table
 }

@@ -52,15 +52,16 @@ func (n *Node) addBadRows(ctx context.Context, status *wire.SourceStatus, r *rep
 	}
 }
 
-// badRowsProblem names the first bad row of any source, or returns "".
-func badRowsProblem(sources []wire.SourceStatus) string {
-	for _, s := range sources {
-		if len(s.BadRows) > 0 {
-			return fmt.Sprintf("source %d: %s", s.Source, s.BadRows[0])
-		}
-		if s.BadRuns > 0 {
-			return fmt.Sprintf("%d runs of source %d have bad rows; `seatgrid verify` names them", s.BadRuns, s.Source)
+// badRowTroubles names the first bad row of each source.
+func badRowTroubles(_ context.Context, status *wire.Status) (troubles []wire.Trouble) {
+	const action = "`seatgrid verify` names every bad row"
+	for _, s := range status.Sources {
+		switch {
+		case len(s.BadRows) > 0:
+			troubles = append(troubles, fault("bad_rows", fmt.Sprintf("source %d: %s", s.Source, s.BadRows[0]), action))
+		case s.BadRuns > 0:
+			troubles = append(troubles, fault("bad_rows", fmt.Sprintf("%d runs of source %d have bad rows", s.BadRuns, s.Source), action))
 		}
 	}
-	return ""
+	return troubles
 }

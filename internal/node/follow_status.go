@@ -30,29 +30,40 @@ func (n *Node) followedStatus(ctx context.Context) (databases []wire.FollowedSta
 	return databases
 }
 
-// followedProblem names the worst thing that is wrong with a followed database, or returns "". Rows that cannot
-// be placed are the railway's to mend, and do not make the cluster unhealthy.
-func followedProblem(databases []wire.FollowedStatus) string {
-	for _, d := range databases {
-		lag := time.Duration(d.LagSeconds * float64(time.Second))
-		var problem string
-		switch {
-		case d.Phase == string(mirror.Waiting):
-			problem = "its load waits for the transactions that are open there to end"
-		case d.Fault != "":
-			problem = d.Fault
-		case !d.Loaded:
-			problem = fmt.Sprintf("it is being loaded, and %d of about %d rows have been read", d.RowsRead, d.RowsExpected)
-		case lag > maxHealthyLag:
-			problem = fmt.Sprintf("its follower is stalled or behind, by %s", lag.Round(100*time.Millisecond))
-		case d.Warning != "":
-			problem = "it cannot be read again, and is followed as before: " + d.Warning
-		default:
-			continue
+// followedTroubles finds what is wrong with the followed databases. Rows that cannot be placed are the
+// railway's to mend, and do not make the cluster unhealthy.
+func followedTroubles(_ context.Context, status *wire.Status) (troubles []wire.Trouble) {
+	for _, d := range status.Followed {
+		name := "followed database " + d.Database + ": "
+		if problem, action := followedProblem(d); problem != "" {
+			troubles = append(troubles, fault("followed", name+problem, action))
 		}
-		return fmt.Sprintf("followed database %s: %s", d.Database, problem)
+		if d.Problems > 0 {
+			troubles = append(troubles, warning("followed_rows", fmt.Sprintf("%s%d rows cannot be placed", name, d.Problems),
+				"`seatgrid follow problems` lists them with their causes"))
+		}
 	}
-	return ""
+	return troubles
+}
+
+// followedProblem names the worst thing that is wrong with a followed database, or returns "".
+func followedProblem(d wire.FollowedStatus) (problem, action string) {
+	const mend = "mend that, and the follower tries again by itself"
+	lag := time.Duration(d.LagSeconds * float64(time.Second))
+	switch {
+	case d.Phase == string(mirror.Waiting):
+		return "its load waits for the transactions that are open there to end", "look in pg_stat_activity and pg_prepared_xacts"
+	case d.Fault != "":
+		return d.Fault, mend
+	case !d.Loaded:
+		return fmt.Sprintf("it is being loaded, and %d of about %d rows have been read", d.RowsRead, d.RowsExpected), "wait"
+	case lag > maxHealthyLag:
+		return fmt.Sprintf("its follower is stalled or behind, by %s", lag.Round(100*time.Millisecond)),
+			"look for a bulk write there, and run `seatgrid follow check`"
+	case d.Warning != "":
+		return "it cannot be read again, and is followed as before: " + d.Warning, mend
+	}
+	return "", ""
 }
 
 func (n *Node) collectFollowed(out chan<- prometheus.Metric, databases []wire.FollowedStatus) {

@@ -7,6 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
@@ -60,6 +61,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	emit(gauge, "owned_partitions", "Partitions placed on this node.", float64(c.Grid.Owned().Len()))
 	emit(counter, "calls_made_total", "Read calls to other nodes.", float64(made))
 	emit(counter, "calls_served_total", "Read calls from other nodes.", float64(served))
+	collectTroubles(out, status.Troubles)
 	collectWriteBack(out, status.WriteBack)
 	c.collectFollowed(out, status.Followed)
 	for i, s := range status.Sources {
@@ -78,5 +80,19 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		emit(counter, "changes_total", "Row changes that this node has read as the listener.", float64(r.Listener.Changes()))
 		emit(counter, "peer_loads_total", "Copies loaded from another node.", float64(fromPeers))
 		emit(counter, "checkpoint_loads_total", "Copies loaded from a checkpoint.", float64(fromCheckpoints))
+	}
+}
+
+var troubleCount = prometheus.NewDesc("seatgrid_troubles", "Troubles that status lists.", []string{"kind", "severity"}, nil)
+
+// collectTroubles has a series only for the kinds of trouble that there are.
+func collectTroubles(out chan<- prometheus.Metric, troubles []wire.Trouble) {
+	type series struct{ kind, severity string }
+	counts := map[series]float64{}
+	for _, trouble := range troubles {
+		counts[series{trouble.Kind, trouble.Severity}]++
+	}
+	for s, count := range counts {
+		out <- prometheus.MustNewConstMetric(troubleCount, prometheus.GaugeValue, count, s.kind, s.severity)
 	}
 }

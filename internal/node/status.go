@@ -15,11 +15,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/state"
 )
 
-const (
-	// maxHealthyLag is many heartbeats, and well under the staleness at which answers stop.
-	maxHealthyLag = 3 * time.Second
-	statusTimeout = 2 * time.Second
-)
+const statusTimeout = 2 * time.Second
 
 // Nodes returns the HTTP addresses of the nodes that answer and mean to stay.
 func (n *Node) Nodes() (urls []string) {
@@ -44,9 +40,31 @@ func (n *Node) holdings() map[grid.Address]grid.Holdings {
 
 // Status describes the cluster as this node sees it.
 func (n *Node) Status(ctx context.Context) wire.Status {
+	holdings := n.holdings()
+	status := n.measure(ctx, holdings)
+	status.Troubles = n.findTroubles(ctx, &status)
+	status.Healthy = len(status.Troubles) == 0 || status.Troubles[0].Severity != severityFault
+	status.Verdict = verdict(&status, min(grid.WarmCopies, countNotDraining(holdings)))
+	return status
+}
+
+// verdict puts the cluster's health and its worst trouble in one line.
+func verdict(status *wire.Status, copies int) string {
+	healthy := fmt.Sprintf("healthy: every partition has %d of %d copies, and every source is current", copies, grid.WarmCopies)
+	if len(status.Troubles) == 0 {
+		return healthy
+	}
+	worst := status.Troubles[0].What + "; " + status.Troubles[0].Action
+	if status.Healthy {
+		return healthy + "; but " + worst
+	}
+	return "not healthy: " + worst
+}
+
+// measure gathers the facts that troubles are found in.
+func (n *Node) measure(ctx context.Context, holdings map[grid.Address]grid.Holdings) wire.Status {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
-	holdings := n.holdings()
 	status := wire.Status{Partitions: grid.Partitions, Nodes: n.nodeStatus(holdings), Sources: make([]wire.SourceStatus, len(n.Replicas))}
 	var sources sync.WaitGroup
 	for i, db := range n.Cluster.Sources {
@@ -58,18 +76,7 @@ func (n *Node) Status(ctx context.Context) wire.Status {
 	sources.Go(func() { status.WriteBack = n.writeBackStatus(ctx) })
 	sources.Go(func() { status.Followed = n.followedStatus(ctx) })
 	sources.Wait()
-	problem := n.problem(&status)
-	status.Healthy = problem == ""
-	status.Verdict = "not healthy: " + problem
-	if status.Healthy {
-		status.Verdict = fmt.Sprintf("healthy: every partition has %d of %d copies, and every source is current", min(grid.WarmCopies, countNotDraining(holdings)), grid.WarmCopies)
-	}
-	// A disagreement leaves the cluster healthy, because a rolling restart waits for health between nodes.
 	status.Disagreements = n.disagreements()
-	if len(status.Disagreements) > 0 {
-		first := status.Disagreements[0]
-		status.Verdict += fmt.Sprintf("; node %s was given another %s than the cluster uses", first.Node, first.Flag)
-	}
 	return status
 }
 
@@ -163,43 +170,4 @@ func addStreamStatus(ctx context.Context, status *wire.SourceStatus, db *source.
 	if oldest.Time != 0 {
 		status.LagBytes = slot.Written - min(oldest.LSN, slot.Written)
 	}
-}
-
-// problem names the worst thing that is wrong, or returns "".
-func (n *Node) problem(status *wire.Status) string {
-	if n.Railway() == nil {
-		return "there is no timetable yet; run `seatgrid import`"
-	}
-	if peers := n.Grid.IncompatiblePeers(); len(peers) > 0 {
-		first := slices.Min(slices.Collect(maps.Keys(peers)))
-		return fmt.Sprintf("node %s %s", first, peers[first])
-	}
-	if problem := n.clockProblem(); problem != "" {
-		return problem
-	}
-	for _, s := range status.Sources {
-		lag := time.Duration(s.LagSeconds * float64(time.Second))
-		switch {
-		case s.Fault != "":
-			return fmt.Sprintf("source %d: %s", s.Source, s.Fault)
-		case s.MissingPartitions > 0:
-			return fmt.Sprintf("%d partitions of source %d have no copy", s.MissingPartitions, s.Source)
-		case lag > maxHealthyLag:
-			return fmt.Sprintf("the stream of source %d is stalled or behind, by %s", s.Source, lag.Round(100*time.Millisecond))
-		}
-	}
-	if problem := followedProblem(status.Followed); problem != "" {
-		return problem
-	}
-	for _, s := range status.Sources {
-		if s.ShortPartitions > 0 {
-			return fmt.Sprintf("%d partitions of source %d have only one copy", s.ShortPartitions, s.Source)
-		}
-	}
-	for _, node := range status.Nodes {
-		if node.State != "serving" {
-			return fmt.Sprintf("node %s is %s", node.Address, node.State)
-		}
-	}
-	return badRowsProblem(status.Sources)
 }
