@@ -58,12 +58,12 @@ func (s *sale) draw(demand float64) (orders []order) {
 }
 
 // seatingTrial is how well some orders were seated.
-type seatingTrial struct{ seatLegs, offered, parties, sameRow, sameCoach int }
+type seatingTrial struct{ seatLegs, offered, parties, sameCoach, pairs, sideBySide int }
 
 // seating gives the same orders, in the same order, to the allocator's rule and to first fit.
 func (s *sale) seating() {
-	fmt.Printf("\nseats chosen for the same orders, over all rounds; parties are of 2 to 4\n  %-7s %-10s %10s %6s %8s %9s %11s\n",
-		"demand", "rule", "seat-legs", "load", "parties", "same row", "same coach")
+	fmt.Printf("\nseats chosen for the same orders, over all rounds; parties are of 2 to 4\n  %-7s %-10s %10s %6s %8s %11s %19s\n",
+		"demand", "rule", "seat-legs", "load", "parties", "same coach", "pairs side by side")
 	for _, demand := range demands {
 		var best, first seatingTrial
 		for range s.Rounds {
@@ -74,8 +74,8 @@ func (s *sale) seating() {
 			})
 		}
 		for i, s := range []seatingTrial{best, first} {
-			fmt.Printf("  %-7g %-10s %10d %5.1f%% %8d %8.1f%% %10.1f%%\n", demand, []string{"seatgrid", "first fit"}[i], s.seatLegs,
-				percent(s.seatLegs, s.offered), s.parties, percent(s.sameRow, s.parties), percent(s.sameCoach, s.parties))
+			fmt.Printf("  %-7g %-10s %10d %5.1f%% %8d %10.1f%% %18.1f%%\n", demand, []string{"seatgrid", "first fit"}[i], s.seatLegs,
+				percent(s.seatLegs, s.offered), s.parties, percent(s.sameCoach, s.parties), percent(s.sideBySide, s.pairs))
 		}
 	}
 }
@@ -112,8 +112,11 @@ func (s *seatingTrial) add(orders []order, choose func(seating.Layout, *compute.
 		first, last := consist.Locate(seats[0]), consist.Locate(seats[party.Size-1])
 		if first.Coach == last.Coach {
 			s.sameCoach++
-			if first.Row == last.Row {
-				s.sameRow++
+		}
+		if party.Size == 2 {
+			s.pairs++
+			if t.layout.SideBySide(seats) {
+				s.sideBySide++
 			}
 		}
 	}

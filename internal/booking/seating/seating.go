@@ -4,6 +4,7 @@ package seating
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
@@ -31,6 +32,8 @@ type seatPlace struct {
 	// row is the seat's number in a coach without rows.
 	coach, row int32
 	features   features
+	// afterAisle says that an aisle parts the seat from the one before it in its row.
+	afterAisle bool
 }
 
 // NewLayout prepares a consist for choosing seats.
@@ -38,7 +41,7 @@ func NewLayout(c *timetable.Consist) (l Layout) {
 	for _, class := range c.Classes {
 		for i := range rail.Seat(class.Seats) {
 			place := c.Locate(class.First + i)
-			s := seatPlace{int32(place.Coach), int32(place.Row), featureOf(orderdb.Wish(place.Berth))}
+			s := seatPlace{coach: int32(place.Coach), row: int32(place.Row), features: featureOf(orderdb.Wish(place.Berth))}
 			if place.Row == 0 {
 				s.row = int32(place.Number)
 			}
@@ -47,6 +50,7 @@ func NewLayout(c *timetable.Consist) (l Layout) {
 			}
 			if place.Aisle {
 				s.features |= featureOf("aisle")
+				s.afterAisle = strings.Contains(c.CoachOf(class.First+i).Row, " "+place.Letter)
 			}
 			l = append(l, s)
 		}
@@ -68,18 +72,43 @@ const (
 	perSeatBetween = 1 << 0
 	perLegWasted   = 1 << 16
 	perOpenSeat    = 1 << 28
-	perWishUnmet   = 1 << 32
-	perRowApart    = 1 << 36
-	perCoachApart  = 1 << 52
+	perParting     = 1 << 32
+	perWishUnmet   = 1 << 37
+	perRowApart    = 1 << 41
+	perCoachApart  = 1 << 57
 )
+
+// parting says how far two seats of a party, the second after the first, are from side by side: 1 if
+// the aisle is between them, and 2 if someone else's seat is.
+func (l Layout) parting(first, second rail.Seat) int64 {
+	switch {
+	case second != first+1:
+		return 2
+	case l[second].afterAisle:
+		return 1
+	}
+	return 0
+}
+
+// SideBySide reports whether seats are next to each other in one row, with no aisle or other seat between.
+func (l Layout) SideBySide(seats []rail.Seat) bool {
+	seats = slices.Sorted(slices.Values(seats))
+	for i := 1; i < len(seats); i++ {
+		a, b := l[seats[i-1]], l[seats[i]]
+		if a.coach != b.coach || a.row != b.row || l.parting(seats[i-1], seats[i]) != 0 {
+			return false
+		}
+	}
+	return true
+}
 
 // Choose returns a seat for each passenger. onSale must be in order, and have at least as many seats as
 // the party needs.
 //
 // It slides a window of the party's size along onSale, and takes the window with the lowest score: the
-// fewest coaches, then the fewest rows, the most wishes met, the most seats that quotas keep, and the
-// tightest fit, which leaves long gaps for long rides. The window's sums are updated as seats enter and
-// leave it, so a choice takes one pass.
+// fewest coaches, then the fewest rows, the most wishes met, the fewest strangers and aisles between
+// its seats, the most seats that quotas keep, and the tightest fit, which leaves long gaps for long rides.
+// The window's sums are updated as seats enter and leave it, so a choice takes one pass.
 func (l Layout) Choose(seats *compute.Seats, onSale []rail.Seat, p Party) []rail.Seat {
 	if seats.Unnumbered(onSale[0]) {
 		return slices.Clone(onSale[:p.Size]) // its places are all alike
@@ -92,6 +121,8 @@ func (l Layout) Choose(seats *compute.Seats, onSale []rail.Seat, p Party) []rail
 		cost  int64
 		// coachChanges counts the neighbours in the window that are in different coaches.
 		coachChanges int64
+		// partings sums the parting of the neighbours in the window.
+		partings int64
 		// best is the first index of the best window so far.
 		best      int
 		bestScore int64 = -1
@@ -111,6 +142,12 @@ func (l Layout) Choose(seats *compute.Seats, onSale []rail.Seat, p Party) []rail
 		if first > 0 && l[onSale[first]].coach != l[onSale[first-1]].coach {
 			coachChanges--
 		}
+		if last > 0 {
+			partings += l.parting(onSale[last-1], seat)
+		}
+		if first > 0 {
+			partings -= l.parting(onSale[first-1], onSale[first])
+		}
 		var unmet int64
 		if len(p.Wishes) > 0 {
 			tally(&offered, l[seat].features, +1)
@@ -125,7 +162,7 @@ func (l Layout) Choose(seats *compute.Seats, onSale []rail.Seat, p Party) []rail
 			continue // the window is not full yet
 		}
 		seatsBetween := int64(int(seat-onSale[first]) + 1 - p.Size)
-		score := coachChanges*perCoachApart + unmet*perWishUnmet + cost + seatsBetween*perSeatBetween
+		score := coachChanges*perCoachApart + unmet*perWishUnmet + partings*perParting + cost + seatsBetween*perSeatBetween
 		if coachChanges == 0 {
 			score += int64(l[seat].row-l[onSale[first]].row) * perRowApart
 		}
