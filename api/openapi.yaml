@@ -319,6 +319,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/order"
         - $ref: "#/components/parameters/wait"
+        - {name: names, in: query, description: Add the passengers' names., schema: {type: boolean}}
       responses: {"200": *order, default: *problem}
 
   /v1/orders/{id}/pay:
@@ -1104,7 +1105,7 @@ components:
           items: {$ref: "#/components/schemas/OrderTicket"}
         legs:
           type: array
-          description: The rides that were asked for. Only a GET has them, as it has `passengers` and `waitlist_closes_at`.
+          description: The rides that were asked for. Only a GET has them, as it has `waitlist_closes_at` and, if it asks for names, `passengers`.
           items: {$ref: "#/components/schemas/OrderRide"}
         passengers: {type: array, items: {$ref: "#/components/schemas/OrderPassenger"}}
         waitlist_closes_at: {type: string, format: date-time, description: "While waitlisted, when the order expires if no seats come back."}

@@ -100,7 +100,7 @@ func (s *Server) showOrder(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.sendOrder(c, orderReply{Order: order, status: http.StatusOK, described: true})
+	return s.sendOrder(c, orderReply{Order: order, status: http.StatusOK, described: true, named: c.Query("names") == "true"})
 }
 
 func (s *Server) payOrder(c *gin.Context) error { return s.concludeOrder(c, s.config.Booking.Pay) }

@@ -9,18 +9,15 @@ import (
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
-// addWhatWasAsked adds an order's rides and passengers, and when its waitlist closes. They tell one order
+// addWhatWasAsked adds an order's rides, and when its waitlist closes. They tell one order
 // from another while it has no tickets. Rides that the timetable no longer has are left out.
 func (s *Server) addWhatWasAsked(ctx context.Context, reply *wire.Order, order *orderdb.Order) {
-	for _, name := range order.Names() {
-		reply.Passengers = append(reply.Passengers, wire.OrderPassenger{Name: name})
-	}
 	r, err := s.readViewFor(ctx, nil)
 	if err != nil {
 		return // the order itself can be answered without a timetable
 	}
 	for _, leg := range order.Legs {
-		t, known := index.Resolve(r.Timetable, rail.Ticket{Run: leg.Run, Seat: rail.NoSeat, From: leg.From, To: leg.To})
+		t, known := index.Resolve(r.Timetable, rail.Ticket{Run: leg.Run, From: leg.From, To: leg.To})
 		if !known {
 			continue
 		}

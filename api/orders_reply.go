@@ -28,6 +28,8 @@ type orderReply struct {
 	wrote bool
 	// described adds what the order asked for, which a caller who has just placed it knows already.
 	described bool
+	// named adds the passengers' names, which no caller gets without asking.
+	named bool
 }
 
 func (s *Server) sendOrder(c *gin.Context, o orderReply) error {
@@ -47,6 +49,11 @@ func (s *Server) sendOrder(c *gin.Context, o orderReply) error {
 	if o.Replaces != nil {
 		reply.Replaces = wire.TicketID(*o.Replaces)
 		reply.ReplacesText = reply.Replaces.Text()
+	}
+	if o.named {
+		for _, name := range o.Names() {
+			reply.Passengers = append(reply.Passengers, wire.OrderPassenger{Name: name})
+		}
 	}
 	if o.described {
 		s.addWhatWasAsked(c.Request.Context(), &reply, o.Order)

@@ -64,7 +64,7 @@ func TestCalls(t *testing.T) {
 // publicCalls stands apart from the route table and the OpenAPI file, so that opening a call takes a decision here.
 var publicCalls = []string{
 	"/v1/availability", "/v1/availability/batch", "/v1/availability/watch", "/v1/journeys", "/v1/stations", "/v1/timetable",
-	"/v1/departures", "/v1/runs/*run", "/v1/nodes", "/healthz", "/readyz", "/openapi.yaml",
+	"/v1/cancellations", "/v1/departures", "/v1/runs/*run", "/v1/nodes", "/healthz", "/readyz", "/openapi.yaml",
 }
 
 // isPublic tells reading a run from changing it, which has the same path.

@@ -1,5 +1,5 @@
 // Calls to the node that served the page.
-import { h, put } from './dom.js';
+import { h } from './dom.js';
 import { askForKey, storedKey } from './keys.js';
 import { known, t } from './words.js';
 
@@ -18,11 +18,12 @@ export class Problem extends Error {
 
 export const asProblem = error => (error instanceof Problem ? error : new Problem());
 
-export function problemNotice(problem, ...more) {
-  return h('div.notice.bad', { role: 'alert' },
-    h('strong', known('problem', problem.code, t('problem.other'))),
-    problem.detail && h('span.detail', { lang: 'en' }, problem.detail), more);
-}
+/** problemNotice says what went wrong in the page's own words. */
+export const problemNotice = (problem, ...more) =>
+  h('div.notice.bad', { role: 'alert' }, h('strong', known('problem', problem.code, t('problem.other'))), more);
+
+/** problemDetail is the node's account of a problem. It names fields and partitions, so only operators see it. */
+export const problemDetail = problem => problem?.detail && h('span.detail', { lang: 'en' }, problem.detail);
 
 export function withQuery(path, parameters) {
   const query = String(new URLSearchParams(Object.entries(parameters).filter(([, value]) => value)));
@@ -44,49 +45,48 @@ export async function request(path, options) {
   return response;
 }
 
-// A write whose outcome is unknown keeps its idempotency key, so pressing again cannot do it twice.
+// A write whose outcome is unknown keeps its body and idempotency key, so pressing again cannot do it twice.
 const unsettled = new Map();
 
-const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
+export const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
 
-/** call returns a reply's JSON. It POSTs if there is a body, and asks for a key if the role has no good one. */
-export async function call(path, { role, body } = {}) {
-  const text = JSON.stringify(body), write = path + text, headers = {};
-  if (body) {
-    if (!unsettled.has(write)) unsettled.set(write, randomKey());
-    Object.assign(headers, { 'Content-Type': 'application/json', 'Idempotency-Key': unsettled.get(write) });
+/** writesEnded counts the writes that have ended. A read during which it rose may be out of date. */
+export let writesEnded = 0;
+
+/**
+ * call returns a reply's JSON. It POSTs if there is a body, and asks for a key if the role has no good one.
+ * `intent` is the part of the body that makes two writes the same. `key` replaces a new idempotency key.
+ */
+export async function call(path, { role, body, intent = body, key = randomKey(), method = body ? 'POST' : 'GET' } = {}) {
+  if (!body) return send(path, role, { method, headers: {} });
+  const write = path + JSON.stringify(intent);
+  if (!unsettled.has(write)) {
+    unsettled.set(write, { method, body: JSON.stringify(body), headers: { 'Content-Type': 'application/json', 'Idempotency-Key': key } });
   }
+  try {
+    const reply = await send(path, role, unsettled.get(write));
+    unsettled.delete(write);
+    return reply;
+  } catch (problem) {
+    if (!problem.passing && problem.code !== 'no_key') unsettled.delete(write);
+    throw problem;
+  } finally {
+    writesEnded++;
+  }
+}
+
+async function send(path, role, options) {
   for (let refused = false; ; refused = true) {
     if (role) {
       const key = (!refused && storedKey(role)) || await askForKey(role, refused);
       if (!key) throw new Problem({ status: 401, code: 'no_key' });
-      headers.Authorization = `Bearer ${key}`;
+      options.headers.Authorization = `Bearer ${key}`;
     }
     try {
-      const response = await request(path, { method: body ? 'POST' : 'GET', headers, body: text, signal: AbortSignal.timeout(patienceMs) });
-      const reply = await response.json();
-      unsettled.delete(write);
-      return reply;
+      return await (await request(path, { ...options, signal: AbortSignal.timeout(patienceMs) })).json();
     } catch (error) {
       const problem = asProblem(error);
-      if (role && (problem.status === 401 || problem.status === 403)) continue;
-      if (!problem.passing) unsettled.delete(write);
-      throw problem;
+      if (!role || (problem.status !== 401 && problem.status !== 403)) throw problem;
     }
-  }
-}
-
-/** attempt runs one action of a panel at a time, and shows a refusal in `notice`. */
-export async function attempt(panel, notice, action) {
-  if (panel.ariaBusy) return;
-  panel.ariaBusy = 'true';
-  put(notice);
-  try {
-    await action();
-  } catch (error) {
-    if (!(error instanceof Problem)) throw error;
-    put(notice, problemNotice(error));
-  } finally {
-    panel.ariaBusy = null;
   }
 }

@@ -77,3 +77,34 @@ export function keyedList(parent, keyOf, makeRow) {
     rows = next;
   };
 }
+
+/**
+ * redrawn returns a function that fills an element from some data, and again whenever the data differs.
+ * Whatever is drawn through it cannot outlive the answer that it came from. Focus returns by id.
+ */
+export function redrawn(element, draw) {
+  let shown;
+  return data => {
+    const text = JSON.stringify(data);
+    if (text === shown) return;
+    shown = text;
+    const focused = element.contains(document.activeElement) && document.activeElement.id;
+    put(element, draw(data));
+    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  };
+}
+
+/** everySecond calls tick until the signal aborts. */
+export function everySecond(signal, tick) {
+  const timer = setInterval(tick, 1000);
+  signal.addEventListener('abort', () => clearInterval(timer));
+}
+
+const drafts = new Map();
+
+/** drafted makes a control keep its value, in memory, when a change of view or language makes it again. */
+export function drafted(name, control) {
+  if (drafts.has(name)) control.value = drafts.get(name).value;
+  drafts.set(name, control);
+  return control;
+}

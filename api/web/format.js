@@ -11,8 +11,12 @@ export const daysBetween = (from, to) => (Date.parse(dateOf(to)) - Date.parse(da
 export const day = (time, parts = { weekday: 'short', month: 'short', day: 'numeric' }) =>
   new Date(dateOf(time)).toLocaleDateString(locale(), { ...parts, timeZone: 'UTC' });
 
+export const dayAndClock = time => `${day(time)} ${clock(time)}`;
+
+export const minutesBetween = (from, to) => Math.round((Date.parse(to) - Date.parse(from)) / 60_000);
+
 export function duration(from, to) {
-  const minutes = Math.round((Date.parse(to) - Date.parse(from)) / 60_000);
+  const minutes = minutesBetween(from, to);
   return minutes < 60 ? t('minutes', minutes) : t('hours', Math.floor(minutes / 60), String(minutes % 60).padStart(2, '0'));
 }
 

@@ -8,7 +8,7 @@ const slot = role => `seatgrid.key.${role}`;
 /** takeKeysFromLink moves #sales=…&gate=…&ops=… out of the address bar. */
 export function takeKeysFromLink() {
   const given = new URLSearchParams(location.hash.slice(1));
-  const roles = ['sales', 'gate', 'ops'].filter(role => given.has(role));
+  const roles = ['sales', 'gate', 'control', 'ops'].filter(role => given.has(role));
   for (const role of roles) sessionStorage.setItem(slot(role), given.get(role));
   if (roles.length) history.replaceState(null, '', location.pathname + location.search);
 }

@@ -1,6 +1,6 @@
 // Keeping an answer current, by a stream or by asking again, and saying how current it is.
-import { Problem, asProblem, call, nodeNow, problemNotice, request } from './api.js';
-import { button, h, put, setText } from './dom.js';
+import { Problem, asProblem, call, nodeNow, problemDetail, problemNotice, request, writesEnded } from './api.js';
+import { button, everySecond, h, put, setText } from './dom.js';
 import { t } from './words.js';
 
 // A quiet stream speaks every 10 s, and a node stops answering at 15 s of lag.
@@ -8,13 +8,22 @@ const staleAfterMs = 15_000, silentAfterMs = 25_000, longestRetryMs = 8000;
 
 const sleep = ms => new Promise(resolve => setTimeout(resolve, ms));
 
-async function visible() {
+export async function visible() {
   while (document.hidden) await new Promise(resolve => document.addEventListener('visibilitychange', resolve, { once: true }));
+}
+
+/** readAfterWrites asks again if a write of this page overtook the reply, which could undo it on the screen. */
+async function readAfterWrites(path, role) {
+  for (;;) {
+    const before = writesEnded, reply = await call(path, { role });
+    if (before === writesEnded) return reply;
+  }
 }
 
 /**
  * Live feeds `show` until the signal aborts. It keeps `data-state` on the panel, a badge and a notice
- * up to date: connecting, live, stale, offline or refused. `remedies` may add buttons to a refusal.
+ * up to date: connecting, live, stale, offline or refused. `explain` may word a refusal, and
+ * `technical` adds the node's own account of a failure.
  */
 export class Live {
   #label = h('span', { role: 'status' });
@@ -24,17 +33,16 @@ export class Live {
   badge = h('span.freshness', this.#label, this.#age);
   notice = h('div.alarm');
 
-  constructor(panel, signal, show, remedies = () => null) {
-    Object.assign(this, { panel, signal, show, remedies });
-    const timer = setInterval(() => this.#draw(), 1000);
-    signal.addEventListener('abort', () => clearInterval(timer));
+  constructor(panel, signal, show, { explain = problemNotice, technical = false } = {}) {
+    Object.assign(this, { panel, signal, show, explain, technical });
+    everySecond(signal, () => this.#draw());
     this.#draw();
   }
 
   /** poll asks for a path again and again. */
   async poll(path, everyMs, role) {
     for (; !this.signal.aborted; await sleep(everyMs).then(visible)) {
-      const reply = await call(path, { role }).catch(asProblem);
+      const reply = await readAfterWrites(path, role).catch(asProblem);
       if (this.signal.aborted) return;
       if (reply instanceof Problem) {
         this.#failed(reply, () => this.poll(path, everyMs, role));
@@ -81,7 +89,7 @@ export class Live {
   #failed(problem, retry) {
     this.#problem = problem;
     if (!problem.passing) {
-      put(this.notice, problemNotice(problem, this.remedies(problem), problem.code === 'no_key' && button('', retry, t('key.enter'))));
+      put(this.notice, problem.code === 'no_key' ? problemNotice(problem, button('', retry, t('key.enter'))) : this.explain(problem));
     }
     this.#draw();
   }
@@ -97,7 +105,7 @@ export class Live {
     setText(this.#label, t(`live.${state}`));
     if (state === 'refused') return;
     put(this.notice, (state === 'stale' || state === 'offline') &&
-      h('p.notice.warn', h('strong', t(`live.${state}.why`)), problem?.detail && h('span.detail', { lang: 'en' }, problem.detail)));
+      h('p.notice.warn', h('strong', t(`live.${state}.why`)), this.technical && problemDetail(problem)));
   }
 }
 

@@ -1,20 +1,24 @@
 // The frame of the page, and which view fills it.
 import { problemNotice } from './api.js';
-import { closeDialogs } from './dialog.js';
+import { boardView } from './board.js';
+import { closeDialogs, dialogTakesStep } from './dialog.js';
 import { h, put, setText } from './dom.js';
-import { clock, day } from './format.js';
+import { dayAndClock } from './format.js';
 import { gateView } from './gate.js';
 import { takeKeysFromLink } from './keys.js';
+import { visible } from './live.js';
 import { operatorView } from './operator.js';
+import { ordersView } from './orders.js';
+import { ignoreSecondPresses } from './presses.js';
 import { loadRailway, localNow, railway } from './railway.js';
 import { link, route } from './route.js';
 import { searchView } from './search.js';
 import { language, switchLanguage, t } from './words.js';
 
-const railwayEveryMs = 60_000, railwayRetryMs = 2000;
+const railwayEveryMs = 5000, railwayRetryMs = 2000;
 
 // A view fills an element until its signal aborts. It may return a function to follow the route with.
-const views = new Map([['search', searchView], ['gate', gateView], ['operator', operatorView]]);
+const views = new Map([['search', searchView], ['board', boardView], ['orders', ordersView], ['gate', gateView], ['operator', operatorView]]);
 const main = document.getElementById('main'), now = h('time.now');
 let shown = null;
 
@@ -24,7 +28,7 @@ function drawHeader(current) {
   put(header,
     h('a.skip', { href: '#main', onclick: event => { event.preventDefault(); main.focus(); } }, t('skip')),
     h('span.brand', h('img', { src: 'assets/icon.svg', alt: '' }), 'seatgrid'),
-    h('nav', [...views.keys()].map(name =>
+    h('nav', { 'aria-label': t('views') }, [...views.keys()].map(name =>
       link({ view: name === 'search' ? '' : name }, { id: `view-${name}`, 'aria-current': name === current && 'page' }, t(`view.${name}`)))),
     now,
     h('button.plain', { id: 'language', lang: other.lang, onclick: () => { switchLanguage(other.lang); draw(); } }, other.name));
@@ -35,7 +39,7 @@ function drawHeader(current) {
 function drawClock() {
   if (!railway.now) return;
   now.title = t('clock', railway.zone);
-  setText(now, `${day(localNow())} ${clock(localNow())}`);
+  setText(now, dayAndClock(localNow()));
 }
 
 function draw() {
@@ -60,10 +64,13 @@ async function keepRailway() {
   if (!problem && railway.first_day + railway.last_day !== before) draw();
   if (problem && !shown.ready && !main.firstChild) put(main, problemNotice(problem));
   drawClock();
+  await visible();
   setTimeout(keepRailway, problem ? railwayRetryMs : railwayEveryMs);
 }
 
-addEventListener('popstate', draw);
+addEventListener('route', draw);
+addEventListener('popstate', () => { if (!dialogTakesStep()) draw(); });
+ignoreSecondPresses();
 setInterval(drawClock, 1000);
 draw();
 keepRailway();

@@ -1,5 +1,6 @@
 // The operator's view of /v1/status.
 import { lagChart, lagText } from './chart.js';
+import { controlCard } from './control.js';
 import { h, meter, put, setText } from './dom.js';
 import { bytes } from './format.js';
 import { Live } from './live.js';
@@ -34,23 +35,26 @@ const nodeColumns = {
   http: node => h('code', node.http || '–'),
 };
 
+// A database that does not answer has no epoch, and its other figures are then zeros that mean nothing.
+const answers = source => source.epoch > 0 && source.retained_wal_bytes != null;
+
 const sourceColumns = {
   source: s => [`${s.source} · `, h('code', s.database), s.fault && h('p.bad.fault', { lang: 'en' }, s.fault)],
-  lag: s => (s.position ? `${lagText(s.lag_seconds)} · ${bytes(s.lag_bytes)}` : '–'),
+  lag: s => (s.position ? `${lagText(s.lag_seconds)} · ${answers(s) ? bytes(s.lag_bytes) : '–'}` : '–'),
   covered: (s, { partitions }) => {
     const whole = partitions - s.missing_partitions - s.short_partitions;
     return share(whole, partitions, whole === partitions ? `${whole} / ${partitions}` : t('operator.short', s.short_partitions, s.missing_partitions));
   },
   listener: s => h('code', s.leader || '–'),
-  epoch: s => s.epoch,
-  wal: s => bytes(s.retained_wal_bytes),
+  epoch: s => (answers(s) ? s.epoch : '–'),
+  wal: s => (answers(s) ? bytes(s.retained_wal_bytes) : '–'),
 };
 
 const tiles = {
   serving: ({ nodes }) => `${nodes.filter(node => node.state === 'serving').length} / ${nodes.length}`,
   partitions: status => status.partitions,
   worstLag: ({ sources }) => (sources.every(s => s.position) ? lagText(Math.max(...sources.map(s => s.lag_seconds))) : '–'),
-  wal: ({ sources }) => bytes(sources.reduce((sum, s) => sum + s.retained_wal_bytes, 0)),
+  wal: ({ sources }) => (sources.every(answers) ? bytes(sources.reduce((sum, s) => sum + s.retained_wal_bytes, 0)) : '–'),
 };
 
 export function operatorView(main, signal) {
@@ -67,7 +71,7 @@ export function operatorView(main, signal) {
     chart.add(status.sources);
     nodes.set(status.nodes, status);
     sources.set(status.sources, status);
-  });
-  put(main, put(panel, h('div.spread', h('h1', t('view.operator')), live.badge), live.notice, content));
+  }, { technical: true });
+  put(main, put(panel, h('div.spread', h('h1', t('view.operator')), live.badge), controlCard(), live.notice, content));
   live.poll('v1/status', everyMs, 'ops');
 }

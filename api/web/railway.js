@@ -5,9 +5,14 @@ export const railway = {};
 let loadedAt = 0;
 
 export async function loadRailway() {
+  const { version } = railway;
   Object.assign(railway, await call('v1/timetable'));
   loadedAt = Date.now();
+  if (version && version !== railway.version) dispatchEvent(new Event('timetable'));
 }
+
+/** railwayNow is the railway's clock, in Unix milliseconds. */
+export const railwayNow = () => Date.parse(railway.now) + Date.now() - loadedAt;
 
 /** localNow is the railway's clock as its stations show it, as in 2027-01-10T09:00:00. */
 export const localNow = () => new Date(Date.parse(`${railway.now.slice(0, 19)}Z`) + Date.now() - loadedAt).toISOString().slice(0, 19);

@@ -1,21 +1,15 @@
 // The search form and the strip of days, above a list of trains or journeys.
+import { problemNotice } from './api.js';
 import { button, field, form, h, icon, put, select } from './dom.js';
-import { className, clock, day } from './format.js';
+import { className, day } from './format.js';
 import { journeysPanel } from './journeys.js';
-import { openOrders } from './order.js';
+import { unfinishedOrders } from './orders.js';
 import { PlaceField, findPlaces } from './places.js';
-import { addDays, localNow, openDays, railway } from './railway.js';
+import { isDate, searchQuery } from './query.js';
+import { localNow, openDays, railway } from './railway.js';
 import { amend, go, link, route } from './route.js';
 import { trainsPanel } from './trains.js';
 import { t } from './words.js';
-
-const lastUsefulHour = '17:00';
-
-/** firstDay is today, unless most of today's trains have left. */
-function firstDay() {
-  const late = localNow().startsWith(railway.first_day) && clock(localNow()) >= lastUsefulHour;
-  return late && railway.first_day < railway.last_day ? addDays(railway.first_day, 1) : railway.first_day;
-}
 
 /** firstQuery is China's busiest line, on a network that has it. */
 async function firstQuery() {
@@ -42,14 +36,22 @@ function dayStrip(choose) {
   return { element, set };
 }
 
-/** suggestions offers the places that the node proposes for a name that it does not know. */
-function suggestions(query, problem) {
-  const end = problem.detail.includes(JSON.stringify(query.from)) ? 'from' : 'to';
-  return problem.candidates.length > 0 && h('span.actions', problem.candidates.map(place => button('', () => go({ [end]: place }), place)));
+/** refusal says which part of a query the node has refused, and offers what it may have meant. */
+function refusal(query, problem) {
+  const offer = (part, values, label = value => value) =>
+    values.length > 0 && h('span.actions', values.map(value => button('', () => go({ [part]: value }), label(value))));
+  if (problem.code.endsWith('_place')) {
+    const end = problem.detail.includes(JSON.stringify(query.from)) ? 'from' : 'to';
+    return problemNotice(problem, h('span', `${t(`search.${end}`)}: ${query[end]}`), offer(end, problem.candidates));
+  }
+  if (query.class && !railway.classes.includes(query.class)) return problemNotice({ code: 'unknown_class' }, offer('class', railway.classes, className));
+  return problemNotice(isDate(query.date) ? problem : { code: 'not_a_date' });
 }
 
 export function searchView(main, signal) {
-  const submit = changes => go({ from: from.value, to: to.value, ...changes });
+  const settled = () => Promise.all([from.settle(), to.settle()]);
+  const submit = changes => settled().then(() => go({ from: from.value, to: to.value, ...changes }));
+  const swap = () => settled().then(() => go({ from: to.value, to: from.value }));
   const onchoose = () => { if (from.value && to.value) submit(); };
   const from = new PlaceField('from', t('search.from'), { onchoose }), to = new PlaceField('to', t('search.to'), { onchoose });
   const classes = select([['', t('search.anyClass')], ...railway.classes.map(name => [name, className(name)])], '',
@@ -58,12 +60,11 @@ export function searchView(main, signal) {
   const tabs = ['trains', 'journeys'].map(name => link({ show: name === 'trains' ? '' : name }, { id: `show-${name}` }, t(`show.${name}`)));
   put(main,
     h('h1.unseen', t('view.search')),
-    openOrders(signal),
+    unfinishedOrders(signal),
     h('section.card', { role: 'search' },
       form('.query', () => submit(),
         from.element,
-        h('button.swap', { id: 'swap', type: 'button', 'aria-label': t('search.swap'), onclick: () => go({ from: to.value, to: from.value }) },
-          icon('M4 8h15l-4-4M20 16H5l4 4')),
+        h('button.swap', { id: 'swap', type: 'button', 'aria-label': t('search.swap'), onclick: swap }, icon('M4 8h15l-4-4M20 16H5l4 4')),
         to.element, field(t('search.class'), classes), h('button.primary', t('search.go'))),
       days.element),
     h('nav.tabs', { 'aria-label': t('show') }, tabs),
@@ -71,20 +72,19 @@ export function searchView(main, signal) {
 
   let current = new AbortController();
   function follow() {
-    const { from: origin = '', to: destination = '', date = firstDay(), class: seatClass = '', show, seats } = route();
-    const query = { from: origin, to: destination, date, class: seatClass }, journeys = show === 'journeys';
-    from.set(origin);
-    to.set(destination);
-    classes.value = seatClass;
-    days.set(date);
+    const query = searchQuery(), journeys = route().show === 'journeys';
+    from.follow(query.from);
+    to.follow(query.to);
+    classes.value = railway.classes.includes(query.class) ? query.class : '';
+    days.set(query.date);
     tabs.forEach((tab, i) => { tab.ariaCurrent = journeys === (i === 1) ? 'page' : null; });
     current.abort();
     current = new AbortController();
-    if (!origin || !destination) return put(results, h('p.card.empty', t('search.prompt')));
-    amend({ date });
+    if (!query.from || !query.to) return put(results, h('p.card.empty', t('search.prompt')));
+    amend({ date: query.date, class: query.class });
     const focused = results.contains(document.activeElement) && document.activeElement.id;
     const panel = journeys ? journeysPanel : trainsPanel;
-    put(results, panel({ ...query, seats: journeys && (seats ?? '1') }, AbortSignal.any([signal, current.signal]), problem => suggestions(query, problem)));
+    put(results, panel(query, AbortSignal.any([signal, current.signal]), problem => refusal(query, problem)));
     if (focused) document.getElementById(focused)?.focus();
   }
 

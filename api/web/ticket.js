@@ -9,7 +9,8 @@ export const statusTag = status => h('span.tag', { 'data-status': status }, know
 export const ticketCard = (ticket, ...actions) => h('li.ticket', { 'data-ticket': ticket.id_text },
   h('div.spread', h('strong', `${ticket.train} · ${day(ticket.departs)}`), statusTag(ticket.status)),
   rideLine(ticket),
+  ticket.status === 'displaced' && h('p.notice.bad', t('reason.displaced')),
   h('div.stub',
-    h('div', h('small', className(ticket.class)), h('strong.label', ticket.label)),
+    h('div', h('small', className(ticket.class)), h('strong.label', ticket.label || t('ticket.noSeat'))),
     h('div', h('small', t('ticket.number', ticket.id_text)), h('span', [ticket.name, money(ticket.fare)].filter(Boolean).join(' · '))),
-    actions));
+    h('div.actions', actions)));

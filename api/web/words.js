@@ -25,4 +25,7 @@ export function t(key, ...values) {
 /** known translates a word from the node, if the page has a phrase for it. */
 export const known = (group, word, otherwise) => (`${group}.${word}` in phrases ? t(`${group}.${word}`) : otherwise);
 
+/** spellings lists a phrase in every language. */
+export const spellings = key => phrases[key] ?? [];
+
 speak(localStorage.getItem(slot), ...navigator.languages);

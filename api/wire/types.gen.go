@@ -459,7 +459,7 @@ type Order struct {
 	// ID Unique across the cluster.
 	ID OrderID `json:"id"`
 
-	// Legs The rides that were asked for. Only a GET has them, as it has `passengers` and `waitlist_closes_at`.
+	// Legs The rides that were asked for. Only a GET has them, as it has `waitlist_closes_at` and, if it asks for names, `passengers`.
 	Legs       []OrderRide      `json:"legs,omitempty,omitzero"`
 	Passengers []OrderPassenger `json:"passengers,omitempty,omitzero"`
 

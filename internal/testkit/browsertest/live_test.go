@@ -26,8 +26,9 @@ func TestALongAnswerChangesInPlace(t *testing.T) {
 	const seat = "[data-train=S900] [data-class=second]"
 	b.awaitFocus(seat)
 
-	b.value(t, `(window.touched = new Set(), new MutationObserver(changes => changes.forEach(c => touched.add(c.target.closest('li')?.dataset.train)))
-		.observe(document.querySelector('.rows'), {subtree: true, childList: true, attributes: true}))`)
+	b.value(t, `(window.touched = new Set(), new MutationObserver(changes => changes.filter(c => !c.target.matches('.price'))
+		.forEach(c => touched.add(c.target.closest('li')?.dataset.train)))
+		.observe(document.querySelector('.rows.counts'), {subtree: true, childList: true}))`)
 	sell(t, c, "S900", secondSeatA, 1, 2)
 	b.awaitText(seat+" .count", "1")
 	sell(t, c, "S900", secondSeatF, 1, 2)
@@ -36,11 +37,11 @@ func TestALongAnswerChangesInPlace(t *testing.T) {
 	b.await("[...touched]", "S900")
 }
 
-// front stands between the browser and a node, and lets a test answer the watch call.
-func front(t *testing.T, c *testcluster.Cluster, watch http.HandlerFunc) *httptest.Server {
+// front stands between the browser and a node, and lets a test answer the calls that match a pattern.
+func front(t *testing.T, c *testcluster.Cluster, pattern string, answer http.HandlerFunc) *httptest.Server {
 	mux := http.NewServeMux()
 	mux.Handle("/", c.Nodes[0].API)
-	mux.Handle("/v1/availability/watch", watch)
+	mux.Handle(pattern, answer)
 	server := httptest.NewServer(mux)
 	t.Cleanup(func() {
 		server.Config.Close()
@@ -49,10 +50,10 @@ func front(t *testing.T, c *testcluster.Cluster, watch http.HandlerFunc) *httpte
 	return server
 }
 
-func TestACutStreamShowsAndResumes(t *testing.T) {
-	b, c := newBrowser(t, "en"), startRailway(t, 0)
+func (s *pageSuite) TestACutStreamShowsAndResumes() {
+	t, b, c := s.start("en")
 	var cut, resumed atomic.Bool
-	server := front(t, c, func(w http.ResponseWriter, r *http.Request) {
+	server := front(t, c, "/v1/availability/watch", func(w http.ResponseWriter, r *http.Request) {
 		if cut.Load() {
 			panic(http.ErrAbortHandler)
 		}
@@ -74,10 +75,10 @@ func TestACutStreamShowsAndResumes(t *testing.T) {
 	require.True(t, resumed.Load())
 }
 
-func TestAStreamThatCannotVouchShowsAsStale(t *testing.T) {
-	b, c := newBrowser(t, "en"), startRailway(t, 0)
+func (s *pageSuite) TestAStreamThatCannotVouchShowsAsStale() {
+	t, b, c := s.start("en")
 	events := make(chan string, 1)
-	b.open(front(t, c, func(w http.ResponseWriter, r *http.Request) {
+	b.open(front(t, c, "/v1/availability/watch", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
 		for {
 			select {
@@ -102,5 +103,23 @@ func TestAStreamThatCannotVouchShowsAsStale(t *testing.T) {
 		b.await(panelState, step.state)
 		require.Equal(t, step.state == "stale", strings.Contains(b.value(t, "document.querySelector('.alarm').textContent"), "may be wrong"))
 	}
-	b.awaitText(".notice .detail", "a partition is loading")
+	require.NotContains(t, b.value(t, "document.body.innerText"), "partition")
+}
+
+func TestAnImportReachesEveryOpenView(t *testing.T) {
+	c := startRailway(t, 0)
+	list, train, purchase := newBrowser(t, "en"), newBrowser(t, "en"), newBrowser(t, "en")
+	for _, b := range []*browser{list, train, purchase} {
+		b.open(c.Nodes[0].URL + "/?from=A&to=C&class=second")
+	}
+	train.click(".train")
+	purchase.click(".seat")
+	show := func(departs, fare string) {
+		list.awaitText(".row :is(.end:first-child time, .price)", departs, fare)
+		train.awaitText(".fares td:last-child, [data-stop='1'] time", fare, departs)
+		purchase.awaitText("dialog :is(.end:first-child time, .fare)", departs, fare)
+	}
+	show("01:00", "¥50.50")
+	c.Import(newTimetable(t, 0, strings.NewReplacer("01:00:00,01:00:00,A", "01:20:00,01:20:00,A", "50.5", "70")))
+	show("01:20", "¥70")
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// BenchmarkFirstLoad opens the page in a browser that has never seen it, and reports when it was first drawn.
+// BenchmarkFirstLoad opens the page in a tab that has never seen it, and reports when it was first drawn.
 func BenchmarkFirstLoad(b *testing.B) {
 	url := startRailway(b, 0).Nodes[0].URL
 	var drawn, bytes []float64

@@ -2,7 +2,6 @@ package browsertest
 
 import (
 	"net/http"
-	"testing"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -11,9 +10,9 @@ import (
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
-func TestSearchByKeyboard(t *testing.T) {
-	b := newBrowser(t, "en-US")
-	b.open(startRailway(t, 0).Nodes[0].URL)
+func (s *pageSuite) TestSearchByKeyboard() {
+	_, b, c := s.start("en-US")
+	b.open(c.Nodes[0].URL)
 	b.awaitText(".now", "Mon 3 Mar 00:00")
 	b.awaitText(".days small", "Today", "Tue")
 
@@ -29,8 +28,8 @@ func TestSearchByKeyboard(t *testing.T) {
 
 	b.focus(".days :checked")
 	b.press(kb.ArrowRight)
-	b.awaitText("#trains h2", "Tue 4 Mar · 1 train")
-	b.await("location.search", "?from=C&to=dogwood&date=2031-03-04")
+	b.awaitText("#trains h2", "Cedar → Dogwood Tue 4 Mar · 1 train")
+	b.await("location.search", "?from=C&to=D&date=2031-03-04")
 
 	b.click("#swap")
 	b.awaitText(".aside span", "No direct train is still to leave on this day.")
@@ -40,14 +39,14 @@ func TestSearchByKeyboard(t *testing.T) {
 	b.await("document.querySelector('#from').value", "Cedar")
 
 	b.focus("#to")
-	b.press("dogwod" + kb.Enter)
+	b.press("dogwoud" + kb.Enter)
 	b.awaitText("[role=alert] strong", "No station or city has that name.")
 	b.click("[role=alert] button")
 	b.awaitText(".train", "T2")
 }
 
-func TestJourneysAlternativesAndSeatsByLegInChinese(t *testing.T) {
-	b, c := newBrowser(t, "zh-CN"), startRailway(t, 0)
+func (s *pageSuite) TestJourneysAlternativesAndSeatsByLegInChinese() {
+	t, b, c := s.start("zh-CN")
 	sell(t, c, "T/1", secondSeatA, 1, 2)
 	sell(t, c, "T/1", secondSeatF, 2, 3)
 
@@ -74,8 +73,8 @@ func TestJourneysAlternativesAndSeatsByLegInChinese(t *testing.T) {
 	b.await("document.querySelectorAll('main img').length", "0")
 }
 
-func TestPageIsServedCompressedCachedAndConfined(t *testing.T) {
-	url := startRailway(t, 0).Nodes[0].URL
+func (s *pageSuite) TestPageIsServedCompressedCachedAndConfined() {
+	t, url := s.T(), s.cluster.Nodes[0].URL
 	for path, kind := range map[string]string{"/": "text/html", "/assets/main.js": "javascript", "/assets/base.css": "text/css"} {
 		reply := testcluster.Call(t, http.MethodGet, url+path, "", nil)
 		assert.Equal(t, http.StatusOK, reply.Status, path)
