@@ -26,6 +26,11 @@ type BoardQuery struct {
 	Limit int
 }
 
+// Cancellations returns the direct rides of a query that are cancelled or not stopping.
+func (c *Client) Cancellations(ctx context.Context, q Query, f Freshness) (Board, error) {
+	return call[Board](ctx, c, get("/v1/cancellations", c.writes.addTo(queryParameters(q), f)))
+}
+
 // Departures returns a departure board, with expected times and seats.
 func (c *Client) Departures(ctx context.Context, q BoardQuery, f Freshness) (Board, error) {
 	query := parameters("station", q.Station)
