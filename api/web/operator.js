@@ -1,7 +1,7 @@
 // The operator's view of /v1/status.
 import { lagChart, lagText } from './chart.js';
 import { controlCard } from './control.js';
-import { h, meter, put, setText } from './dom.js';
+import { h, meter, put, redrawn, setText } from './dom.js';
 import { bytes } from './format.js';
 import { Live } from './live.js';
 import { known, t } from './words.js';
@@ -57,16 +57,21 @@ const tiles = {
   wal: ({ sources }) => (sources.every(answers) ? bytes(sources.reduce((sum, s) => sum + s.retained_wal_bytes, 0)) : '–'),
 };
 
+const troubleNotice = ({ severity, what, action }) =>
+  h(`li.notice.${severity === 'fault' ? 'bad' : 'warn'}`, { lang: 'en' }, h('strong.detail', what), h('span.detail', action));
+
 export function operatorView(main, signal) {
   const panel = h('div.stack', { id: 'operator' }), chart = lagChart(), nodes = table('nodes', nodeColumns), sources = table('sources', sourceColumns);
   const health = h('strong', { role: 'status' }), detail = h('span', { lang: 'en' }), verdict = h('div', health, detail), figures = h('dl.tiles');
-  const content = h('div.stack.counts', { hidden: true }, verdict, figures,
+  const troubles = h('ul.stack', { id: 'troubles' }), showTroubles = redrawn(troubles, list => list.map(troubleNotice));
+  const content = h('div.stack.counts', { hidden: true }, verdict, troubles, figures,
     h('section.card', h('header', h('h2', t('operator.lag'))), chart.element), nodes.element, sources.element);
   const live = new Live(panel, signal, status => {
     content.hidden = false;
     verdict.className = `verdict ${status.healthy ? 'good' : 'bad'}`;
     setText(health, t(status.healthy ? 'operator.healthy' : 'operator.unhealthy'));
-    setText(detail, status.verdict.replace(/^(not )?healthy: /, ''));
+    setText(detail, status.healthy ? status.verdict.replace(/^healthy: /, '') : '');
+    showTroubles(status.troubles ?? []);
     put(figures, Object.entries(tiles).map(([word, value]) => h('div.card', h('dt', t(`column.${word}`)), h('dd', value(status)))));
     chart.add(status.sources);
     nodes.set(status.nodes, status);

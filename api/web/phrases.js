@@ -261,6 +261,7 @@ export const phrases = {
   'node.serving': ['Serving', '服务中'],
   'node.loading': ['Loading', '加载中'],
   'node.draining': ['Draining', '退出中'],
+  'node.lost': ['Lost', '已失联'],
   'node.unreachable': ['Unreachable', '无法连接'],
 
   'control.title': ['Change a train', '调整列车'],

@@ -121,6 +121,7 @@ func TestWhenPostgresStopsNothingIsMadeUp(t *testing.T) {
 
 	require.NoError(t, server.Halt())
 	b.awaitText(".verdict strong", "Needs attention")
+	b.await("document.querySelector('#troubles .bad') !== null", "true")
 	b.awaitText(".tiles div:last-child dd, #sources td:nth-last-child(-n+3)", "–", "–", "–", "–")
 	b.click("#view-gate")
 	b.fill(".id-number", "110101199003070011"+kb.Enter)
