@@ -157,6 +157,7 @@ func (f *follower) delay(probe *legacy.Seller, base string) time.Duration {
 }
 
 func (f *follower) visible() {
+	const leastSamples = 200 // in a round, so that its p99 is not simply its slowest
 	f.settled()
 	probe := f.probeSeller()
 	f.caughtUp()
@@ -166,7 +167,7 @@ func (f *follower) visible() {
 		alternate("their commit to visible, 3 nodes, with sales: p99 in ms", f.rounds,
 			contender{"seatgrid", func() float64 {
 				var delays series
-				for began := time.Now(); time.Since(began) < f.Round; {
+				for began := time.Now(); time.Since(began) < f.Round || len(delays) < leastSamples; {
 					delays = append(delays, milliseconds(f.delay(probe, f.members[len(delays)%len(f.members)].URL)))
 				}
 				all = append(all, delays...)
