@@ -6,7 +6,10 @@ import (
 	"net/http"
 
 	"github.com/gin-gonic/gin"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/seatgrid/seatgrid/api/limit"
 	"github.com/seatgrid/seatgrid/api/render"
 	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/grid"
@@ -21,7 +24,34 @@ const (
 	// ridesPerRound is how many rides are counted at once: enough to share a call between nodes, and
 	// few enough to stay in the CPU's cache.
 	ridesPerRound = 1024
+	// largeBatch is the number of queries from which an answer is likely to outgrow a pooled buffer.
+	largeBatch = 500
+	// bytesPerQuery is about the memory that a decoded query takes.
+	bytesPerQuery = 128
 )
+
+// batchQueries stops decoding at the limit. A body of empty queries would otherwise take thirty times its size.
+type batchQueries []wire.Query
+
+func (queries *batchQueries) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if decoder.PeekKind() != '[' {
+		return json.UnmarshalDecode(decoder, (*[]wire.Query)(queries)) // null, or an error that says what is wrong
+	}
+	if _, err := decoder.ReadToken(); err != nil {
+		return err
+	}
+	for n := 0; decoder.PeekKind() != ']'; n++ {
+		if n == MaxBatchQueries {
+			return problem(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("there are more queries than the limit of %d in a batch", MaxBatchQueries))
+		}
+		*queries = append(*queries, wire.Query{})
+		if err := json.UnmarshalDecode(decoder, &(*queries)[n]); err != nil {
+			return err
+		}
+	}
+	_, err := decoder.ReadToken()
+	return err
+}
 
 // pendingQuery is a query of a batch that waits for its round to be counted.
 type pendingQuery struct {
@@ -37,20 +67,23 @@ func (s *Server) batch(c *gin.Context) error {
 	if err := s.parse(c, &p); err != nil {
 		return err
 	}
-	var request wire.BatchRequest
+	var request struct {
+		Queries batchQueries `json:"queries"`
+	}
 	if err := readJSON(c, MaxBatchBytes, &request); err != nil {
 		return err
 	}
-	switch n := len(request.Queries); {
-	case n == 0:
+	if len(request.Queries) == 0 {
 		return badRequest(`give "queries", a list of {"from", "to", "date"}`)
-	case n > MaxBatchQueries:
-		return problem(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("%d queries are more than the limit of %d in a batch", n, MaxBatchQueries))
 	}
+	pass := &admissionOf(c).Pass
 	ctx := c.Request.Context()
 	buf := getBuffers()
 	defer buf.release()
-	if err := s.read(ctx, &p, func(r readView) error { return s.renderBatch(ctx, &r, buf, request.Queries) }); err != nil {
+	if len(request.Queries) >= largeBatch {
+		buf.expectLargeBody()
+	}
+	if err := s.read(ctx, &p, func(r readView) error { return s.renderBatch(ctx, pass, &r, buf, request.Queries) }); err != nil {
 		return err
 	}
 	Send(c, http.StatusOK, buf.body)
@@ -59,7 +92,7 @@ func (s *Server) batch(c *gin.Context) error {
 
 // renderBatch writes the answer into buf.body, a round of queries at a time. The stamp comes last,
 // because it covers every round.
-func (s *Server) renderBatch(ctx context.Context, r *readView, buf *requestBuffers, queries []wire.Query) error {
+func (s *Server) renderBatch(ctx context.Context, pass *limit.Pass, r *readView, buf *requestBuffers, queries []wire.Query) error {
 	var (
 		stamp grid.Stamp
 		round []pendingQuery
@@ -68,6 +101,9 @@ func (s *Server) renderBatch(ctx context.Context, r *readView, buf *requestBuffe
 	buf.body = append(buf.body[:0], `{"results":[`...)
 	buf.rides = buf.rides[:0]
 	for i := range queries {
+		if err := pass.Yield(ctx); err != nil {
+			return err
+		}
 		var pending pendingQuery
 		if query, err := r.resolve(&queries[i]); err != nil {
 			pending.problem = s.problemOf(err)
@@ -90,6 +126,9 @@ func (s *Server) renderBatch(ctx context.Context, r *readView, buf *requestBuffe
 		}
 		stamp.Include(&buf.count.Stamp)
 		renderRound(&r.text, buf, round)
+		if err := pass.Reserve(int64(cap(buf.body) + len(queries)*bytesPerQuery)); err != nil {
+			return err
+		}
 		round = round[:0]
 		buf.rides = buf.rides[:0]
 	}

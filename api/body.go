@@ -50,7 +50,14 @@ func readBody(c *gin.Context, limit int64, space []byte) ([]byte, error) {
 	body := bytes.NewBuffer(space)
 	var err error
 	if c.Request.ContentLength <= limit {
-		_, err = body.ReadFrom(io.LimitReader(c.Request.Body, limit+1))
+		expected := c.Request.ContentLength
+		if expected < 0 {
+			expected = limit // it comes in chunks
+		}
+		refusal := admissionOf(c).receive(expected, func() { _, err = body.ReadFrom(io.LimitReader(c.Request.Body, limit+1)) })
+		if refusal != nil {
+			return nil, refusal
+		}
 	}
 	switch {
 	case max(c.Request.ContentLength, int64(body.Len())) > limit:
@@ -66,6 +73,9 @@ func readNoFields(c *gin.Context) error { return readJSON(c, MaxBodyBytes, &stru
 
 // bodyProblem says why a body could not be decoded, without repeating any of its values.
 func bodyProblem(err error) *Problem {
+	if p, ok := errors.AsType[*Problem](err); ok {
+		return p // from a field that decodes itself
+	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		if errors.Is(err, jsontext.ErrDuplicateName) {
 			return badRequest(fieldPath(syntax.JSONPointer) + " is given twice")

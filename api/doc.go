@@ -11,7 +11,7 @@
 // The files are:
 //
 //   - server.go, routes.go and settings.go: the server, and what every call goes through.
-//   - auth.go, cleartext.go, ratelimit.go, cache.go and metrics.go: the parts of that.
+//   - auth.go, cleartext.go, ratelimit.go, admission.go, unsent_*.go, cache.go and metrics.go: the parts of that.
 //   - parameters.go, body.go, read.go, reply.go, send.go and problem.go: what handlers share.
 //   - availability.go, batch.go, watch.go, journeys.go and timetable.go: the public reads.
 //   - orders*.go, tickets.go and gates.go: selling, pickup and gates.
@@ -19,5 +19,5 @@
 //   - inspect.go: where a run lives in the grid.
 //
 // Beneath it, package wire has the types of requests and replies, render writes availability answers
-// and lookups, limit has the rate limits, watch wakes open streams, and web is the web page.
+// and lookups, limit has the rate limits and admission control, watch wakes open streams, and web is the web page.
 package api

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/seatgrid/seatgrid/api/limit"
 	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
@@ -34,6 +35,9 @@ func unavailable(detail string) *Problem {
 func (s *Server) problemOf(err error) *Problem {
 	if p, ok := errors.AsType[*Problem](err); ok {
 		return p
+	}
+	if _, ok := errors.AsType[*limit.OverloadError](err); ok {
+		return problem(http.StatusServiceUnavailable, "overloaded", err.Error()+"; try another node, or wait as Retry-After says")
 	}
 	if place, ok := errors.AsType[*places.Error](err); ok {
 		p := problem(http.StatusBadRequest, "unknown_place", err.Error())

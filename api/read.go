@@ -34,7 +34,27 @@ var bufferPool = sync.Pool{New: func() any { return new(requestBuffers) }}
 
 func getBuffers() *requestBuffers { return bufferPool.Get().(*requestBuffers) }
 
-func (buf *requestBuffers) release() { bufferPool.Put(buf) }
+// maxPooledBody keeps a large batch's memory from passing to a small request, which no budget counts
+// however slowly its reply is read.
+const maxPooledBody = 256 << 10
+
+// largeBodies holds the *[]byte that were too large for bufferPool.
+var largeBodies sync.Pool
+
+func (buf *requestBuffers) release() {
+	if cap(buf.body) > maxPooledBody {
+		largeBodies.Put(new(buf.body))
+		buf.body = nil
+	}
+	bufferPool.Put(buf)
+}
+
+// expectLargeBody swaps buf.body for the memory of an earlier large reply, if there is any.
+func (buf *requestBuffers) expectLargeBody() {
+	if body, ok := largeBodies.Get().(*[]byte); ok {
+		buf.body = *body
+	}
+}
 
 // loadedTimetable is the timetable that the server answers from. It never changes: Server.Use replaces it.
 type loadedTimetable struct {

@@ -81,12 +81,13 @@ func (s *Server) registerRoutes() {
 	}
 }
 
-// handler wraps a route in what every call goes through: the checks that may refuse it, the reply
+// handler wraps a route in what every call goes through: the checks that may refuse it, admission, the reply
 // to an error, and the metrics. What depends on the route alone is worked out once, here.
 func (s *Server) handler(r route) gin.HandlerFunc {
 	observe := s.requests.observer(r.path)
 	limitedByAddress := r.roles == nil && strings.HasPrefix(r.path, "/v1/")
 	neverCached := r.uncached || r.roles != nil
+	handle := s.admitted(r)
 	return func(c *gin.Context) {
 		began := time.Now()
 		if neverCached || asksForFreshness(c.Request.URL.RawQuery) {
@@ -103,7 +104,7 @@ func (s *Server) handler(r route) gin.HandlerFunc {
 			err = problem(http.StatusConflict, "read_only", "this is a scratch grid from the journal; call a node of the cluster")
 		}
 		if err == nil {
-			err = r.handle(c)
+			err = handle(c)
 		}
 		if err != nil {
 			s.fail(c, err)

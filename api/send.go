@@ -69,14 +69,24 @@ func Send(c *gin.Context, status int, body []byte) {
 		_, _ = c.Writer.Write(body)
 		return
 	}
+	if call, admitted := c.Writer.(*admittedCall); admitted && len(body) > smallTransfer {
+		// The body is in memory twice while it is sent. The call keeps a refusal, and answers with it.
+		_ = call.sendLarge(2*len(body), func() { conn.sendGathered(call.ResponseWriter, body) })
+		return
+	}
+	conn.sendGathered(c.Writer, body)
+}
+
+// sendGathered writes the headers and body of a reply to this connection in one system call.
+func (c *gatheringConn) sendGathered(reply gin.ResponseWriter, body []byte) {
 	buf := getBuffers()
 	defer buf.release()
 	buf.body = buf.body[:0]
-	conn.held = buf
-	_, _ = c.Writer.Write(body)
-	c.Writer.Flush()
-	conn.held = nil
-	if _, err := conn.Write(buf.body); err != nil {
-		conn.Close() // net/http believes the reply was sent, and must not send another after half of it
+	c.held = buf
+	_, _ = reply.Write(body)
+	reply.Flush()
+	c.held = nil
+	if _, err := c.Write(buf.body); err != nil {
+		c.Close() // net/http believes the reply was sent, and must not send another after half of it
 	}
 }

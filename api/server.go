@@ -74,6 +74,8 @@ type Config struct {
 type Server struct {
 	// Limiter is exported so that the node can exchange with its peers what has been spent.
 	Limiter *limit.Limiter
+	// Admission is exported so that status can say what is being shed.
+	Admission *limit.Admission
 
 	config      Config
 	engine      *gin.Engine
@@ -97,6 +99,7 @@ func init() { gin.SetMode(gin.ReleaseMode) }
 func New(c Config) *Server {
 	s := &Server{
 		Limiter:     limit.NewLimiter(),
+		Admission:   limit.NewAdmission(c.Metrics),
 		config:      c,
 		engine:      gin.New(),
 		documentKey: c.Cluster.DocumentKey(),
@@ -132,10 +135,11 @@ func (s *Server) Applied(source rail.Source, batch cdc.Batch) { s.watchers.Appli
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.engine.ServeHTTP(w, r) }
 
-// Run wakes watchers and followers until ctx ends, then ends the watchers' streams.
+// Run wakes watchers and followers, and watches for congestion, until ctx ends, then ends the watchers' streams.
 func (s *Server) Run(ctx context.Context) {
 	var tasks sync.WaitGroup
 	tasks.Go(func() { s.wakeFollowers(ctx) })
+	tasks.Go(func() { s.Admission.Run(ctx) })
 	s.watchers.Run(ctx)
 	tasks.Wait()
 }

@@ -83,6 +83,10 @@ func (st *watchStream) run(ctx context.Context) error {
 		case <-recheck.C:
 		case <-st.watcher.Woken():
 		}
+		// One commit can wake every stream at once, and gates must not wait behind them all.
+		if admissionOf(st.call).AwaitTurn(ctx) != nil {
+			return nil //nolint:nilerr // a stream is never shed, so its reader has gone
+		}
 	}
 }
 

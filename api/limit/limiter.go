@@ -1,11 +1,3 @@
-// Package limit decides which requests a node takes on.
-//
-// A [Limiter] holds API keys, passengers and client addresses to their [Rates] across the whole
-// cluster. Each node decides from memory, and the nodes tell one another what has been spent: pass
-// what [Limiter.TakeUnsent] returns to [Limiter.ApplyRemote] on every other node. Whatever slips
-// through between two exchanges is made up for by a longer wait.
-//
-// rates.go has the limits and whom they apply to, and limiter.go has the algorithm.
 package limit
 
 import (

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
 	"github.com/seatgrid/seatgrid/internal/node"
 )
 
@@ -19,6 +21,10 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	c.Log = c.logger()
+	// Go's collector does not know a container's memory limit unless it is told. GOMEMLIMIT still comes first.
+	if _, err := memlimit.Set(); err != nil {
+		c.Log.Debug("no memory limit was found", "error", err)
+	}
 	for {
 		n, err := node.Start(ctx, urls, c.Config)
 		if err != nil && ctx.Err() != nil {

@@ -75,7 +75,8 @@ func (s *server) listen(address string) error {
 	if err != nil {
 		return err
 	}
-	if s.listener, err = net.Listen("tcp", resolved.String()); err != nil {
+	listening := net.ListenConfig{Control: api.LimitUnsent}
+	if s.listener, err = listening.Listen(context.Background(), "tcp", resolved.String()); err != nil {
 		return fmt.Errorf("%w; choose another address with --http", err)
 	}
 	at := *s.listener.Addr().(*net.TCPAddr)
