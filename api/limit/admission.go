@@ -121,11 +121,7 @@ func (p *Pass) Reserve(bytes int64) error {
 	if bytes == p.reserved || p.class == Health {
 		return nil
 	}
-	fits, cut := p.budget.resize(&p.holding, bytes, time.Now())
-	if cut > 0 {
-		p.admission.shedTotal.WithLabelValues(p.class.String(), string(slowCaller)).Add(float64(cut))
-	}
-	if !fits {
+	if !p.budget.resize(&p.holding, bytes, time.Now()) {
 		return p.shed(noMemory)
 	}
 	p.reserved = bytes
@@ -144,14 +140,21 @@ func (p *Pass) Release() {
 // that the request has reserved, another goroutine calls cutOff, which must make it fail and must not block.
 func (p *Pass) Transfer(transfer, cutOff func()) {
 	if p.reserved > 0 {
-		p.budget.beginTransfer(&p.holding, time.Now(), cutOff)
+		p.budget.beginTransfer(&p.holding, time.Now(), func() {
+			cutOff()
+			p.countShed(slowCaller)
+		})
 		defer p.budget.endTransfer(&p.holding)
 	}
 	transfer()
 }
 
 func (p *Pass) shed(cause Cause) error {
+	p.countShed(cause)
+	return &OverloadError{Cause: cause}
+}
+
+func (p *Pass) countShed(cause Cause) {
 	p.admission.shedTotal.WithLabelValues(p.class.String(), string(cause)).Inc()
 	p.admission.recent.add(p.class, time.Now())
-	return &OverloadError{Cause: cause}
 }

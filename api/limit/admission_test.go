@@ -81,16 +81,16 @@ func TestAFullBudgetCutsOffTheSlowestCallers(t *testing.T) {
 	var cutOff []int
 	readers := make([]holding, 3)
 	for i := range readers {
-		fits, _ := b.resize(&readers[i], 30, now)
+		fits := b.resize(&readers[i], 30, now)
 		require.True(t, fits)
 		b.beginTransfer(&readers[i], now, func() { cutOff = append(cutOff, i) })
 	}
 	var next holding
-	fits, _ := b.resize(&next, 50, now)
+	fits := b.resize(&next, 50, now)
 	require.False(t, fits, "the readers have only just begun")
 	require.Empty(t, cutOff)
 
-	fits, _ = b.resize(&next, 50, now.Add(transferGrace))
+	fits = b.resize(&next, 50, now.Add(transferGrace))
 	require.True(t, fits)
 	require.Equal(t, []int{0, 1}, cutOff)
 	for i := range readers {
@@ -99,7 +99,7 @@ func TestAFullBudgetCutsOffTheSlowestCallers(t *testing.T) {
 	}
 	require.EqualValues(t, 50, b.inUse())
 
-	fits, _ = b.resize(&next, 500, now)
+	fits = b.resize(&next, 500, now)
 	require.True(t, fits, "a request that is alone has room")
 }
 

@@ -38,19 +38,18 @@ type holding struct {
 }
 
 // resize makes a holding that many bytes, and reports whether there was room. If there is none, it
-// first cuts off slow callers, and returns how many. A request that is alone always has room.
-func (b *budget) resize(h *holding, bytes int64, now time.Time) (fits bool, cut int) {
+// first cuts off slow callers. A request that is alone always has room.
+func (b *budget) resize(h *holding, bytes int64, now time.Time) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for bytes > h.bytes && b.used > h.bytes && b.used-h.bytes+bytes > b.size {
 		if !b.cutOffSlowest(now) {
-			return false, cut
+			return false
 		}
-		cut++
 	}
 	b.used += bytes - h.bytes
 	h.bytes = bytes
-	return true, cut
+	return true
 }
 
 // cutOffSlowest ends the oldest transfer, if it is past its grace. Its bytes count as free at once,

@@ -32,7 +32,7 @@ const SheddingWindow = windowSeconds * time.Second
 
 const windowSeconds = 30
 
-// Shed is how many requests of a class were refused.
+// Shed is how many requests of a class were refused, or cut off.
 type Shed struct {
 	Class    Class
 	Requests int
