@@ -67,16 +67,24 @@ func (r *railway) betweenCities(q workload.Query) workload.Query {
 	return q
 }
 
+// rows is how many rides a query finds on the second day.
+func (r *railway) rows(q workload.Query) int {
+	return len(r.tt.Rides(nil, must(r.tt.Place(q.From)), must(r.tt.Place(q.To)), firstDay+1))
+}
+
+// widestQuery returns the one with most rows among many queries between cities.
+func (r *railway) widestQuery() workload.Query {
+	cities := generate(20_000, func() workload.Query { return r.betweenCities(r.queries(1)[0]) })
+	cities = slices.DeleteFunc(cities, func(q workload.Query) bool { return q.From == q.To })
+	return slices.MaxFunc(cities, func(a, b workload.Query) int { return r.rows(a) - r.rows(b) })
+}
+
 func (c *cluster) rates() {
 	const n = 20_000
 	cities := generate(n, func() workload.Query { return c.betweenCities(c.queries(1)[0]) })
 	c.besideCeiling("availability between cities", availability(cities), http.StatusOK)
-	rows := func(q workload.Query) int {
-		return len(c.tt.Rides(nil, must(c.tt.Place(q.From)), must(c.tt.Place(q.To)), firstDay+1))
-	}
-	cities = slices.DeleteFunc(cities, func(q workload.Query) bool { return q.From == q.To })
-	widest := slices.MaxFunc(cities, func(a, b workload.Query) int { return rows(a) - rows(b) })
-	c.besideCeiling(fmt.Sprintf("%s to %s, %d rows", widest.From, widest.To, rows(widest)), availability([]workload.Query{widest}), http.StatusOK)
+	widest := c.widestQuery()
+	c.besideCeiling(fmt.Sprintf("%s to %s, %d rows", widest.From, widest.To, c.rows(widest)), availability([]workload.Query{widest}), http.StatusOK)
 	c.besideCeiling("station search", generate(n, func() request {
 		station := c.tt.Stations[c.anyStation()]
 		text := []rune(station.Name)
@@ -104,10 +112,15 @@ func (r *railway) gate(who passenger, station, direction string) request {
 }
 
 func (c *cluster) admissions() {
-	var requests []request
+	fmt.Println()
+	reportLatency("gate admission, ms", c.latencies(c.bases()[0], c.entryChecks(1000), http.StatusOK))
+}
+
+// entryChecks returns gate checks for up to n passengers who have a paid ticket.
+func (c *cluster) entryChecks(n int) (requests []request) {
 	rows := must(c.store.First().Pool.Query(c.ctx, `
 		SELECT id_type, id_number, run_id, from_stop FROM seatgrid.tickets TABLESAMPLE SYSTEM (10)
-		WHERE status = 'paid' AND service_date > $1 LIMIT 1000`, firstDay.UTC()))
+		WHERE status = 'paid' AND service_date > $1 LIMIT $2`, firstDay.UTC(), n))
 	for rows.Next() {
 		var (
 			who passenger
@@ -118,8 +131,7 @@ func (c *cluster) admissions() {
 		requests = append(requests, c.gate(who, c.tt.Stations[trip.Calls[t.From-1].Station].ID, "entry"))
 	}
 	check(rows.Err())
-	fmt.Println()
-	reportLatency("gate admission, ms", c.latencies(c.bases()[0], requests, http.StatusOK))
+	return requests
 }
 
 func (c *cluster) journeys() {

@@ -31,9 +31,10 @@ func (r *railway) serve(nodes int) *cluster {
 	return c
 }
 
-func (c *cluster) add() {
+// add starts one more node, with some variables added to its environment.
+func (c *cluster) add(environment ...string) {
 	c.members = append(c.members, must(process.Start(process.Spec{
-		Binary: c.binary, DB: c.urls, Log: os.Stderr,
+		Binary: c.binary, DB: c.urls, Log: os.Stderr, Env: environment,
 		Args: []string{"--now", clockStart.Format(time.RFC3339), "--log-level", "error", "--entry-window", "1000h"},
 	})))
 }

@@ -14,7 +14,7 @@
 //   - selling.go: the allocator. sellers.go has its baseline, orders.go sends orders through HTTP,
 //     and seating.go judges the choice of seats.
 //   - follow.go: following a railway's own databases. follow_stream.go has the figures of their stream.
-//   - failover.go, start.go, lookup.go, calls.go, watch.go and realtime.go: the suites of those names.
+//   - failover.go, start.go, lookup.go, calls.go, watch.go, realtime.go and overload.go: the suites of those names.
 //
 // What they share:
 //

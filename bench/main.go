@@ -35,6 +35,7 @@ var suites = []suite{
 	{"calls", (*bench).calls},
 	{"watch", (*bench).watch},
 	{"realtime", (*bench).realtime},
+	{"overload", (*bench).overload},
 	{"selling", (*bench).selling},
 	{"follow", (*bench).follow},
 }
@@ -49,7 +50,7 @@ type inputs struct {
 
 // bench is one run of the command.
 type bench struct {
-	Suites  []string `arg:"" optional:"" help:"Any of query, nodes, cdc, failover, start, lookup, calls, watch, realtime, selling and follow (default all)."`
+	Suites  []string `arg:"" optional:"" help:"Any of query, nodes, cdc, failover, start, lookup, calls, watch, realtime, overload, selling and follow (default all)."`
 	inputs  `embed:""`
 	Tickets int           `default:"100000" help:"Tickets sold. The start and lookup suites use twice as many."`
 	Rounds  int           `default:"5"`

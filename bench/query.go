@@ -64,9 +64,13 @@ func (b *bench) query() {
 
 func batches(queries []workload.Query) (requests []request) {
 	for some := range slices.Chunk(queries, batchSize) {
-		requests = append(requests, request{path: "/v1/availability/batch", body: must(json.Marshal(map[string][]workload.Query{"queries": some}))})
+		requests = append(requests, batchOf(some))
 	}
 	return requests
+}
+
+func batchOf(queries []workload.Query) request {
+	return request{path: "/v1/availability/batch", body: must(json.Marshal(map[string][]workload.Query{"queries": queries}))}
 }
 
 // against measures seatgrid, then each of the peers that exist with seatgrid's nodes stopped.
