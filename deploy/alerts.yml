@@ -111,6 +111,14 @@ groups:
           summary: "{{ $value }} rows of the railway's database {{ $labels.database }} cannot be placed."
           runbook: docs/runbook.md#seatgridfollowproblems
 
+      - alert: SeatgridShedding
+        expr: sum by (job, instance, class) (rate(seatgrid_shed_total[1m])) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is overloaded, and sheds {{ $labels.class }} requests."
+          runbook: docs/runbook.md#seatgridshedding
+
       - alert: SeatgridDown
         expr: absent(seatgrid_healthy)
         for: 2m
