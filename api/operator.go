@@ -11,7 +11,6 @@ import (
 
 	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/cdc"
-	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
@@ -28,27 +27,6 @@ type Operator interface {
 
 func (s *Server) healthz(c *gin.Context) error {
 	Send(c, http.StatusOK, []byte(`{"alive":true}`))
-	return nil
-}
-
-// Ready returns why this node cannot answer for every partition, or nil.
-func (s *Server) Ready(ctx context.Context) error {
-	if s.config.Grid.Draining() {
-		return unavailable("this node is draining")
-	}
-	if err := s.checkSuspended(); err != nil {
-		return err
-	}
-	return s.read(ctx, &parameters{maxStaleness: defaultMaxStaleness}, func(r readView) error {
-		return compute.Probe(ctx, s.config.Grid, r.fresh)
-	})
-}
-
-func (s *Server) readyz(c *gin.Context) error {
-	if err := s.Ready(c.Request.Context()); err != nil {
-		return err
-	}
-	Send(c, http.StatusOK, []byte(`{"ready":true}`))
 	return nil
 }
 

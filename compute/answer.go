@@ -72,7 +72,9 @@ func answerGroup(r *grid.Read, copies *grid.Copies, which []int32, railway func(
 		for _, count := range counts[n] {
 			r.Out = le.AppendUint16(r.Out, count)
 		}
-		if counts[n] == nil {
+		if slots[n] == nil && awaitsOpening(r, &r.Items[i], copies) {
+			outcome = grid.Behind
+		} else if counts[n] == nil {
 			outcome = tables[n].answerFromSeats(r, slots[n], r.Items[i].Arg[1], railway)
 			if len(r.Out) > start && slots[n] != nil && tables[n].seats[slots[n].seats].inexact() {
 				r.Out = append(r.Out, 0) // see Remaining.Exact
@@ -165,4 +167,11 @@ func (s *sale) appendRemaining(b []byte, seats *Seats, from, to rail.Stop) []byt
 		b = le.AppendUint16(b, uint16(n))
 	}
 	return b
+}
+
+// awaitsOpening reports whether a run that its copy lacks may be of a day that the asking node has
+// opened and the copy's source has not. A source that is down misses new days, and still answers for the others.
+func awaitsOpening(r *grid.Read, it *grid.Item, copies *grid.Copies) bool {
+	aboutRun := it.Arg[1]&(askNothing|askDisrupted) == 0
+	return aboutRun && copies[it.Partition()].Edition.LastDay < r.Fresh.Edition.LastDay
 }

@@ -103,12 +103,20 @@ func (c *Count) Ask(ctx context.Context, g *grid.Grid) error {
 // Probe returns why some partition cannot be answered for, or nil. It disregards the railway's own
 // databases, since no other node would do better while one of them is down.
 func Probe(ctx context.Context, g *grid.Grid, fresh grid.Freshness) error {
+	for source := range rail.Source(g.Sources()) {
+		if err := ProbeSource(ctx, g, source, fresh); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ProbeSource is Probe for the partitions of one source.
+func ProbeSource(ctx context.Context, g *grid.Grid, source rail.Source, fresh grid.Freshness) error {
 	var r grid.Read
 	r.Reset(Kind, fresh)
-	for source := range rail.Source(g.Sources()) {
-		for p := range grid.Hash(grid.Partitions) {
-			r.Add(source, p, 0, askNothing|askSourceOnly)
-		}
+	for p := range grid.Hash(grid.Partitions) {
+		r.Add(source, p, 0, askNothing|askSourceOnly)
 	}
 	return g.Ask(ctx, &r)
 }

@@ -96,7 +96,7 @@ func (h *Holdings) canReplace(source rail.Source, p Partition, at rail.Position)
 }
 
 // Surplus returns the partitions that this node may drop: it does not own them, and each of their
-// owners has a warm and current copy.
+// owners has a warm and current copy of known age. While a source is down, a new copy's age stays unknown.
 func (g *Grid) Surplus(source rail.Source) PartitionSet {
 	placement := g.placement.Load()
 	peers := g.Peers() // never includes this node
@@ -105,7 +105,7 @@ func (g *Grid) Surplus(source rail.Source) PartitionSet {
 	for p := range Partition(Partitions) {
 		lacksIt := func(owner Address) bool {
 			h, reachable := peers[owner]
-			return !reachable || !h.Owned.Has(p) || !h.canReplace(source, p, position)
+			return !reachable || !h.Owned.Has(p) || h.Unproven[source].Has(p) || !h.canReplace(source, p, position)
 		}
 		if owners := placement.owners[p]; len(owners) > 0 && !slices.ContainsFunc(owners, lacksIt) {
 			surplus.Add(p)

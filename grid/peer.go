@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/seatgrid/seatgrid/grid/rpc"
@@ -37,6 +38,8 @@ type peer struct {
 	suspect atomic.Bool
 	// silent is set if the last poll timed out, as for a frozen or cut-off node. A closed port does not set it.
 	silent atomic.Bool
+	// stopped is set if the last poll found a closed port.
+	stopped atomic.Bool
 	// incompatible is nil unless the last poll found a node that this one cannot work with.
 	incompatible atomic.Pointer[rpc.IncompatibleError]
 }
@@ -160,6 +163,7 @@ func (g *Grid) poll(ctx context.Context, p *peer) {
 	}
 	netErr, isNetErr := errors.AsType[net.Error](err)
 	p.silent.Store(isNetErr && netErr.Timeout())
+	p.stopped.Store(errors.Is(err, syscall.ECONNREFUSED))
 	p.reachable.Store(err == nil)
 	p.suspect.Store(err != nil)
 	g.refreshView()

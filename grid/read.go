@@ -56,8 +56,8 @@ type Freshness struct {
 	Oldest clock.Instant
 	// After holds, by source, a position to wait for. It may be short or nil.
 	After []rail.Position
-	// Edition is the timetable that the question was put in. A copy must have the same version, and
-	// have opened at least the same days.
+	// Edition is the timetable that the question was put in. A copy must have the same version. One that
+	// has opened fewer days is left to the Answerer, since most entries do not depend on that.
 	Edition rail.Edition
 	// Latest, if set, gives a position to wait for in each source that the read turns out to need.
 	Latest func(context.Context, rail.Source) (rail.Position, error)
@@ -180,7 +180,7 @@ func (s *SourceCopies) answer(r *Read, source rail.Source, answer Answerer) {
 			r.Refuse(int32(i), Outdated)
 		case c.Position.Part != 0 || !c.Position.Covers(after):
 			r.Refuse(int32(i), Behind)
-		case c.Edition.Version < want.Version || c.Edition.LastDay < want.LastDay:
+		case c.Edition.Version < want.Version:
 			r.Refuse(int32(i), Behind)
 		default:
 			which = append(which, int32(i))

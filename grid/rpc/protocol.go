@@ -99,6 +99,11 @@ const (
 	//
 	// Request and reply: ignored.
 	MethodSettings Method = 11
+
+	// MethodMarks claims, looks up or lists the marks of provisional gates. Package gate/marks serves it.
+	//
+	// Request and reply: JSON.
+	MethodMarks Method = 12
 )
 
 // lane is one of a client's connections to a node. A frame delays every frame behind it on its
@@ -133,6 +138,7 @@ var methods = map[Method]struct {
 	MethodNotice:    {"notice", controlLane},
 	MethodClock:     {"clock", controlLane},
 	MethodSettings:  {"settings", controlLane},
+	MethodMarks:     {"marks", controlLane},
 }
 
 func (m Method) String() string {

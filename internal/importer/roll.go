@@ -52,14 +52,15 @@ func (im Importer) rollWork(ctx context.Context, have *Catalog, now time.Time) (
 	}
 	window.Last = max(window.Last, ahead.Last)
 	extend := window != current.Window
+	var reached []*source.DB
+	var down error
 	for _, db := range im.cluster.Sources {
-		var edition rail.Edition
-		var moving bool
-		if err := db.Pool.QueryRow(ctx, `
-			SELECT version, last_day - 'epoch'::date, EXISTS (SELECT FROM seatgrid.runs WHERE moving) FROM seatgrid.edition`).
-			Scan(&edition.Version, &edition.LastDay, &moving); err != nil {
-			return nil, nil, db.Wrap(err)
+		edition, moving, err := readProgress(ctx, db)
+		if err != nil {
+			down = errors.Join(down, err)
+			continue
 		}
+		reached = append(reached, db)
 		reimport = reimport || moving || edition.Version != current.Version
 		extend = extend || edition.LastDay < window.Last
 	}
@@ -70,14 +71,27 @@ func (im Importer) rollWork(ctx context.Context, have *Catalog, now time.Time) (
 			return err
 		}, nil
 	case extend:
-		return current, func() error { return im.extend(ctx, current, window.Last) }, nil
+		return current, func() error { return im.extend(ctx, current, reached, window.Last) }, nil
 	}
-	return current, nil, nil
+	return current, nil, down
 }
 
-// extend opens the days up to last. It writes every source's runs first and the window afterwards, so
-// that no node offers a day which a source cannot sell yet.
-func (im Importer) extend(ctx context.Context, current *Catalog, last rail.Date) error {
+// progressTimeout is how long a source may keep Roll waiting before it counts as down.
+const progressTimeout = 5 * time.Second
+
+// readProgress returns a source's edition, and whether an import has left runs moving there.
+func readProgress(ctx context.Context, db *source.DB) (edition rail.Edition, moving bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, progressTimeout)
+	defer cancel()
+	err = db.Pool.QueryRow(ctx, `
+		SELECT version, last_day - 'epoch'::date, EXISTS (SELECT FROM seatgrid.runs WHERE moving) FROM seatgrid.edition`).
+		Scan(&edition.Version, &edition.LastDay, &moving)
+	return edition, moving, db.Wrap(err)
+}
+
+// extend opens the days up to last in the given sources. It writes their runs first and the window afterwards,
+// so that no node offers a day which they cannot sell yet. A source that was down catches up in a later Roll.
+func (im Importer) extend(ctx context.Context, current *Catalog, sources []*source.DB, last rail.Date) error {
 	cancelled, err := readCancellations(ctx, im.first.Pool)
 	if err != nil {
 		return im.first.Wrap(err)
@@ -86,7 +100,7 @@ func (im Importer) extend(ctx context.Context, current *Catalog, last rail.Date)
 	if err != nil {
 		return im.first.Wrap(err)
 	}
-	for _, db := range im.cluster.Sources {
+	for _, db := range sources {
 		w, err := beginRunWriter(ctx, db)
 		if err != nil {
 			return err
