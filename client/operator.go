@@ -19,7 +19,7 @@ func (c *Client) Alive(ctx context.Context) error {
 	return err
 }
 
-// Ready asks the current node, and no other, whether it can answer for every partition.
+// Ready asks the current node, and no other, whether it is ready for requests. It may be so while a source is down.
 func (c *Client) Ready(ctx context.Context) error {
 	_, err := c.fetchFrom(ctx, c.nodes.current(), get("/readyz", nil))
 	return err
