@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/gin-gonic/gin"
 
@@ -16,28 +15,13 @@ func (s *Server) cancellations(c *gin.Context) error {
 	if err := s.parse(c, &p); err != nil {
 		return err
 	}
-	ctx := c.Request.Context()
-	buf := getBuffers()
-	defer buf.release()
-	err := s.read(ctx, &p, func(r readView) error {
-		if _, err := s.currentRunning(ctx, &r); err != nil {
-			return err
-		}
+	return s.sendBoard(c, &p, func(r *readView, buf *requestBuffers) ([]running.Departure, error) {
 		query, err := r.resolve(&p.query)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		board, err := s.cancelledRides(ctx, &r, buf, &query)
-		if err != nil {
-			return err
-		}
-		return s.renderBoard(ctx, &r, buf, board)
+		return s.cancelledRides(c.Request.Context(), r, buf, &query)
 	})
-	if err != nil {
-		return err
-	}
-	Send(c, http.StatusOK, buf.body)
-	return nil
 }
 
 // cancelledRides returns a query's rides that are still to come, and whose run is cancelled or skips either end.

@@ -54,15 +54,20 @@ func (s *Server) departures(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
+	return s.sendBoard(c, &p, func(r *readView, _ *requestBuffers) ([]running.Departure, error) { return r.board(query) })
+}
+
+// sendBoard answers with the departures that list finds.
+func (s *Server) sendBoard(c *gin.Context, p *parameters, list func(*readView, *requestBuffers) ([]running.Departure, error)) error {
 	ctx := c.Request.Context()
 	buf := getBuffers()
 	defer buf.release()
-	err = s.read(ctx, &p, func(r readView) error {
+	err := s.read(ctx, p, func(r readView) error {
 		// A delay can bring onto the board a run whose seats would not have been counted.
 		if _, err := s.currentRunning(ctx, &r); err != nil {
 			return err
 		}
-		board, err := r.board(query)
+		board, err := list(&r, buf)
 		if err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -144,6 +145,10 @@ func (b *browser) awaitValue(selector, want string) {
 func (b *browser) press(keys string) {
 	b.t.Helper()
 	b.do(chromedp.KeyEvent(keys))
+	if keys == kb.Escape {
+		// Closing the last dialog takes a step back in the history, which would abort a navigation.
+		b.await("document.querySelector('dialog:not([open])') === null && Boolean(history.state?.dialog) === Boolean(document.querySelector('dialog'))", "true")
+	}
 }
 
 func (b *browser) focus(selector string) {
