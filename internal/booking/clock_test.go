@@ -44,8 +44,15 @@ func TestHoldsAndTheLeaseKeepTimeWhenPostgresClockSteps(t *testing.T) {
 	r.Close()
 	r.Exec(0, `UPDATE seatgrid.allocator_lease SET ends_at = '-infinity'`)
 	require.NoError(t, server.SetClockOffset(time.Hour))
-	_, err := orderdb.LeasesOf(r.Store).HoldAllocator(ctx, "a node that dies", time.Second)
-	require.NoError(t, err)
+	holdLease := func(t require.TestingT, holder string) {
+		lease, err := orderdb.In(source).OpenLease(ctx, holder)
+		require.NoError(t, err)
+		defer lease.Close()
+		epoch, err := lease.Hold(ctx, orderdb.Bid{Term: time.Second})
+		require.NoError(t, err)
+		require.NotZero(t, epoch)
+	}
+	holdLease(t, "a node that dies")
 	require.NoError(t, state.RegistryOf(r.Store).Announce(ctx, state.Node{Cluster: "a node that dies"}))
 	require.NoError(t, server.SetClockOffset(0))
 	nodes, err := state.RegistryOf(r.Store).Nodes(ctx, time.Minute)
@@ -53,9 +60,5 @@ func TestHoldsAndTheLeaseKeepTimeWhenPostgresClockSteps(t *testing.T) {
 	for _, node := range nodes {
 		assert.NotEqual(t, "a node that dies", node.Cluster)
 	}
-	testcluster.Await(t, func(t *assert.CollectT) {
-		epoch, err := orderdb.LeasesOf(r.Store).HoldAllocator(ctx, "its successor", time.Second)
-		require.NoError(t, err)
-		require.NotZero(t, epoch)
-	})
+	testcluster.Await(t, func(t *assert.CollectT) { holdLease(t, "its successor") })
 }

@@ -57,7 +57,8 @@ func TestFailures(t *testing.T) {
 	})
 
 	r.run("a frozen allocator is replaced, and sells nothing when it thaws", func(t *testing.T, r railway, day string) {
-		ride, frozen, both := leg{"G2", day, 1, 5, "two"}, r.allocator(), r.Nodes
+		r.awaitSpread()
+		ride, frozen, both := leg{"G2", day, 1, 5, "two"}, r.allocatorOf(1), r.Nodes
 		work, err := orderdb.In(r.source(ride)).Work(t.Context())
 		require.NoError(t, err)
 		release := r.holdUp(r.source(ride))
@@ -77,9 +78,10 @@ func TestFailures(t *testing.T) {
 		}
 		t.Cleanup(func() { r.Nodes = both })
 		release()
-		r.allocator()
+		r.allocatorOf(1)
 		testcluster.Await(t, func(c *assert.CollectT) {
-			assert.ErrorIs(c, orderdb.In(r.source(ride)).Decide(t.Context(), work.Epoch, 1, orderdb.Terms{}, nil), orderdb.ErrDeposed)
+			assert.ErrorIs(c, orderdb.In(r.source(ride)).Decide(t.Context(), orderdb.Batch{Epoch: work.Epoch, Version: 1}), orderdb.ErrDeposed)
+			assert.False(c, frozen.Booking.AllocatesFor(1))
 		})
 		for _, release := range thaw {
 			release()
@@ -87,7 +89,6 @@ func TestFailures(t *testing.T) {
 		for i, outcome := range []string{"held", "held", "sold_out"} {
 			r.await(orders[i], outcome)
 		}
-		testcluster.Await(t, func(c *assert.CollectT) { assert.False(c, frozen.Booking.Allocating()) })
 		assert.Equal(t, 2, r.liveTickets(ride))
 	})
 

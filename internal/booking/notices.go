@@ -19,6 +19,8 @@ type Notice struct {
 	Appended uint16 `json:"appended,omitempty"`
 	// Decided is orders that have left their queue.
 	Decided []orderdb.ID `json:"decided,omitempty"`
+	// Sold is the rides that allocators have just sold, by source. It matters only if that source then goes down.
+	Sold map[rail.Source]orderdb.PassengerRides `json:"sold,omitempty"`
 }
 
 // ApplyRemote acts on a notice from another node.
@@ -30,6 +32,7 @@ func (s *Service) ApplyRemote(notice Notice) {
 		if notice.Appended&(1<<number) != 0 {
 			s.candidate.Appended(number)
 		}
+		s.candidate.SoldIn(number, notice.Sold[number])
 	}
 	s.waiters.wake(notice.Decided)
 }
@@ -58,6 +61,11 @@ func (s *Service) announceDecided(ids ...orderdb.ID) {
 	s.unsent.add(Notice{Decided: ids})
 }
 
+// announceSold tells the allocators of other sources about a batch's sales. It does not wait for them.
+func (s *Service) announceSold(number rail.Source, sales orderdb.PassengerRides) {
+	s.unsent.add(Notice{Sold: map[rail.Source]orderdb.PassengerRides{number: sales}})
+}
+
 // unsentNotice merges announcements into one notice while Run is sending the one before.
 type unsentNotice struct {
 	mu     sync.Mutex
@@ -69,6 +77,12 @@ func (u *unsentNotice) add(more Notice) {
 	u.mu.Lock()
 	u.notice.Appended |= more.Appended
 	u.notice.Decided = append(u.notice.Decided, more.Decided...)
+	for number, sales := range more.Sold {
+		if u.notice.Sold == nil {
+			u.notice.Sold = map[rail.Source]orderdb.PassengerRides{}
+		}
+		u.notice.Sold[number] = append(u.notice.Sold[number], sales...)
+	}
 	u.mu.Unlock()
 	u.ready.Raise()
 }

@@ -32,6 +32,8 @@ type Config struct {
 	Settings       Settings
 	WaitlistCutoff time.Duration
 	Cluster        *source.Cluster
+	// Node returns this node's address in the cluster.
+	Node func() string
 	// Railway returns the node's timetable, or nil before the first import.
 	Railway func() *compute.Railway
 	Now     func() rail.Instant
@@ -107,7 +109,7 @@ func New(config Config) (*Service, error) {
 		Failures: s.failures,
 	})
 	s.candidate = allocator.NewCandidate(allocator.Config{
-		Leases:        orderdb.LeasesOf(config.Cluster),
+		Node:          config.Node,
 		Holder:        randomID().String(),
 		Stores:        stores,
 		Railway:       config.Railway,
@@ -118,6 +120,8 @@ func New(config Config) (*Service, error) {
 		SoldElsewhere: config.SoldElsewhere,
 		Settle:        s.settle,
 		Decided:       s.announceDecided,
+		Sold:          s.announceSold,
+		Log:           config.Log,
 		SendWebhooks:  sender.Drain,
 		Outcomes:      s.metrics.outcomes,
 		Metrics:       config.Metrics,
@@ -168,14 +172,14 @@ func (s *Service) Run(ctx context.Context) {
 	}
 }
 
-// Allocate competes for the allocator's lease, and allocates whenever it has it, until ctx ends.
+// Allocate competes for each source's lease, and allocates for the sources whose lease it has, until ctx ends.
 func (s *Service) Allocate(ctx context.Context) { s.candidate.Run(ctx) }
 
-// Resign lets another node become the allocator at once. Call it after Allocate has returned.
+// Resign lets other nodes become the allocators at once. Call it after Allocate has returned.
 func (s *Service) Resign(ctx context.Context) { s.candidate.Resign(ctx) }
 
-// Allocating reports whether this node is the allocator.
-func (s *Service) Allocating() bool { return s.candidate.Allocating() }
+// AllocatesFor reports whether this node is a source's allocator.
+func (s *Service) AllocatesFor(number rail.Source) bool { return s.candidate.AllocatesFor(number) }
 
 // HasWaitlist reports whether this node keeps a waitlist in the source, and so needs calls of Touched.
 func (s *Service) HasWaitlist(number rail.Source) bool { return s.candidate.HasWaitlist(number) }

@@ -26,6 +26,7 @@ func (n *Node) openBooking() (err error) {
 	}
 	n.Booking, err = booking.New(booking.Config{
 		Settings: n.config.Selling, WaitlistCutoff: n.config.WaitlistCutoff, Cluster: n.Cluster, Railway: n.railway.Load, Now: n.Now,
+		Node: func() string { return string(n.Grid.Address()) },
 		Tickets: func(ctx context.Context, railway *compute.Railway, source rail.Source, documents []rail.DocumentHash, wantLatest bool, visit func(rail.Ticket)) error {
 			// Tickets do not depend on how far the window is open.
 			fresh := grid.Freshness{Edition: rail.Edition{Version: railway.Edition.Version}}

@@ -2,7 +2,6 @@ package allocator
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/seatgrid/seatgrid/compute"
@@ -42,18 +41,16 @@ func (b *batch) add(queue *runQueue) {
 	queue.needsReview = false
 }
 
-// lostRace reports whether a batch failed only because another writer came first, which is no fault.
-func lostRace(err error) bool {
-	return errors.Is(err, orderdb.ErrSeatTaken) || errors.Is(err, orderdb.ErrSeatLocked) || errors.Is(err, orderdb.ErrOrderChanged)
-}
-
 // execute decides and writes a batch, and announces the outcome or prepares for another attempt.
 func (a *sourceAllocator) execute(ctx context.Context, b *batch) error {
 	attempt, cancel := context.WithTimeout(ctx, batchTimeout)
 	defer cancel()
-	decisions, err := a.decideAndWrite(attempt, b)
+	written, err := a.decideAndWrite(attempt, b)
+	if err != nil || len(written.Decisions) == 0 {
+		a.withdrawClaim(attempt, written.Claim)
+	}
 	if err == nil {
-		a.announce(ctx, decisions)
+		a.announce(ctx, written.Decisions)
 		return nil
 	}
 
@@ -61,23 +58,16 @@ func (a *sourceAllocator) execute(ctx context.Context, b *batch) error {
 	for _, run := range b.runs {
 		run.queue.forgetStock() // it lacks the seats that this batch chose, and may be why the batch failed
 	}
-	switch {
-	case errors.Is(err, orderdb.ErrOrderChanged):
-		a.config.Failures.Note(ctx, "cannot read orders", a.rereadStatuses(attempt, b))
-	case errors.Is(err, orderdb.ErrSeatLocked) && b.isolated:
-		b.runs[0].queue.stock.AvoidSeats(decisions)
-	case !lostRace(err) && !errors.Is(err, orderdb.ErrOtherVersion):
-		a.config.Failures.Note(ctx, "cannot allocate seats", err)
-	}
+	a.config.Failures.Note(ctx, "cannot allocate seats", a.learnFromFailure(attempt, b, written, err))
 	return err
 }
 
-// decideAndWrite takes the steps that package decide describes. If only the write fails, it returns the
-// decisions with the error.
-func (a *sourceAllocator) decideAndWrite(ctx context.Context, b *batch) ([]orderdb.Decision, error) {
+// decideAndWrite takes the steps that package decide describes. With an error, it returns as much of the
+// write as it had prepared.
+func (a *sourceAllocator) decideAndWrite(ctx context.Context, b *batch) (write orderdb.Batch, err error) {
 	railway := a.config.Railway()
 	if railway == nil {
-		return nil, orderdb.ErrOtherVersion
+		return write, orderdb.ErrOtherVersion
 	}
 	settings := a.config.Settings()
 	conditions := decide.Conditions{
@@ -87,8 +77,9 @@ func (a *sourceAllocator) decideAndWrite(ctx context.Context, b *batch) ([]order
 		run.core.Conditions = conditions
 		run.core.SoldElsewhere = a.config.SoldElsewhere(railway, run.core.Run)
 	}
+	write = orderdb.Batch{Epoch: a.epoch, Version: railway.Edition.Version, Terms: settings.Terms}
 	if err := a.loadStock(ctx, b, railway); err != nil {
-		return nil, err
+		return write, err
 	}
 
 	claim := a.claims.Open()
@@ -96,22 +87,27 @@ func (a *sourceAllocator) decideAndWrite(ctx context.Context, b *batch) ([]order
 	for _, run := range b.runs {
 		run.core.Claim(claim)
 	}
+	if write.Claim, err = a.shareClaim(ctx, claim); err != nil {
+		return write, err
+	}
 	if err := a.passengers.read(ctx, railway, a.store.Source(), claim); err != nil {
-		return nil, err
+		return write, err
 	}
-	var decisions []orderdb.Decision
 	for _, run := range b.runs {
-		decisions = run.core.Decide(decisions, claim)
+		write.Decisions = run.core.Decide(write.Decisions, claim)
 	}
-	if len(decisions) == 0 {
-		return nil, nil
+	if len(write.Decisions) == 0 {
+		return write, nil
 	}
-	if err := a.store.Decide(ctx, a.epoch, railway.Edition.Version, settings.Terms, decisions); err != nil {
-		return decisions, err
+	if err := a.store.Decide(ctx, write); err != nil {
+		return write, err
 	}
-	// This comes before the release, so that whoever claims these passengers next finds the sales.
-	a.passengers.rememberSales(a.store.Source(), claim.Sales())
-	return decisions, nil
+	if write.Claim != 0 { // other sources exist, and will need these sales if this one goes down now
+		sales := claim.Sales()
+		a.passengers.rememberSales(a.store.Source(), sales)
+		a.config.Sold(a.store.Source(), sales)
+	}
+	return write, nil
 }
 
 // loadStock reads the tickets of those runs that cannot be decided from memory.
@@ -164,15 +160,4 @@ func (a *sourceAllocator) announce(ctx context.Context, decisions []orderdb.Deci
 		a.config.Decided(decided...)
 		a.webhooksDue.Raise()
 	}
-}
-
-// rereadStatuses finds the orders that were cancelled while they waited in memory, or that an earlier
-// batch did write although it seemed to fail.
-func (a *sourceAllocator) rereadStatuses(ctx context.Context, b *batch) error {
-	var orders []*orderdb.Pending
-	for _, run := range b.runs {
-		orders = append(orders, run.core.Queued...)
-		orders = append(orders, run.core.Waitlisted...)
-	}
-	return a.store.RereadStatuses(ctx, orders)
 }

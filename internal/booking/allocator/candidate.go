@@ -4,22 +4,15 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
-	"time"
 
-	"github.com/seatgrid/seatgrid/internal/booking/decide"
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
-	"github.com/seatgrid/seatgrid/internal/pace"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
-// leaseTerm is how long a dead or frozen allocator goes unreplaced. A longer term spares a busy node
-// needless hand-overs, which are safe but reload the queues.
-const leaseTerm = 3 * time.Second
-
-// Candidate competes for the allocator's lease, and allocates for every source while it holds it. One
-// process decides for all sources, because its claims are what keeps a passenger off two trains at once.
+// Candidate competes for the lease of each source's allocator, and allocates for a source while it holds
+// that lease. It also takes a lease from a node that has at least two more, which spreads the sources evenly.
 //
-// The lease, a row in the first source, only chooses who allocates. Safety does not depend on it, or on
+// A lease, a row in its own source, only chooses who allocates. Safety does not depend on it, or on
 // any clock, but on fencing:
 //
 //   - Each new holder of the lease gets an epoch that is higher than all before it.
@@ -40,100 +33,65 @@ const leaseTerm = 3 * time.Second
 //
 // Had A's write come before the fence rose, B would have read those orders as already decided.
 type Candidate struct {
-	config  *Config
-	metrics *metrics
-	// current is nil unless this node is the allocator.
-	current atomic.Pointer[tenure]
-}
-
-// tenure is one unbroken time as the allocator.
-type tenure struct {
-	sources []*sourceAllocator // by source
+	config     *Config
+	metrics    *metrics
+	passengers *passengerTickets
+	// allocators has an entry for each source, which is nil unless this node is its allocator.
+	allocators []atomic.Pointer[sourceAllocator]
+	// balancing lets the node take one lease at a time from a live holder. Otherwise it would take them all at once.
+	balancing sync.Mutex
 }
 
 // NewCandidate registers the allocator's metrics. Nothing happens until Run.
 func NewCandidate(config Config) *Candidate {
-	return &Candidate{config: &config, metrics: newMetrics(config.Metrics, len(config.Stores))}
-}
-
-// Run takes and renews the lease whenever it can, and allocates while it has it, until ctx ends.
-func (c *Candidate) Run(ctx context.Context) {
-	var epoch orderdb.AllocatorEpoch // zero while another node has the lease
-	stop := func() {}
-	defer func() { stop() }()
-	for alive := true; alive; alive = pace.Sleep(ctx, leaseTerm/4) {
-		query, cancel := context.WithTimeout(ctx, leaseTerm)
-		next, err := c.config.Leases.HoldAllocator(query, c.config.Holder, leaseTerm)
-		cancel()
-		if err != nil {
-			// The other sources go on selling while the first is down. If another node has taken
-			// over meanwhile, their fences stop this one.
-			c.config.Failures.Note(ctx, "cannot stand for allocator", err)
-			continue
-		}
-		if next == epoch {
-			continue
-		}
-		stop()
-		epoch = next
-		if epoch != 0 {
-			stop = c.start(ctx, epoch)
-		}
+	sources := len(config.Stores)
+	return &Candidate{
+		config:     &config,
+		metrics:    newMetrics(config.Metrics, sources),
+		passengers: newPassengerTickets(config.Tickets, config.Cancelled, sources),
+		allocators: make([]atomic.Pointer[sourceAllocator], sources),
 	}
 }
 
-// Resign lets another node take over at once. Call it after Run has returned.
+// Run competes for every source's lease, each on its own, until ctx ends.
+func (c *Candidate) Run(ctx context.Context) {
+	var sources sync.WaitGroup
+	for _, store := range c.config.Stores {
+		sources.Go(func() { c.compete(ctx, store) })
+	}
+	sources.Wait()
+}
+
+// Resign lets other nodes take over at once. Call it after Run has returned.
 func (c *Candidate) Resign(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, leaseTerm)
 	defer cancel()
-	_, err := c.config.Leases.HoldAllocator(ctx, c.config.Holder, 0)
-	c.config.Failures.Note(ctx, "cannot hand over the queues", err)
-}
-
-// start begins a tenure. stop ends it and waits for its goroutines, and may be called more than once.
-func (c *Candidate) start(ctx context.Context, epoch orderdb.AllocatorEpoch) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var (
-		started    tenure
-		claims     decide.Claims
-		passengers = newPassengerTickets(c.config.Tickets, c.config.Cancelled, len(c.config.Stores))
-	)
+	var sources sync.WaitGroup
 	for _, store := range c.config.Stores {
-		started.sources = append(started.sources, newSourceAllocator(c.config, c.metrics, store, epoch, &claims, passengers))
-	}
-	c.current.Store(&started)
-	c.metrics.allocating.Set(1)
-
-	// Fence the last allocator out of every source before reading any passenger's tickets, so that
-	// those reads see all that it sold. A source that does not answer in time must not hold up the
-	// others, so its error is dropped here: it is fenced before its own queues are served.
-	var running, fenced sync.WaitGroup
-	fenced.Add(len(started.sources))
-	for _, allocator := range started.sources {
-		running.Go(func() {
-			_ = allocator.fence(ctx, orderdb.OtherSourceTimeout)
-			fenced.Done()
-			fenced.Wait()
-			allocator.run(ctx)
+		sources.Go(func() {
+			lease, err := store.OpenLease(ctx, c.config.Holder)
+			if err == nil {
+				defer lease.Close()
+				err = lease.Release(ctx)
+			}
+			c.config.Failures.Note(ctx, "cannot hand over the queues", err)
 		})
 	}
-	return sync.OnceFunc(func() {
-		c.current.Store(nil)
-		cancel()
-		running.Wait()
-		c.metrics.allocating.Set(0)
-	})
+	sources.Wait()
 }
 
-// Allocating reports whether this node is the allocator.
-func (c *Candidate) Allocating() bool { return c.current.Load() != nil }
+// AllocatesFor reports whether this node is a source's allocator.
+func (c *Candidate) AllocatesFor(source rail.Source) bool { return c.allocatorOf(source) != nil }
 
 // allocatorOf returns nil unless this node allocates for the source.
 func (c *Candidate) allocatorOf(source rail.Source) *sourceAllocator {
-	if current := c.current.Load(); current != nil {
-		return current.sources[source]
-	}
-	return nil
+	return c.allocators[source].Load()
+}
+
+// SoldIn records what a source's allocator on another node has just sold. It counts against those
+// passengers if the source goes down before the grid has the tickets.
+func (c *Candidate) SoldIn(source rail.Source, sales orderdb.PassengerRides) {
+	c.passengers.rememberSales(source, sales)
 }
 
 // Appended says that a source has new orders. Without it they are found at the next poll.

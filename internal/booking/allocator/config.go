@@ -2,6 +2,7 @@ package allocator
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -15,9 +16,10 @@ import (
 
 // Config is everything that an allocator depends on.
 type Config struct {
-	Leases orderdb.Leases
 	// Holder names this process in the lease. No other process may use the same name, even later.
 	Holder string
+	// Node returns this node's address.
+	Node func() string
 	// Stores has the orders of every source, by its number.
 	Stores []orderdb.Store
 	// Railway returns the node's timetable, or nil before the first import.
@@ -34,6 +36,8 @@ type Config struct {
 	// Decided announces the orders to which a batch gave a status, waitlisted included. The parts
 	// of an order of several legs are left out. It must not block.
 	Decided func(...orderdb.ID)
+	// Sold hands a committed batch's sales to Candidate.SoldIn on the other nodes. It must not block.
+	Sold func(rail.Source, orderdb.PassengerRides)
 	// SendWebhooks empties a source's outbox.
 	SendWebhooks func(context.Context, orderdb.Store) error
 
@@ -41,6 +45,7 @@ type Config struct {
 	Outcomes *prometheus.CounterVec
 	Metrics  prometheus.Registerer
 	Failures *pace.FailureLog
+	Log      *slog.Logger
 }
 
 // Settings may change while the allocator runs. Each batch reads them anew.

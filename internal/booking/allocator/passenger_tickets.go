@@ -18,6 +18,9 @@ import (
 const (
 	// unreachableFor is how long batches stop waiting for another source after it has failed to answer.
 	unreachableFor = 5 * time.Second
+	// salesKeptFor is how far back from a source's latest sale the earlier ones are remembered. It is
+	// well above the lag of a healthy grid.
+	salesKeptFor = 10 * time.Second
 	// lastSeenTimeout bounds a read that takes whatever the grid has, and so waits for no database.
 	lastSeenTimeout = orderdb.OtherSourceTimeout / 20
 )
@@ -37,14 +40,16 @@ type passengerTickets struct {
 // sourceLag is what the grid may be missing of one source.
 type sourceLag struct {
 	mu sync.Mutex
-	// unconfirmed is this allocator's commits in the source that no read has yet shown the grid to have.
+	// unconfirmed is the allocator's last commits in the source, if no read has yet shown the grid to have them.
 	unconfirmed []committedSales
 	// Until unreachableUntil, batches of other sources do not wait for this source's latest commits.
 	unreachableUntil time.Time
+	// Until downUntil, they do not wait for its claims either.
+	downUntil time.Time
 }
 
 type committedSales struct {
-	sales decide.Sales
+	sales orderdb.PassengerRides
 	// at is some time after the commit.
 	at time.Time
 }
@@ -55,7 +60,7 @@ func newPassengerTickets(tickets TicketsFunc, cancelled CancelledFunc, sources i
 
 // read adds its passengers' tickets to a claim. It fails unless the batch's own source shows its latest
 // commits. Another source that cannot do so holds up no sale: it is taken as the grid last saw it, together
-// with what this allocator has sold there since.
+// with what its allocator has sold there since.
 func (p *passengerTickets) read(ctx context.Context, railway *compute.Railway, own rail.Source, claim *decide.Claim) error {
 	query := ticketQuery{railway: railway, claim: claim, passengers: claim.Passengers()}
 	if len(query.passengers) == 0 {
@@ -142,13 +147,16 @@ func (p *passengerTickets) readSource(ctx context.Context, query ticketQuery, so
 }
 
 // rememberSales keeps a batch's committed sales until the grid is known to have them.
-func (p *passengerTickets) rememberSales(source rail.Source, sales decide.Sales) {
+func (p *passengerTickets) rememberSales(source rail.Source, sales orderdb.PassengerRides) {
 	if len(sales) == 0 {
 		return
 	}
 	lag := &p.sources[source]
 	lag.mu.Lock()
 	defer lag.mu.Unlock()
+	for len(lag.unconfirmed) > 0 && time.Since(lag.unconfirmed[0].at) > salesKeptFor {
+		lag.unconfirmed = lag.unconfirmed[1:]
+	}
 	lag.unconfirmed = append(lag.unconfirmed, committedSales{sales: sales, at: time.Now()})
 }
 
@@ -156,7 +164,7 @@ func (p *passengerTickets) rememberSales(source rail.Source, sales decide.Sales)
 func (l *sourceLag) confirm(before time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.unreachableUntil = time.Time{}
+	l.unreachableUntil, l.downUntil = time.Time{}, time.Time{}
 	l.unconfirmed = slices.DeleteFunc(l.unconfirmed, func(commit committedSales) bool { return commit.at.Before(before) })
 }
 
@@ -164,6 +172,19 @@ func (l *sourceLag) markUnreachable() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.unreachableUntil = time.Now().Add(unreachableFor)
+}
+
+func (l *sourceLag) markDown() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.downUntil = time.Now().Add(unreachableFor)
+	l.unreachableUntil = l.downUntil
+}
+
+func (l *sourceLag) isDown() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return time.Now().Before(l.downUntil)
 }
 
 func (l *sourceLag) state() (reachable bool, unconfirmed []committedSales) {

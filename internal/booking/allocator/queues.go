@@ -55,9 +55,9 @@ func (q *queues) serve(ctx context.Context) error {
 			q.finish(<-q.done)
 		}
 		q.allocator.waitlisted.Store(0)
-		q.allocator.depth.set(0, 0)
+		q.allocator.gauges.set(0, 0)
 	}()
-	if err := q.allocator.fence(ctx, orderdb.QueryTimeout); err != nil {
+	if err := q.allocator.fence(ctx); err != nil {
 		return err
 	}
 	var (
@@ -95,7 +95,7 @@ func (q *queues) serve(ctx context.Context) error {
 		if delayed := q.dispatch(ctx); delayed {
 			retry = time.After(retryAfter)
 		}
-		q.allocator.depth.set(q.queued, int(q.allocator.waitlisted.Load()))
+		q.allocator.gauges.set(q.queued, int(q.allocator.waitlisted.Load()))
 	}
 }
 
@@ -113,6 +113,7 @@ func (q *queues) poll(ctx context.Context) error {
 		return errRestarted // after a failover, orders that are in memory may be gone from the database
 	}
 	q.serverStart = work.Started
+	q.allocator.noteProgress()
 	if work.Expired {
 		q.allocator.holdsExpired.Raise()
 	}
@@ -165,6 +166,7 @@ func (q *queues) fetch(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		q.allocator.noteProgress()
 		for _, order := range orders {
 			q.add(order)
 		}

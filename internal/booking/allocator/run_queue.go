@@ -38,9 +38,10 @@ type runQueue struct {
 	// notBefore delays the next batch.
 	notBefore time.Time
 
-	// While the run is in a batch, only that batch's goroutine may touch these two.
-	stock       decide.Stock
-	stockReadAt time.Time
+	// While the run is in a batch, only that batch's goroutine may touch these.
+	stock        decide.Stock
+	stockReadAt  time.Time
+	seatsTriedAt time.Time
 }
 
 func (r *runQueue) hasWork() bool { return len(r.queued) > 0 || r.needsReview && len(r.waitlisted) > 0 }
@@ -83,8 +84,14 @@ func (r *runQueue) planNextBatch(last *decide.RunBatch, err error) {
 	case err != nil:
 		r.share = max(len(last.Queued)/shareFactor, 1)
 		pause = orderdb.PollEvery
-		if lostRace(err) {
+		if lostRace(err) || refusedTicket(err) {
 			pause = retryAfter
+		}
+	case last.AwaitsLocks():
+		r.share = maxShare // so that the orders behind those that wait get their turn
+		pause = retryAfter
+		if time.Since(r.seatsTriedAt) > retryLockedAfter {
+			r.stock.ForgetAvoided()
 		}
 	case last.Blocked():
 		pause = retryAfter

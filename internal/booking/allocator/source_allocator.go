@@ -2,6 +2,7 @@ package allocator
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,20 +23,20 @@ const (
 	maxTouchedReports = 1024
 )
 
-// sourceAllocator is the allocator of one source, for one epoch. It shares only claims and passengers
-// with those of the other sources, so a source that is slow or down holds up no other for long.
+// sourceAllocator is the allocator of one source, for one epoch. It asks other sources only about
+// passengers, and does without their answers, so a source that is slow or down holds up no other for long.
 type sourceAllocator struct {
 	config *Config
 	store  orderdb.Store
 	epoch  orderdb.AllocatorEpoch
 
-	claims     *decide.Claims
+	claims     decide.Claims
 	passengers *passengerTickets
 
 	layouts seating.Layouts
 	settler *settler
 	retries prometheus.Counter
-	depth   sourceMetrics
+	gauges  sourceMetrics
 
 	// ordersAppended and touchedRuns wake the queues.
 	ordersAppended pace.Signal
@@ -44,31 +45,39 @@ type sourceAllocator struct {
 	holdsExpired, ordersUnsettled, webhooksDue pace.Signal
 	// waitlisted counts the orders on all the source's waitlists. Only the queues change it.
 	waitlisted atomic.Int64
+	// progressed is when the source last answered the queues.
+	progressed atomic.Pointer[time.Time]
 }
 
-func newSourceAllocator(
-	config *Config, metrics *metrics, store orderdb.Store, epoch orderdb.AllocatorEpoch, claims *decide.Claims, passengers *passengerTickets,
-) *sourceAllocator {
-	return &sourceAllocator{
+func newSourceAllocator(config *Config, metrics *metrics, store orderdb.Store, epoch orderdb.AllocatorEpoch, passengers *passengerTickets) *sourceAllocator {
+	a := &sourceAllocator{
 		config:          config,
 		store:           store,
 		epoch:           epoch,
-		claims:          claims,
 		passengers:      passengers,
 		settler:         newSettler(config, store),
 		retries:         metrics.retries,
-		depth:           metrics.sources[store.Source()],
+		gauges:          metrics.sources[store.Source()],
 		ordersAppended:  pace.NewSignal(),
 		touchedRuns:     make(chan []rail.RunID, maxTouchedReports),
 		holdsExpired:    pace.NewSignal(),
 		ordersUnsettled: pace.NewSignal(),
 		webhooksDue:     pace.NewSignal(),
 	}
+	a.noteProgress()
+	return a
 }
 
+func (a *sourceAllocator) noteProgress() {
+	now := time.Now()
+	a.progressed.Store(&now)
+}
+
+func (a *sourceAllocator) stalled() bool { return time.Since(*a.progressed.Load()) > maxStall }
+
 // fence shuts earlier allocators out of the source. It fails if a later one has done the same.
-func (a *sourceAllocator) fence(ctx context.Context, timeout time.Duration) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+func (a *sourceAllocator) fence(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, orderdb.QueryTimeout)
 	defer cancel()
 	return a.store.Fence(ctx, a.epoch)
 }
@@ -91,7 +100,9 @@ func (a *sourceAllocator) run(ctx context.Context) {
 
 	// After a failure the queues may be wrong, so each attempt starts with empty ones.
 	for alive := true; alive; alive = pace.Sleep(ctx, orderdb.PollEvery/2) {
-		a.config.Failures.Note(ctx, "cannot allocate seats", newQueues(a).serve(ctx))
+		if err := newQueues(a).serve(ctx); !errors.Is(err, orderdb.ErrDeposed) { // a hand-over is no fault
+			a.config.Failures.Note(ctx, "cannot allocate seats", err)
+		}
 	}
 	tasks.Wait()
 	a.settler.wait()

@@ -5,18 +5,19 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
 
-// Claims keeps concurrent batches from seating one passenger on two trains at the same time. Postgres
-// cannot enforce that, because the trains may be in different sources.
+// Claims keeps one source's concurrent batches from seating a passenger on two trains at the same time.
+// The batches of other sources, which may run on other nodes, reach it through [Claim.GiveWayTo].
 //
 // A claim is a lock on a passenger for the time of a ride. A batch takes it before it reads the
 // passenger's tickets, and releases it after its commit, so of two batches the later one always sees
 // what the earlier one sold:
 //
-//	batch A, source 1                  batch B, source 2
+//	batch A                            batch B
 //	claims Li for 08:00–10:00
 //	reads Li's tickets: none           cannot claim Li for 09:00–11:00, and leaves the order queued
 //	commits the ticket, and releases
@@ -36,8 +37,14 @@ type period struct{ departs, arrives rail.Instant }
 
 func periodOf(ride *timetable.Ride) period { return period{ride.Departs, ride.Arrives} }
 
-func (p period) overlaps(ride *timetable.Ride) bool {
-	return p.departs < ride.Arrives && ride.Departs < p.arrives
+func (p period) overlaps(ride *timetable.Ride) bool { return p.meets(periodOf(ride)) }
+
+func (p period) meets(other period) bool {
+	return p.departs < other.arrives && other.departs < p.arrives
+}
+
+func (p period) of(passenger rail.DocumentHash) orderdb.PassengerRide {
+	return orderdb.PassengerRide{Passenger: passenger, Departs: p.departs, Arrives: p.arrives}
 }
 
 type claimedPeriod struct {
@@ -52,26 +59,26 @@ type bookedPeriod struct {
 	ticket *rail.TicketID
 }
 
-// Sales is the rides that one batch has sold, by passenger.
-type Sales map[rail.DocumentHash][]bookedPeriod
-
 // nobody is the document of a ticket that names no passenger, which another program may have sold.
 var nobody rail.DocumentHash
 
-// Claim is the passengers of one batch. Needs, AddTicket and AddSales may be called concurrently with
-// each other, between RunBatch.Claim and RunBatch.Decide.
+// Claim is the passengers of one batch. Needs, ClashesWith, GiveWayTo, AddTicket and AddSales may be
+// called concurrently with each other, between RunBatch.Claim and RunBatch.Decide.
 type Claim struct {
 	claims *Claims
 
 	mu sync.Mutex
 	// booked has a key for every claimed passenger, with the rides that they had before this batch.
 	booked map[rail.DocumentHash][]bookedPeriod
-	sold   Sales
+	// sold is the rides that this batch has decided to sell.
+	sold map[rail.DocumentHash][]bookedPeriod
+	// rivals is the times for which batches of other sources have claimed these passengers.
+	rivals map[rail.DocumentHash][]period
 }
 
 // Open returns an empty claim, which the caller must release.
 func (cs *Claims) Open() *Claim {
-	return &Claim{claims: cs, booked: map[rail.DocumentHash][]bookedPeriod{}, sold: Sales{}}
+	return &Claim{claims: cs, booked: map[rail.DocumentHash][]bookedPeriod{}, sold: map[rail.DocumentHash][]bookedPeriod{}}
 }
 
 // add claims all of an order's passengers. If another batch has one of them, it claims none and reports false.
@@ -108,9 +115,60 @@ func (c *Claim) Passengers() []rail.DocumentHash { return slices.Collect(maps.Ke
 // Needs reports whether a ticket for this ride would matter, because the batch has an order for the
 // passenger at the same time.
 func (c *Claim) Needs(passenger rail.DocumentHash, ride *timetable.Ride) bool {
+	return c.covers(periodOf(ride).of(passenger))
+}
+
+func (c *Claim) covers(ride orderdb.PassengerRide) bool {
 	c.claims.mu.Lock()
 	defer c.claims.mu.Unlock()
-	return slices.ContainsFunc(c.claims.held[passenger], func(p claimedPeriod) bool { return p.owner == c && p.overlaps(ride) })
+	return slices.ContainsFunc(c.claims.held[ride.Passenger], func(p claimedPeriod) bool {
+		return p.owner == c && p.meets(period{ride.Departs, ride.Arrives})
+	})
+}
+
+// Rides returns all that the batch has claimed.
+func (c *Claim) Rides() (rides orderdb.PassengerRides) {
+	c.claims.mu.Lock()
+	defer c.claims.mu.Unlock()
+	for passenger := range c.booked {
+		for _, claimed := range c.claims.held[passenger] {
+			if claimed.owner == c {
+				rides = rides.Append(claimed.of(passenger))
+			}
+		}
+	}
+	return rides
+}
+
+// ClashesWith reports whether another batch has claimed one of this one's passengers for the same time.
+func (c *Claim) ClashesWith(theirs orderdb.PassengerRides) bool {
+	for ride := range theirs.All() {
+		if c.covers(ride) {
+			return true
+		}
+	}
+	return false
+}
+
+// GiveWayTo makes the batch leave undecided the orders that clash with another batch's claim.
+func (c *Claim) GiveWayTo(theirs orderdb.PassengerRides) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.rivals == nil {
+		c.rivals = map[rail.DocumentHash][]period{}
+	}
+	for ride := range theirs.All() {
+		c.rivals[ride.Passenger] = append(c.rivals[ride.Passenger], period{ride.Departs, ride.Arrives})
+	}
+}
+
+func (c *Claim) givesWay(o *resolvedOrder) bool {
+	for i := range o.partySize() {
+		if slices.ContainsFunc(c.rivals[o.order.Documents.At(i)], periodOf(&o.ride).meets) {
+			return true
+		}
+	}
+	return false
 }
 
 // AddTicket records a live ticket of a claimed passenger.
@@ -121,11 +179,13 @@ func (c *Claim) AddTicket(passenger rail.DocumentHash, ticket rail.TicketID, rid
 }
 
 // AddSales records what an earlier batch sold to the claimed passengers, for when its tickets cannot be read.
-func (c *Claim) AddSales(sales Sales) {
+func (c *Claim) AddSales(sales orderdb.PassengerRides) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for passenger, booked := range c.booked {
-		c.booked[passenger] = append(booked, sales[passenger]...)
+	for sale := range sales.All() {
+		if booked, claimed := c.booked[sale.Passenger]; claimed {
+			c.booked[sale.Passenger] = append(booked, bookedPeriod{period: period{sale.Departs, sale.Arrives}})
+		}
 	}
 }
 
@@ -155,7 +215,14 @@ func (c *Claim) sell(o *resolvedOrder) {
 }
 
 // Sales returns the rides that the batch has decided to sell.
-func (c *Claim) Sales() Sales { return c.sold }
+func (c *Claim) Sales() (sales orderdb.PassengerRides) {
+	for passenger, periods := range c.sold {
+		for _, sold := range periods {
+			sales = sales.Append(sold.of(passenger))
+		}
+	}
+	return sales
+}
 
 // Release lets other batches have the passengers. Call it once the batch has committed or failed.
 func (c *Claim) Release() {

@@ -60,3 +60,20 @@ func TestTwoBatchesTakeTurnsWithOnePassenger(t *testing.T) {
 	retryClaim.AddSales(firstClaim.Sales())
 	assert.Equal(t, []string{"li rejected overlapping_ride"}, describe(retry.Decide(nil, retryClaim)))
 }
+
+func TestABatchGivesWayToAnotherSourcesClaim(t *testing.T) {
+	r := newRailway(t)
+	theirs := new(decide.Claims).Open()
+	r.queue("G1", "AC li").Claim(theirs)
+
+	later := new(decide.Claims).Open()
+	r.queue("G3", "AC li").Claim(later)
+	assert.False(t, later.ClashesWith(theirs.Rides()))
+
+	batch, ours := r.queue("G2", "AB wu", "BC li", "AB ma"), new(decide.Claims).Open()
+	batch.Claim(ours)
+	require.True(t, ours.ClashesWith(theirs.Rides()))
+	ours.GiveWayTo(theirs.Rides())
+	assert.Equal(t, []string{"wu held [0]"}, describe(batch.Decide(nil, ours)))
+	assert.True(t, batch.Blocked())
+}

@@ -39,8 +39,9 @@ type RunBatch struct {
 	Waitlisted, Queued []*orderdb.Pending
 
 	// resolved is the orders that Decide will decide: the waitlist first, and then the queue.
-	resolved []resolvedOrder
-	blocked  bool
+	resolved    []resolvedOrder
+	blocked     bool
+	awaitsLocks bool
 }
 
 // resolvedOrder is a pending order whose leg has been looked up in the timetable.
@@ -57,6 +58,9 @@ type resolvedOrder struct {
 func (o *resolvedOrder) partySize() int { return o.order.Documents.Len() }
 
 func (b *RunBatch) resolve(order *orderdb.Pending) resolvedOrder {
+	if order.Refusal != "" {
+		return resolvedOrder{order: order, refusal: orderdb.DatabaseRefused}
+	}
 	timetableChanged := resolvedOrder{order: order, refusal: orderdb.TimetableChanged}
 	if b.Stock.trip == nil {
 		return timetableChanged
@@ -127,8 +131,12 @@ func (b *RunBatch) Claim(claim *Claim) {
 	}
 }
 
-// Blocked reports whether Claim stopped short, which leaves some orders for a later batch.
-func (b *RunBatch) Blocked() bool { return b.blocked }
+// Blocked reports whether some orders are left for a later batch, because of a claim or a lock.
+func (b *RunBatch) Blocked() bool { return b.blocked || b.awaitsLocks }
+
+// AwaitsLocks reports whether Decide passed over an order that only avoided seats could satisfy. Whether
+// those are sold is not known until their transaction ends.
+func (b *RunBatch) AwaitsLocks() bool { return b.awaitsLocks }
 
 // Decide appends a decision for each order whose status changes. A waitlisted order that still does not
 // fit keeps its place, and does not hold up a later one that fits.
@@ -147,6 +155,10 @@ func (b *RunBatch) Decide(decisions []orderdb.Decision, claim *Claim) []orderdb.
 		o := &b.resolved[i]
 		decision := orderdb.Decision{Order: o.order, Status: orderdb.Rejected, Reason: o.refusal}
 		fits := b.fits(o)
+		if fits && claim.givesWay(o) {
+			b.blocked = true
+			break // so that no later order overtakes it
+		}
 		switch {
 		case o.refusal == orderdb.WaitlistClosed:
 			decision.Status = orderdb.Expired // it was on the waitlist, and its time is up
@@ -155,6 +167,11 @@ func (b *RunBatch) Decide(decisions []orderdb.Decision, claim *Claim) []orderdb.
 			decision.Reason = orderdb.OverlappingRide
 		case fits:
 			onSale = stock.seats.OnSale(onSale[:0], o.class, o.ride.From, o.ride.To, o.withheld)
+			onSale = stock.dropAvoided(onSale)
+			if len(onSale) < o.partySize() {
+				b.awaitsLocks = true
+				continue
+			}
 			decision = b.hold(o, onSale, kept)
 			claim.sell(o)
 		default:
@@ -186,7 +203,7 @@ func (b *RunBatch) Decide(decisions []orderdb.Decision, claim *Claim) []orderdb.
 func (b *RunBatch) hold(o *resolvedOrder, onSale []rail.Seat, kept []timetable.Block) orderdb.Decision {
 	stock := b.Stock
 	party := seating.Party{Size: o.partySize(), Wishes: o.order.Wishes, From: o.ride.From, To: o.ride.To, Kept: kept}
-	seats := stock.layout.Choose(&stock.seats, stock.withoutAvoided(onSale, party.Size), party)
+	seats := stock.layout.Choose(&stock.seats, onSale, party)
 	for _, seat := range seats {
 		stock.seats.Take(seat, party.From, party.To)
 	}

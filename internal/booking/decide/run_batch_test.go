@@ -147,13 +147,16 @@ func TestTimeMovesAWaitlist(t *testing.T) {
 	}
 }
 
-func TestALockedSeatIsAvoidedWhileThereAreOthers(t *testing.T) {
+func TestAnOrderThatNeedsALockedSeatWaits(t *testing.T) {
 	r := newRailway(t)
 	failed := r.queue("G1", "AC li")
-	failed.Stock.AvoidSeats(decideAlone(failed))
+	trial := failed.SeatTrial(decideAlone(failed))
+	require.Equal(t, []orderdb.SeatRide{{Seat: 0, From: 1, To: 3}, {Seat: 1, From: 1, To: 3}}, trial.Rides)
+	failed.Stock.AvoidSeats(trial, []bool{true, false})
 
-	retry := r.queue("G1", "AC li", "AC wu")
+	retry := r.queue("G1", "AC ma,xu", "AC li", "AC wu")
 	retry.Stock = failed.Stock
 	retry.Stock.Load(r.Railway, new(seating.Layouts), r.tickets("G1"))
-	assert.Equal(t, []string{"li held [1]", "wu held [0]"}, describe(decideAlone(retry)))
+	assert.Equal(t, []string{"li held [1]"}, describe(decideAlone(retry)), "those who wait hold up nobody, and are not told that it is sold out")
+	assert.True(t, retry.AwaitsLocks())
 }

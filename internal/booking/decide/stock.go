@@ -1,8 +1,6 @@
 package decide
 
 import (
-	"slices"
-
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/internal/booking/orderdb"
 	"github.com/seatgrid/seatgrid/internal/booking/seating"
@@ -60,37 +58,4 @@ func (s *Stock) keptBlocks(run rail.RunID, now rail.Instant) []timetable.Block {
 // there is a new timetable, the waitlist has closed for some order, or a quota has released seats.
 func (s *Stock) WaitlistMayMove(railway *compute.Railway, run rail.RunID, now rail.Instant) bool {
 	return s.railway != railway || now >= s.firstClosing || len(s.keptBlocks(run, now)) != s.keptAtDecision
-}
-
-// AvoidSeats takes decisions that could not be written because some seat was locked, and steers later
-// orders away from their seats. It does so only if a smaller batch could not have narrowed the lock down:
-// one order was to be held, or the waitlist was, which is never split.
-func (s *Stock) AvoidSeats(decisions []orderdb.Decision) {
-	held := slices.DeleteFunc(slices.Clone(decisions), func(d orderdb.Decision) bool { return d.Status != orderdb.Held })
-	smallest := len(held) == 1 || len(held) > 1 && held[0].Order.Status == orderdb.Waitlisted
-	if !smallest {
-		return
-	}
-	for _, decision := range held {
-		s.avoided = append(s.avoided, decision.Seats...)
-	}
-	slices.Sort(s.avoided)
-	s.avoided = slices.Compact(s.avoided)
-}
-
-// withoutAvoided leaves the avoided seats out of those on sale. If too few would remain for the party,
-// it forgets them instead, because their locks may be gone by now.
-func (s *Stock) withoutAvoided(onSale []rail.Seat, partySize int) []rail.Seat {
-	if len(s.avoided) == 0 {
-		return onSale
-	}
-	others := slices.DeleteFunc(slices.Clone(onSale), func(seat rail.Seat) bool {
-		_, found := slices.BinarySearch(s.avoided, seat)
-		return found
-	})
-	if len(others) < partySize {
-		s.avoided = nil
-		return onSale
-	}
-	return others
 }

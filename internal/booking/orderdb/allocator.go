@@ -3,40 +3,14 @@ package orderdb
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"time"
 
-	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
-	"github.com/seatgrid/seatgrid/internal/timetable"
-	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
-
-// These errors say why a batch was not written.
-var (
-	ErrDeposed      = errors.New("another allocator has taken over")
-	ErrOrderChanged = errors.New("an order or run changed meanwhile")
-	ErrOtherVersion = errors.New("the source follows another version of the timetable")
-	ErrSeatTaken    = errors.New("another program sold a seat first")
-	ErrSeatLocked   = errors.New("another transaction keeps a seat or run locked")
-)
-
-// decisionErrors maps the SQLSTATE of a failed batch to its error. seatgrid.decide_orders raises the SG codes.
-var decisionErrors = map[string]error{
-	"SG001":                       ErrDeposed,
-	"SG002":                       ErrOrderChanged,
-	"SG003":                       ErrOtherVersion,
-	pgerrcode.ExclusionViolation:  ErrSeatTaken,
-	pgerrcode.UniqueViolation:     ErrSeatTaken,
-	pgerrcode.LockNotAvailable:    ErrSeatLocked,
-	pgerrcode.DeadlockDetected:    ErrSeatLocked,
-	pgerrcode.ForeignKeyViolation: ErrOtherVersion, // an import has just renamed, withdrawn or removed the run
-}
 
 // Work is everything that an idle allocator polls for, so that a poll is one query.
 type Work struct {
@@ -72,6 +46,8 @@ type Pending struct {
 	Status Status
 	Request
 	Documents Documents
+	// Refusal is what Postgres said, once the allocator has found that it refuses the order's tickets.
+	Refusal string
 }
 
 // PendingOrders returns, in order, up to limit of the queued and waitlisted orders that follow a number.
@@ -150,66 +126,4 @@ func (s Store) RunTickets(ctx context.Context, runs []rail.RunID) ([]RunTickets,
 		FROM unnest($1::bigint[]) WITH ORDINALITY wanted (id, n) LEFT JOIN seatgrid.runs r USING (id) ORDER BY n`, runs)
 	tickets, err := pgx.CollectRows(rows, pgx.RowToStructByPos[RunTickets])
 	return tickets, s.db.Wrap(err)
-}
-
-// Decision is what becomes of a pending order.
-type Decision struct {
-	Order  *Pending
-	Status Status
-	Reason Reason
-	// The rest is set if the order is held.
-	Trip    *timetable.Trip
-	Seats   []rail.Seat // by passenger
-	Fare    rail.Money
-	HasFare bool
-}
-
-// Decide writes decisions that were made under a version of the timetable, all or none.
-func (s Store) Decide(ctx context.Context, epoch AllocatorEpoch, version rail.Version, terms Terms, decisions []Decision) error {
-	// The batch travels as one array for each column. The seats of all orders share coaches, seats and
-	// fares, and firsts and lasts give each order's range there, counted from 1 as in SQL.
-	n := len(decisions)
-	var (
-		ids                      = make(pgtype.FlatArray[ID], n)
-		befores, afters, reasons = make([]string, n), make([]string, n), make([]string, n)
-		trips, classes           = make([]string, n), make([]string, n)
-		froms, tos               = make([]int16, n), make([]int16, n)
-		firsts, lasts            = make([]int32, n), make([]int32, n)
-		coaches, seats, fares    = []pgtype.Int2{}, []pgtype.Int2{}, []int64{}
-	)
-	for i := range decisions {
-		d := &decisions[i]
-		ids[i] = d.Order.ID
-		befores[i], afters[i] = string(d.Order.Status), string(d.Status)
-		reasons[i] = string(d.Reason)
-		froms[i], tos[i] = int16(d.Order.Legs[0].From), int16(d.Order.Legs[0].To)
-		firsts[i], lasts[i] = int32(len(seats)+1), int32(len(seats)+len(d.Seats))
-		fare := int64(-1) // stored as NULL
-		switch kept := d.Order.KeptFare; {
-		case kept == nil && d.HasFare:
-			fare = int64(d.Fare)
-		case kept != nil && kept.Hundredths != nil:
-			fare = *kept.Hundredths
-		}
-		for _, seat := range d.Seats {
-			place := d.Trip.Consist.Locate(seat)
-			trips[i] = d.Trip.ID
-			classes[i] = d.Trip.Consist.Classes[place.Class].Name
-			coaches = append(coaches, pgtype.Int2{Int16: int16(place.Coach), Valid: place.Coach != plan.NoCoach})
-			seats = append(seats, pgtype.Int2{Int16: int16(place.Number), Valid: place.Number != plan.NoSeat})
-			fares = append(fares, fare)
-		}
-	}
-	_, err := s.db.Pool.Exec(ctx, `
-		SELECT seatgrid.decide_orders($1, $2, $3::interval + seatgrid.clock_correction($18),
-		                              $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)`,
-		epoch, version, terms.Hold, terms.Notify, ids, befores, afters, reasons, trips, classes, froms, tos, firsts, lasts, coaches, seats, fares,
-		s.db.Clock.Now())
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && (refusal.ConstraintName == "seat_is_open" || refusal.ConstraintName == "stop_is_served") {
-		err = ErrOrderChanged // an operator has changed the run since its stock was read
-	}
-	if known, ok := decisionErrors[source.SQLState(err)]; ok {
-		err = known
-	}
-	return s.db.Wrap(err)
 }

@@ -15,8 +15,11 @@
 //
 //   - id.go, types.go: an order's id, statuses, reasons and content.
 //   - orders.go: appending, reading and moving orders, which any node does.
-//   - fencing.go: the allocator's lease and each source's fence.
-//   - allocator.go: what the allocator reads, and the write of a batch.
+//   - fencing.go: the lease and the fence of a source's allocator.
+//   - allocator.go: what the allocator reads.
+//   - batch.go: the write of a batch, why it can fail, and trial writes that find the cause.
+//   - claims.go: how the allocators of different sources see whom the others are seating.
+//   - backlog.go: what status says of selling.
 //   - tickets.go: single tickets, and sums for reports.
 //   - manifest.go: all the tickets of a run.
 //   - events.go, ticket_events.go: the outboxes of webhooks.

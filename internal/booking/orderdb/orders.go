@@ -76,6 +76,8 @@ type Order struct {
 	Place     int // means something only while queued
 	CreatedAt time.Time
 	ExpiresAt *time.Time
+	// Detail is what Postgres said, if the reason is DatabaseRefused.
+	Detail string
 	// Settled is false in a head whose parts may not have followed it to its status.
 	Settled bool
 	// Tickets lacks any that another program has deleted.
@@ -89,12 +91,12 @@ func (s Store) Orders(ctx context.Context, ids []ID) ([]*Order, error) {
 	scanIntoOrders := func(row pgx.CollectableRow) (i int, err error) {
 		o := new(Order)
 		err = row.Scan(&i, &o.ID, &o.Fingerprint, &o.Request, (*[]byte)(&o.Documents), &o.Passengers, &o.Status, &o.Reason,
-			&o.CreatedAt, &o.ExpiresAt, &o.Settled, &o.Place, &o.Tickets)
+			&o.CreatedAt, &o.ExpiresAt, &o.Detail, &o.Settled, &o.Place, &o.Tickets)
 		orders[i] = o
 		return i, err
 	}
 	_, err := source.CollectReplicated(ctx, s.db, scanIntoOrders, `
-		SELECT wanted.n - 1, o.id, fingerprint, request, documents, passengers, o.status, reason, created_at, expires_at, settled,
+		SELECT wanted.n - 1, o.id, fingerprint, request, documents, passengers, o.status, reason, created_at, expires_at, coalesce(detail, ''), settled,
 		       greatest(1, turn - coalesce((SELECT orders FROM seatgrid.orders_out WHERE run_id = o.run_id), 0)),
 		       (SELECT json_agg(sold ORDER BY passenger) FROM (
 		            SELECT `+soldColumns+`, array_position(o.tickets, t.id) - 1 AS passenger

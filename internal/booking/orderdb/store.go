@@ -25,9 +25,3 @@ func In(db *source.DB) Store { return Store{db} }
 
 // Source returns the number of the store's source.
 func (s Store) Source() rail.Source { return s.db.Number }
-
-// Leases elects the allocator, in the cluster's first source.
-type Leases struct{ cluster *source.Cluster }
-
-// LeasesOf returns a cluster's leases.
-func LeasesOf(cluster *source.Cluster) Leases { return Leases{cluster} }

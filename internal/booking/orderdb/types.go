@@ -37,6 +37,7 @@ const (
 	AlreadyWaitlisted Reason = "already_waitlisted"
 	WaitlistFull      Reason = "waitlist_full"
 	SoldElsewhere     Reason = "sold_elsewhere"
+	DatabaseRefused   Reason = "database_refused"
 	TicketGone        Reason = "ticket_gone"
 )
 
