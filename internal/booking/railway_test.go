@@ -128,10 +128,10 @@ type ticket struct {
 }
 
 type order struct {
-	ID, Status, Reason, Position, Hint string
-	Place                              int
-	Total                              float64
-	Tickets                            []ticket
+	ID, Status, Reason, Position, Hint, Detail string
+	Place                                      int
+	Total                                      float64
+	Tickets                                    []ticket
 }
 
 var people atomic.Int64
@@ -248,11 +248,13 @@ func (r railway) liveTickets(l leg) int {
 	return r.count(r.source(l), `SELECT count(*) FROM seatgrid.tickets WHERE trip_id = $1 AND service_date = $2 AND status IN ('held', 'paid')`, l.TripID, l.Date)
 }
 
-func (r railway) allocator() (found *node.Node) {
+func (r railway) allocator() *node.Node { return r.allocatorOf(0) }
+
+func (r railway) allocatorOf(source rail.Source) (found *node.Node) {
 	r.t.Helper()
 	testcluster.Await(r.t, func(c *assert.CollectT) {
 		for _, n := range r.Nodes {
-			if n.Booking.Allocating() {
+			if n.Booking.AllocatesFor(source) {
 				found = n
 			}
 		}
@@ -264,7 +266,7 @@ func (r railway) allocator() (found *node.Node) {
 // holdUp stops the allocator's commits in a source until release is called.
 func (r railway) holdUp(source *source.DB) (release func()) {
 	r.t.Helper()
-	r.allocator()
+	r.allocatorOf(source.Number)
 	tx, err := source.Pool.Begin(r.t.Context())
 	require.NoError(r.t, err)
 	_, err = tx.Exec(r.t.Context(), `SELECT FROM seatgrid.allocator_fence FOR UPDATE`)

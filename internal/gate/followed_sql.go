@@ -38,8 +38,8 @@ func (f *followedColumns) applyTo(t *rail.Ticket) {
 }
 
 // markFollowedSQL records the step $3 of the request $4 on a followed ticket, and queues it for write_back.
-const markFollowedSQL = `
-	WITH marked AS (UPDATE seatgrid.followed_tickets t SET mark = $3` + ifUnchanged + ` RETURNING database, part, key, mark, document)
+var markFollowedSQL = `
+	WITH marked AS (UPDATE seatgrid.followed_tickets t SET mark = $3` + ifFree("followed_tickets") + ` RETURNING database, part, key, mark, document)
 	INSERT INTO seatgrid.followed_marks (database, part, key, step, document, request) SELECT *, nullif($4, '') FROM marked
 	ON CONFLICT (database, part, key, step) DO UPDATE SET document = excluded.document, request = excluded.request,
 		number = DEFAULT, marked_at = DEFAULT, due_at = DEFAULT, attempts = DEFAULT, last_error = DEFAULT`

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/seatgrid/seatgrid/compute"
@@ -27,6 +28,8 @@ type Service struct {
 	grid   *grid.Grid
 	stores []ticketStore // by rail.Source
 	log    *slog.Logger
+	// lastLocked is nil until a call has failed on a lock.
+	lastLocked atomic.Pointer[lockedRun]
 }
 
 // NewService returns a service that reads from a grid and writes to the cluster's sources.
@@ -95,7 +98,11 @@ func (s *Service) storeOf(t *index.Ticket) ticketStore { return s.stores[t.Ride.
 func (s *Service) advance(ctx context.Context, step step, t *index.Ticket, requestID string) (ticketRow, error) {
 	ctx, cancel := context.WithTimeout(ctx, sourceTimeout)
 	defer cancel()
-	return s.storeOf(t).advance(ctx, step, t.Ticket, requestID)
+	row, err := s.storeOf(t).advance(ctx, step, t.Ticket, requestID)
+	if errors.Is(err, ErrTicketLocked) {
+		s.lastLocked.Store(&lockedRun{run: t.Run, at: time.Now()})
+	}
+	return row, err
 }
 
 // liveTicket places the row in the timetable. It reports false if the ticket is gone, has

@@ -113,9 +113,6 @@ func (s ticketStore) read(ctx context.Context, id rail.TicketID) (ticketRow, err
 	return row.ticketRow, err
 }
 
-// ifUnchanged limits a write to the ticket $1 in its version $2, whose run is not cancelled unless $5 allows that.
-const ifUnchanged = ` WHERE id = $1 AND xmin = $2 AND ($5 OR (SELECT status FROM seatgrid.runs WHERE id = t.run_id) <> 'cancelled')`
-
 // advance takes a step, if the ticket still has seen's run, stops and passenger, its status allows
 // the step, and (except to exit) its run is not cancelled. Of racing calls exactly one succeeds. A
 // request with an ID succeeds again for as long as the ticket stays live and unchanged.
@@ -123,8 +120,9 @@ func (s ticketStore) advance(ctx context.Context, step step, seen rail.Ticket, r
 	transition := transitions[step]
 	query := s.db.Pool.QueryRow
 	readIsReplicated := false
+	var wait lockWait
 	// A pass writes only if the row is still the version that it read. It goes round again when
-	// another writer has won.
+	// another writer has won, or has the row locked.
 	for {
 		current, err := s.selectRow(ctx, query, seen.ID, step)
 		row := current.ticketRow
@@ -151,7 +149,7 @@ func (s ticketStore) advance(ctx context.Context, step step, seen rail.Ticket, r
 		if !slices.Contains(transition.from, row.ticket.Status) || row.runCancelled && step != stepExit {
 			return row, nil
 		}
-		write := `UPDATE seatgrid.tickets t SET status = $3, ` + transition.requestColumn + ` = nullif($4, '')` + ifUnchanged
+		write := `UPDATE seatgrid.tickets t SET status = $3, ` + transition.requestColumn + ` = nullif($4, '')` + ifFree("tickets")
 		if row.railwayKey != nil {
 			write = markFollowedSQL
 		}
@@ -163,6 +161,9 @@ func (s ticketStore) advance(ctx context.Context, step step, seen rail.Ticket, r
 			row.advanced = true
 			row.ticket.Status = transition.to
 			return row, nil
+		}
+		if err := wait.pause(ctx); err != nil {
+			return ticketRow{}, err
 		}
 	}
 }

@@ -62,7 +62,7 @@ func TestNodesShareSettingsAndARollingRestartChangesThem(t *testing.T) {
 
 	id, hold := buy(t, c, old, "ZZ0000001")
 	assert.Equal(t, 15*time.Minute, hold)
-	require.True(t, old.Booking.Allocating(), "the node without --webhook-url also delivers")
+	require.True(t, old.Booking.AllocatesFor(0), "the node without --webhook-url also delivers")
 	testcluster.Await(t, func(t *assert.CollectT) {
 		_, delivered := events.Load(id + ".paid")
 		assert.True(t, delivered)

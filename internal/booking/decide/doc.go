@@ -13,6 +13,7 @@
 //   - rules.go: [Rules], why a ride cannot be sold. The precheck of new orders uses it too.
 //   - run_batch.go: [RunBatch], the decision for each order of one run.
 //   - stock.go: [Stock], what is remembered of a run's seats between batches.
+//   - locked_seats.go: keeping orders away from seats that open transactions are selling.
 //   - claims.go: [Claims], which keep one passenger off two trains at once.
 //   - waiting.go: who is on a run's waitlist, so that nobody joins it twice.
 //   - leg.go: the stored form of a ride.
