@@ -1112,6 +1112,7 @@ components:
         place: {type: integer, description: "While queued, its place in the queue, from 1."}
         expires_at: {type: string, format: date-time, description: When the hold ends.}
         reason: {type: string, description: "Why the railway ended the order. A paid order has one only if it is `failover`: a database lost part of it, and `tickets` has what is left.", example: sold_out}
+        detail: {type: string, description: "With the reason `database_refused`, what Postgres said."}
         total: {$ref: "#/components/schemas/Fare"}
         currency: {type: string}
         replaces: {description: The old ticket of a change., allOf: [{$ref: "#/components/schemas/TicketID"}]}
@@ -1286,9 +1287,19 @@ components:
         missing_partitions: {type: integer, description: Partitions with no copy.}
         short_partitions: {type: integer, description: Partitions with fewer copies than they should have.}
         fault: {type: string}
+        selling: {$ref: "#/components/schemas/SellingStatus"}
         overlapping_seats: {type: integer, description: Seats that have two live tickets on some leg.}
         bad_runs: {type: integer, description: "Runs that are missing, or have tickets that overlap or fit no seat."}
         bad_rows: {type: array, items: {type: string}, description: "The first few such runs and tickets, each in a sentence."}
+    SellingStatus:
+      description: The work that waits for one source's allocator. It is absent while the source does not answer.
+      type: object
+      required: [allocator, oldest_order_seconds, webhook_backlog, oldest_webhook_seconds]
+      properties:
+        allocator: {type: string, description: "The node that is this source's allocator, or empty if there is none."}
+        oldest_order_seconds: {type: number, description: "How long the first queued order has waited, or 0."}
+        webhook_backlog: {type: integer, description: "Events that have yet to be delivered, counted up to a million."}
+        oldest_webhook_seconds: {type: number, description: "The age of the oldest of them, or 0."}
     Manifest:
       description: The tickets of a run, in order of seat.
       type: object

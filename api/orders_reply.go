@@ -38,6 +38,7 @@ func (s *Server) sendOrder(c *gin.Context, o orderReply) error {
 		Status:    string(o.Status),
 		CreatedAt: o.CreatedAt.UTC(),
 		Reason:    string(o.Reason),
+		Detail:    o.Detail,
 		Hint:      o.hint,
 	}
 	if o.Status == orderdb.Queued {

@@ -450,6 +450,9 @@ type Order struct {
 	CreatedAt time.Time `json:"created_at"`
 	Currency  string    `json:"currency,omitempty,omitzero"`
 
+	// Detail With the reason `database_refused`, what Postgres said.
+	Detail string `json:"detail,omitempty,omitzero"`
+
 	// ExpiresAt When the hold ends.
 	ExpiresAt time.Time `json:"expires_at,omitempty,omitzero"`
 
@@ -889,6 +892,21 @@ type RunTicketsReport struct {
 	Tickets  []TicketOutcome `json:"tickets"`
 }
 
+// SellingStatus The work that waits for one source's allocator. It is absent while the source does not answer.
+type SellingStatus struct {
+	// Allocator The node that is this source's allocator, or empty if there is none.
+	Allocator string `json:"allocator"`
+
+	// OldestOrderSeconds How long the first queued order has waited, or 0.
+	OldestOrderSeconds float64 `json:"oldest_order_seconds"`
+
+	// OldestWebhookSeconds The age of the oldest of them, or 0.
+	OldestWebhookSeconds float64 `json:"oldest_webhook_seconds"`
+
+	// WebhookBacklog Events that have yet to be delivered, counted up to a million.
+	WebhookBacklog int `json:"webhook_backlog"`
+}
+
 // SourceStatus One ticket database and its change stream.
 type SourceStatus struct {
 	// BadRows The first few such runs and tickets, each in a sentence.
@@ -914,6 +932,9 @@ type SourceStatus struct {
 	// Position A point in the change stream. Several joined by a dot stand for the later of each.
 	Position         Position `json:"position"`
 	RetainedWALBytes uint64   `json:"retained_wal_bytes"`
+
+	// Selling The work that waits for one source's allocator. It is absent while the source does not answer.
+	Selling SellingStatus `json:"selling,omitempty,omitzero"`
 
 	// ShortPartitions Partitions with fewer copies than they should have.
 	ShortPartitions int `json:"short_partitions"`

@@ -203,7 +203,7 @@ func TestAFaultHoldsUpOnlyItself(t *testing.T) {
 			r.sellBySQL(leg{"G1", today, 1, 5, "many"}, 5, i+1, passenger.Number)
 		}
 		r.sellBySQL(leg{"G2", today, 1, 5, "many"}, 5, 1, party[gates].Number)
-		r.SetNow(time.Date(r.Now().Year(), r.Now().Month(), r.Now().Day(), 0, 0, 0, 0, time.UTC))
+		r.SetNow(r.First.UTC().Add(-15 * time.Minute)) // 07:45 in Shanghai
 		enter := func(i int) testcluster.Reply {
 			check := map[string]string{"id_type": "passport", "id_number": party[i].Number, "station": "A", "direction": "entry"}
 			return testcluster.Call(t, http.MethodPost, r.Nodes[0].URL+"/v1/gates/check?consistent=true", r.Keys[state.RoleGate], check)

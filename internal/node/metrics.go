@@ -62,6 +62,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	emit(counter, "calls_made_total", "Read calls to other nodes.", float64(made))
 	emit(counter, "calls_served_total", "Read calls from other nodes.", float64(served))
 	collectTroubles(out, status.Troubles)
+	collectSelling(out, status.Sources)
 	collectWriteBack(out, status.WriteBack)
 	c.collectFollowed(out, status.Followed)
 	for i, s := range status.Sources {

@@ -59,7 +59,7 @@ func sellingTroubles(_ context.Context, status *wire.Status) (troubles []wire.Tr
 
 // lockedTicketTroubles reports a train whose gate checks on this node have just failed on a row lock.
 func (n *Node) lockedTicketTroubles(context.Context, *wire.Status) []wire.Trouble {
-	run, locked := n.API.Gates().LockedRun()
+	run, locked := n.API.LockedRun()
 	if !locked {
 		return nil
 	}

@@ -70,6 +70,7 @@ func (n *Node) measure(ctx context.Context, holdings map[grid.Address]grid.Holdi
 	for i, db := range n.Cluster.Sources {
 		sources.Go(func() {
 			status.Sources[i] = sourceStatus(ctx, db, holdings)
+			status.Sources[i].Selling = sellingStatus(ctx, db)
 			n.addBadRows(ctx, &status.Sources[i], n.Replicas[i], holdings)
 		})
 	}

@@ -45,6 +45,8 @@ func (n *Node) troubleFinders() []troubleFinder {
 		copyTroubles,
 		nodeTroubles,
 		badRowTroubles,
+		n.lockedTicketTroubles,
+		sellingTroubles,
 		writeBackTroubles,
 		settingTroubles,
 	}
