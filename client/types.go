@@ -98,6 +98,8 @@ type (
 	Trouble = wire.Trouble
 	// SourceStatus is one ticket database and its change stream.
 	SourceStatus = wire.SourceStatus
+	// SellingStatus is the work that waits for the allocator of one source.
+	SellingStatus = wire.SellingStatus
 	// FollowedStatus is one of the railway's own databases, and its follower.
 	FollowedStatus = wire.FollowedStatus
 	// Disagreement is a flag that a node was given, and that the cluster uses another value for.

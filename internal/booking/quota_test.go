@@ -91,7 +91,7 @@ func TestTheClockOpensSalesAndQuotasAndClosesWaitlists(t *testing.T) {
 		work, err := orderdb.In(r.Store.First()).Work(t.Context())
 		require.NoError(t, err)
 		decide := func(version rail.Version) error {
-			return orderdb.In(r.Store.First()).Decide(t.Context(), work.Epoch, version, orderdb.Terms{}, nil)
+			return orderdb.In(r.Store.First()).Decide(t.Context(), orderdb.Batch{Epoch: work.Epoch, Version: version})
 		}
 		require.ErrorIs(t, decide(old), orderdb.ErrOtherVersion)
 		require.NoError(t, decide(old+1))
