@@ -88,3 +88,7 @@ actions:
         description: How long to wait before trying again.
         x-go-type: time.Duration
         x-go-json-ignore: true
+
+  - description: A source with nothing to do differs from one that does not answer.
+    target: $.components.schemas.SellingStatus
+    update: {x-go-type-skip-optional-pointer: false}

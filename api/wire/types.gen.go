@@ -934,7 +934,7 @@ type SourceStatus struct {
 	RetainedWALBytes uint64   `json:"retained_wal_bytes"`
 
 	// Selling The work that waits for one source's allocator. It is absent while the source does not answer.
-	Selling SellingStatus `json:"selling,omitempty,omitzero"`
+	Selling *SellingStatus `json:"selling,omitempty"`
 
 	// ShortPartitions Partitions with fewer copies than they should have.
 	ShortPartitions int `json:"short_partitions"`
