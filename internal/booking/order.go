@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -15,8 +16,17 @@ func (s *Service) Order(ctx context.Context, id orderdb.ID) (*orderdb.Order, err
 		return nil, ErrNoOrder
 	}
 	order, err := s.readOrRestore(ctx, id)
-	if err != nil || !order.IsHead() || order.Status == orderdb.Rejected {
+	if err != nil || !order.IsHead() {
 		return order, err
+	}
+	if order.Reason == orderdb.DatabaseRefused {
+		parts, _ := s.readParts(ctx, order) // the outcome stands even if its detail cannot be read
+		for _, part := range parts {
+			order.Detail = cmp.Or(order.Detail, part.Detail)
+		}
+	}
+	if order.Status == orderdb.Rejected {
+		return order, nil
 	}
 	if order.Status == orderdb.Queued {
 		// A head is in no run's queue, so it shows the place of its first part.

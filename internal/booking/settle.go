@@ -1,7 +1,6 @@
 package booking
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -137,7 +136,6 @@ func (s *Service) alignParts(ctx context.Context, head *orderdb.Order) (*orderdb
 		if !changed {
 			for _, part := range parts {
 				head.Tickets = append(head.Tickets, part.Tickets...)
-				head.Detail = cmp.Or(head.Detail, part.Detail)
 			}
 			if !head.Settled {
 				err = s.sources[head.ID.Source()].store.MarkSettled(ctx, head.ID, head.Status)

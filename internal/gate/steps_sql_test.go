@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -74,6 +75,7 @@ func TestAdvanceLosesToARefundInFlight(t *testing.T) {
 	refund := r.Begin("")
 	_, err := refund.Exec(t.Context(), `UPDATE seatgrid.tickets SET status = 'refunded'`)
 	require.NoError(t, err)
+	queries := r.First().Pool.Stat().AcquireCount()
 	var check sync.WaitGroup
 	check.Go(func() {
 		got, err := ticketStore{r.First(), &key}.advance(t.Context(), stepEnter, seen, "")
@@ -81,7 +83,8 @@ func TestAdvanceLosesToARefundInFlight(t *testing.T) {
 		assert.False(t, got.advanced)
 		assert.Equal(t, rail.Refunded, got.ticket.Status)
 	})
-	r.AwaitWaiters(1)
+	// A third query shows that the first read and write have found the row locked.
+	require.Eventually(t, func() bool { return r.First().Pool.Stat().AcquireCount() >= queries+3 }, time.Minute, time.Millisecond)
 	require.NoError(t, refund.Commit(t.Context()))
 	check.Wait()
 }
