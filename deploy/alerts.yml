@@ -80,6 +80,22 @@ groups:
           summary: "Some nodes were given other settings than the cluster uses."
           runbook: docs/runbook.md#seatgridsettingsdisagree
 
+      - alert: SeatgridOrdersStalled
+        expr: max by (job, source) (seatgrid_order_queue_age_seconds) > 30
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Orders in source {{ $labels.source }} are not being decided."
+          runbook: docs/runbook.md#seatgridordersstalled
+
+      - alert: SeatgridWebhooksBehind
+        expr: max by (job, source) (seatgrid_webhook_age_seconds) > 300
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Webhooks of source {{ $labels.source }} are not being delivered."
+          runbook: docs/runbook.md#seatgridwebhooksbehind
+
       - alert: SeatgridPaidOrderDamaged
         expr: sum by (job) (increase(seatgrid_orders_damaged_total{status="paid"}[1h])) > 0
         labels: {severity: critical}
