@@ -69,6 +69,7 @@ func (t *Timetable) applyPlan(sources int) (*Timetable, error) {
 		}
 	}
 	t.splitByDates()
+	t.feed.NameRules = places.CurrentRules
 	if err := t.finish(); err != nil {
 		return nil, err
 	}
@@ -117,6 +118,7 @@ func (t *Timetable) finish() error {
 	t.rideIndexes = make([][places.Levels]atomic.Pointer[rideIndex], len(t.Places.All())+1)
 	t.indexRoom.Store(maxIndexRecords)
 	t.changeRules = sync.OnceValue(t.newChangeRules)
+	t.trains = sync.OnceValue(t.newTrainIndex)
 	return t.bindPlan()
 }
 
@@ -126,7 +128,7 @@ func (t *Timetable) indexPlaces() error {
 		calls[s] = len(visits)
 	}
 	faults := input.Faults{File: t.plan.Name()}
-	t.Places = places.New(t.Stations, t.feed.Stations, calls, t.plan.Cities, &faults)
+	t.Places = places.New(t.Stations, t.feed.Stations, calls, t.plan.Cities, t.feed.NameRules, &faults)
 	return faults.Err
 }
 

@@ -1,6 +1,9 @@
 package timetable
 
-import "github.com/seatgrid/seatgrid/internal/rail"
+import (
+	"github.com/seatgrid/seatgrid/internal/rail"
+	"github.com/seatgrid/seatgrid/internal/timetable/places"
+)
 
 // Feed is a network's stations and trips before a plan gives them seats. Package gtfs reads and checks one,
 // and Build relies on the invariants stated here.
@@ -43,4 +46,6 @@ type feedFacts struct {
 	Calendars int        `json:"calendars"` // likewise
 	Transfers []Transfer `json:"transfers,omitempty"`
 	Notes     []string   `json:"notes,omitempty"`
+	// NameRules are those by which the plan's names were matched to the feed's stations.
+	NameRules places.Rules `json:"name_rules,omitempty"`
 }

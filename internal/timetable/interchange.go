@@ -4,16 +4,12 @@ import (
 	"slices"
 
 	"github.com/seatgrid/seatgrid/internal/rail"
-	"github.com/seatgrid/seatgrid/internal/timetable/places"
 )
 
 // Interchange reports whether a passenger may be able to get from one stop to another without passing
 // a gate: they are the same stop, are platforms of one station, or are joined by transfers.txt.
 func (t *Timetable) Interchange(from, to StationIndex) bool {
-	if from == to {
-		return true
-	}
-	if parent := t.Stations[from].Parent; parent != places.NoStation && parent == t.Stations[to].Parent {
+	if t.Places.WholeStation(from) == t.Places.WholeStation(to) {
 		return true
 	}
 	return slices.ContainsFunc(t.ChangeRules().From[from], func(rule ChangeRule) bool {

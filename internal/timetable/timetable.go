@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -71,17 +70,6 @@ func (t *Trip) hasStops(from, to rail.Stop) bool {
 	return from >= 1 && from < to && int(to) <= len(t.Calls)
 }
 
-// IsCalled reports whether a name is the trip's id or its train's number. K551/K554, a train that
-// changes its number on the way, goes by either.
-func (t *Trip) IsCalled(name string) bool {
-	for number := range strings.SplitSeq(t.Train, "/") {
-		if strings.EqualFold(number, name) {
-			return true
-		}
-	}
-	return strings.EqualFold(t.Train, name) || strings.EqualFold(t.ID, name)
-}
-
 // Timetable is a feed under a plan. It never changes once built, and is safe for concurrent use.
 type Timetable struct {
 	Stations []Station      // the feed's, then those that only kept trips use
@@ -108,6 +96,7 @@ type Timetable struct {
 	rideIndexes [][places.Levels]atomic.Pointer[rideIndex] // by the origin's No and the destination's Level
 	indexRoom   atomic.Int64                               // how many more ride records the indexes may hold
 	changeRules func() *ChangeRules
+	trains      func() *trainIndex
 }
 
 // Visit points at one call of one trip.

@@ -2,7 +2,6 @@ package place
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/seatgrid/seatgrid/internal/input"
 	"github.com/seatgrid/seatgrid/internal/timetable"
@@ -31,39 +30,19 @@ func (m *memo[Meaning]) get(text []byte, find func(string) (Meaning, bool)) (Mea
 
 // tripIndex finds the trips that have an id or a public number, whatever days they run on.
 type tripIndex struct {
-	byID     map[string][]*timetable.Trip
-	byNumber map[string][]*timetable.Trip // folded; K551/K554 is also under each of its numbers
-	seen     memo[[]*timetable.Trip]
+	timetable *timetable.Timetable
+	byID      map[string][]*timetable.Trip
+	seen      memo[[]*timetable.Trip]
 }
 
 func newTripIndex(t *timetable.Timetable) tripIndex {
-	index := tripIndex{byID: map[string][]*timetable.Trip{}, byNumber: map[string][]*timetable.Trip{}}
+	index := tripIndex{timetable: t, byID: map[string][]*timetable.Trip{}}
 	for i := range t.Trips {
 		trip := &t.Trips[i]
 		index.byID[trip.ID] = append(index.byID[trip.ID], trip)
-		for _, number := range trainNumbers(trip.Train) {
-			index.byNumber[number] = append(index.byNumber[number], trip)
-		}
 	}
 	return index
 }
-
-// trainNumbers returns the folded numbers of a train, of which K551/K554 has two. K551/4 is short for the same.
-func trainNumbers(train string) []string {
-	numbers := strings.Split(strings.ReplaceAll(input.Fold(train), " ", ""), "/")
-	first := numbers[0]
-	hasLetter := strings.Trim(first, digits) != ""
-	for i, number := range numbers {
-		abbreviated := strings.Trim(number, digits) == "" && len(number) < len(first) && (hasLetter || len(number) <= 2)
-		if abbreviated {
-			numbers[i] = first[:len(first)-len(number)] + number
-		}
-	}
-	slices.Sort(numbers)
-	return slices.Compact(numbers)
-}
-
-const digits = "0123456789"
 
 func (x *tripIndex) find(r row, column Column) []*timetable.Trip {
 	if column == TripID {
@@ -73,29 +52,16 @@ func (x *tripIndex) find(r row, column Column) []*timetable.Trip {
 	return trips
 }
 
-// called returns the trips that have all of a train's numbers, or else those that have any, or else the trips
-// with that id.
+// called returns the trips that have a train's number, or else the trips with that id.
 func (x *tripIndex) called(train string) ([]*timetable.Trip, bool) {
-	numbers := trainNumbers(train)
-	var withAll, withAny []*timetable.Trip
-	matches := map[*timetable.Trip]int{}
-	for _, number := range numbers {
-		for _, trip := range x.byNumber[number] {
-			matches[trip]++
-			if matches[trip] == 1 {
-				withAny = append(withAny, trip)
-			}
-			if matches[trip] == len(numbers) {
-				withAll = append(withAll, trip)
-			}
-		}
+	var trips []*timetable.Trip
+	for _, i := range x.timetable.TripsNumbered(train) {
+		trips = append(trips, &x.timetable.Trips[i])
 	}
-	for _, trips := range [][]*timetable.Trip{withAll, withAny, x.byID[train]} {
-		if train != "" && len(trips) > 0 {
-			return trips, true
-		}
+	if trips == nil {
+		trips = x.byID[train]
 	}
-	return nil, false
+	return trips, len(trips) > 0
 }
 
 // closeness says how directly a text names a station. Lower is closer.
@@ -105,7 +71,7 @@ const (
 	byExactID closeness = iota
 	byIDOrCode
 	byName
-	byTranslation
+	bySpelling      // the text is another spelling, a translation or the pinyin of a name of the whole station
 	byOtherPlatform // the text names another platform of the same station
 	notNamed
 )
@@ -115,37 +81,25 @@ type stationMatch struct {
 	closeness closeness
 }
 
-// stationIndex finds every station that a text may mean. Unlike the gazetteer it does not choose among them,
+// stationIndex finds every station that a text may mean. Unlike a query it does not choose among them,
 // because the run's stops settle which of two namesakes is meant.
 type stationIndex struct {
-	stations  []timetable.Station
-	byText    map[string][]stationMatch // folded
-	platforms map[timetable.StationIndex][]timetable.StationIndex
+	timetable *timetable.Timetable
+	byText    map[string][]stationMatch // ids, codes and names, folded
 	seen      memo[[]stationMatch]
 }
 
 func newStationIndex(t *timetable.Timetable) stationIndex {
-	index := stationIndex{
-		stations:  t.Stations,
-		byText:    map[string][]stationMatch{},
-		platforms: map[timetable.StationIndex][]timetable.StationIndex{},
-	}
+	index := stationIndex{timetable: t, byText: map[string][]stationMatch{}}
 	for i, station := range t.Stations {
-		s := timetable.StationIndex(i)
 		add := func(text string, how closeness) {
 			if folded := input.Fold(text); folded != "" {
-				index.byText[folded] = append(index.byText[folded], stationMatch{s, how})
+				index.byText[folded] = append(index.byText[folded], stationMatch{timetable.StationIndex(i), how})
 			}
 		}
 		add(station.ID, byIDOrCode)
 		add(station.Code, byIDOrCode)
 		add(station.Name, byName)
-		for _, translation := range station.Translations {
-			add(translation.Name, byTranslation)
-		}
-		if station.Parent >= 0 {
-			index.platforms[station.Parent] = append(index.platforms[station.Parent], s)
-		}
 	}
 	return index
 }
@@ -157,25 +111,22 @@ func (x *stationIndex) find(text []byte) []stationMatch {
 
 // named returns the stations that a text may mean, closest first.
 func (x *stationIndex) named(text string) ([]stationMatch, bool) {
-	folded := input.Fold(text)
-	direct := x.byText[folded]
-	if len(direct) == 0 {
-		// Chinese tickets print 北京南站 for the station that timetables call 北京南.
-		direct = slices.Concat(x.byText[strings.TrimSuffix(folded, "站")], x.byText[folded+"站"])
-	}
 	var matches []stationMatch
-	for _, match := range direct {
-		station := &x.stations[match.station]
-		if station.ID == text {
+	add := func(place *timetable.Place, how closeness) {
+		for _, s := range place.Stations {
+			matches = append(matches, stationMatch{s, how})
+		}
+	}
+	gazetteer := x.timetable.Places
+	for _, match := range x.byText[input.Fold(text)] {
+		if x.timetable.Stations[match.station].ID == text {
 			match.closeness = byExactID
 		}
-		matches = append(matches, match)
-		for _, platform := range x.platforms[match.station] {
-			matches = append(matches, stationMatch{platform, match.closeness})
-		}
-		for _, platform := range x.platforms[station.Parent] {
-			matches = append(matches, stationMatch{platform, byOtherPlatform})
-		}
+		add(gazetteer.All()[match.station], match.closeness)
+		add(gazetteer.WholeStation(match.station), byOtherPlatform)
+	}
+	for _, station := range gazetteer.StationsSpelled(text) {
+		add(station, bySpelling)
 	}
 	slices.SortStableFunc(matches, func(a, b stationMatch) int { return int(a.closeness - b.closeness) })
 	return matches, text != "" && len(matches) > 0

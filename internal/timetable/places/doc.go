@@ -4,7 +4,9 @@
 // or a city of the plan. [New] builds the [Gazetteer] of a timetable. [Gazetteer.Place] then resolves a whole
 // name to exactly one place, and [Gazetteer.Search] suggests places for the start of one.
 //
-//   - station.go and place.go have the types, and lookup.go resolves a name.
-//   - gazetteer.go collects every spelling of each place, and pinyin.go adds those of Chinese names.
-//   - search.go is the prefix search.
+//   - station.go and place.go have the types, gazetteer.go builds them, and neighbours.go joins stops into stations.
+//   - normalize.go reduces a text to its normal form, with the characters of traditional.go.
+//   - spellings.go collects and ranks each place's spellings. pinyin.go and readings.go add those of Chinese names.
+//   - lookup.go resolves a name, and search.go is the prefix search.
+//   - first_rules.go reads the names in a plan that was stored under earlier rules.
 package places

@@ -1,9 +1,7 @@
 package places
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/seatgrid/seatgrid/internal/input"
@@ -16,11 +14,17 @@ type Gazetteer struct {
 	feedStations int   // the stations past this many are there only for trips kept from an earlier timetable
 	calls        []int // by station: how many trips call there
 
-	places    []*Place              // one for each station, by StationIndex, and then the cities
-	placesOf  [][]*Place            // by station: itself, then its parent and its city where it has them
-	spellings map[string][]spelling // by folded text
-	exact     map[string]*Place     // each spelling that has one meaning, so that most queries need no folding
-	search    func() *searchIndex   // built on first use
+	places   []*Place          // one for each station, by StationIndex, then the joined neighbours, then the cities
+	placesOf [][]*Place        // by station: itself, then its parent and its city where it has them
+	cities   map[string]*Place // by folded name
+
+	written  map[string][]spelling // cities, ids, codes and names, by folded text
+	variants map[string][]spelling // names, translations and pinyin, by normal form
+	exact    map[string]*Place     // the usual spellings that have one meaning, so that most queries need no folding
+	search   func() *searchIndex   // built on first use
+
+	planRules                Rules
+	translationsByFirstRules func() map[string][]spelling // built on first use; nil until the cities are known
 }
 
 // City is a plan's name for a group of stations.
@@ -29,64 +33,48 @@ type City struct {
 	Stations []input.Word
 }
 
-// spelling is one text by which a place can be named.
-type spelling struct {
-	rank  spellingRank
-	text  string
-	place *Place
-}
-
-// spellingRank is the order in which the meanings of a text are tried.
-type spellingRank uint8
-
-const (
-	asCity spellingRank = iota
-	asID
-	asCode
-	asName
-	asTranslation
-	asPinyin
-	// keptPenalty is added to the ranks of a station that only kept trips use, so that it never takes a
-	// name from a station that the feed has.
-	keptPenalty
-)
-
 func (g *Gazetteer) addPlace(place *Place) {
 	g.places = append(g.places, place)
 	place.No = No(len(g.places))
 }
 
-func (g *Gazetteer) spell(rank spellingRank, text string, place *Place) {
-	if key := input.Fold(text); key != "" {
-		g.spellings[key] = append(g.spellings[key], spelling{rank, text, place})
-	}
-}
-
 // New builds the gazetteer of some stations, of which the first feedStations are in the current feed.
 // calls counts the trips that call at each, for Search. Mistakes in the cities go to faults.
-func New(stations []Station, feedStations int, calls []int, cities []City, faults *input.Faults) *Gazetteer {
+func New(stations []Station, feedStations int, calls []int, cities []City, planRules Rules, faults *input.Faults) *Gazetteer {
 	g := &Gazetteer{
-		stations: stations, feedStations: feedStations, calls: calls,
-		placesOf:  make([][]*Place, len(stations)),
-		spellings: make(map[string][]spelling, 3*len(stations)),
+		stations: stations, feedStations: feedStations, calls: calls, planRules: planRules,
+		placesOf: make([][]*Place, len(stations)),
+		cities:   map[string]*Place{},
+		written:  make(map[string][]spelling, 2*len(stations)),
+		variants: make(map[string][]spelling, 2*len(stations)),
 	}
 	g.addStations()
+	reader := pinyinReader{}
+	for _, place := range g.places {
+		g.spellVariants(place, reader)
+	}
+	g.joinNeighbours()
 	// All cities are resolved before any is named, so that a city's members are always stations.
 	for _, city := range g.resolveCities(cities, faults) {
 		g.addPlace(city)
+		g.cities[input.Fold(city.Name)] = city
 		g.spell(asCity, city.Name, city)
+		g.spellVariants(city, reader)
 	}
-	g.spellTranslations()
+	g.translationsByFirstRules = sync.OnceValue(g.firstTranslations)
 	g.indexExactSpellings()
 	for _, place := range g.places {
-		slices.Sort(place.Stations)
 		g.makeIDUnique(place)
+	}
+	for _, place := range g.places {
+		slices.Sort(place.Stations)
+		place.description = place.describe()
 	}
 	g.search = sync.OnceValue(g.newSearchIndex)
 	return g
 }
 
-// All returns every place: one for each station, by StationIndex, and then the cities. Do not change it.
+// All returns every place: one for each station, by StationIndex, and then the wider ones. Do not change it.
 func (g *Gazetteer) All() []*Place { return g.places }
 
 // Containing returns the places that a station is part of: itself, then its parent and its city where it
@@ -97,6 +85,11 @@ func (g *Gazetteer) Containing(s StationIndex) []*Place { return g.placesOf[s] }
 func (g *Gazetteer) Resolve(name input.Word, faults *input.Faults) *Place {
 	if faults.Err != nil {
 		return nil
+	}
+	if g.planRules == FirstRules {
+		if place := g.byFirstRules(name.Text); place != nil {
+			return place
+		}
 	}
 	place, err := g.lookup(name.Text)
 	if err != nil {
@@ -111,9 +104,9 @@ func (g *Gazetteer) addStations() {
 		place := &Place{Name: station.Name, ID: station.ID, Stations: []StationIndex{s}, station: s}
 		g.addPlace(place)
 		g.placesOf[s] = []*Place{place}
-		g.spell(asID+g.penalty(s), station.ID, place)
-		g.spell(asCode+g.penalty(s), station.Code, place)
-		g.spell(asName+g.penalty(s), station.Name, place)
+		g.spell(asID, station.ID, place)
+		g.spell(asCode, station.Code, place)
+		g.spell(asName, station.Name, place)
 	}
 	for i, station := range g.stations {
 		if station.Parent != NoStation {
@@ -126,39 +119,38 @@ func (g *Gazetteer) addStations() {
 }
 
 func (g *Gazetteer) indexExactSpellings() {
-	g.exact = make(map[string]*Place, 2*len(g.spellings))
-	for _, all := range g.spellings {
-		tried := map[string]bool{}
-		for _, s := range all {
-			if tried[s.text] {
-				continue
-			}
-			tried[s.text] = true
-			if found := g.meanings(s.text); len(found) == 1 {
-				g.exact[s.text] = found[0]
+	g.exact = make(map[string]*Place, len(g.written)+len(g.variants))
+	tried := make(map[string]bool, len(g.written)+len(g.variants))
+	for _, spellings := range []map[string][]spelling{g.written, g.variants} {
+		for _, all := range spellings {
+			for _, s := range all {
+				if tried[s.text] {
+					continue
+				}
+				tried[s.text] = true
+				if found := g.meanings(s.text); len(found) == 1 {
+					g.exact[s.text] = found[0]
+				}
 			}
 		}
 	}
 }
 
 // makeIDUnique puts "stop:" before a station's ID while that ID means another place, as it does when a
-// city has it as its name.
+// city has it as its name, or when the stop has been joined to its neighbours. A city whose name is ambiguous
+// gets "city:".
 func (g *Gazetteer) makeIDUnique(place *Place) {
+	prefix := "stop:"
+	if place.Level == CityLevel {
+		prefix = "city:"
+	}
 	for g.exact[place.ID] != place {
-		place.ID = "stop:" + place.ID
-		if g.spellings[input.Fold(place.ID)] == nil {
+		place.ID = prefix + place.ID
+		if g.written[input.Fold(place.ID)] == nil {
 			g.spell(asID, place.ID, place)
 			g.exact[place.ID] = place
 		}
 	}
-}
-
-// penalty is what to add to the rank of a station's spellings.
-func (g *Gazetteer) penalty(s StationIndex) spellingRank {
-	if int(s) >= g.feedStations {
-		return keptPenalty
-	}
-	return 0
 }
 
 func (g *Gazetteer) resolveCities(rules []City, faults *input.Faults) []*Place {
@@ -182,34 +174,4 @@ func (g *Gazetteer) resolveCities(rules []City, faults *input.Faults) []*Place {
 		cities = append(cities, city)
 	}
 	return cities
-}
-
-// spellTranslations makes each translation mean what the name means: beijing is the city 北京.
-func (g *Gazetteer) spellTranslations() {
-	reader := pinyinReader{}
-	cities := map[string]*Place{}
-	for _, city := range g.places[len(g.stations):] {
-		cities[input.Fold(city.Name)] = city
-	}
-	for _, place := range g.places {
-		meant := place
-		var penalty spellingRank
-		var hints []Translation
-		if place.Level == CityLevel {
-			for _, s := range place.Stations {
-				if strings.HasPrefix(g.stations[s].Name, place.Name) {
-					hints = append(hints, g.stations[s].Translations...)
-				}
-			}
-		} else {
-			hints = g.stations[place.station].Translations
-			penalty = g.penalty(place.station)
-			meant = cmp.Or(cities[input.Fold(place.Name)], place)
-			for _, translation := range hints {
-				g.spell(asTranslation+penalty, translation.Name, meant)
-			}
-		}
-		place.pinyin, place.initials = reader.read(place.Name, hints)
-		g.spell(asPinyin+penalty, place.pinyin, meant)
-	}
 }

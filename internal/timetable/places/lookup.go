@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatgrid/seatgrid/internal/input"
 	"github.com/seatgrid/seatgrid/internal/rail"
 )
 
@@ -30,8 +29,8 @@ func (e *Error) Error() string {
 
 const maxCandidates = 10
 
-// Place finds a city, stop id, stop code, name or translation, in that order and in any letter
-// case. Its error is a *Error.
+// Place finds a city, stop id, stop code or name, in that order and in any letter case. Failing those, it finds any
+// other spelling of a name, a translation or pinyin. Its error is a *Error.
 func (g *Gazetteer) Place(text string) (*Place, error) {
 	if place := g.exact[text]; place != nil {
 		return place, nil
@@ -41,9 +40,6 @@ func (g *Gazetteer) Place(text string) (*Place, error) {
 		return place, nil
 	}
 	if !err.Ambiguous {
-		if place := g.described(text); place != nil {
-			return place, nil
-		}
 		err.Candidates = g.nearestNames(text)
 	}
 	return nil, err
@@ -57,18 +53,25 @@ func (g *Gazetteer) Station(text string) (*Place, error) {
 	}
 	several := &Error{Text: text, Ambiguous: true}
 	for _, s := range place.Stations {
-		station := cmp.Or(g.At(s, ParentLevel), g.places[s])
-		if station.Name == place.Name || len(place.Stations) == 1 {
+		station := g.WholeStation(s)
+		if normalize(station.Name) == normalize(place.Name) || slices.Equal(station.Stations, place.Stations) || len(place.Stations) == 1 {
 			return station, nil
 		}
-		if len(several.Candidates) < maxCandidates {
-			several.Candidates = append(several.Candidates, station.describe())
+		if len(several.Candidates) < maxCandidates && !slices.Contains(several.Candidates, station.description) {
+			several.Candidates = append(several.Candidates, station.description)
 		}
 	}
 	return nil, several
 }
 
-// describe names a place for an error, in a form that Gazetteer.Place accepts.
+// StationsSpelled returns every station of whose name a text is a spelling, a translation or the pinyin. It is for a
+// caller that can tell namesakes apart by other means.
+func (g *Gazetteer) StationsSpelled(text string) []*Place {
+	found, _ := g.variantsOf(text)
+	found = keep(found, func(s spelling) bool { return s.place.Level != CityLevel })
+	return placesOf(found, func(s spelling) *Place { return g.whole(s.place) })
+}
+
 func (p *Place) describe() string {
 	if p.ID == p.Name {
 		return p.Name
@@ -80,7 +83,7 @@ func (p *Place) describe() string {
 func (g *Gazetteer) described(text string) *Place {
 	text = strings.TrimSpace(text)
 	if open := strings.LastIndex(text, " ("); open >= 0 {
-		if place := g.exact[strings.TrimSuffix(text[open+2:], ")")]; place != nil && place.describe() == text {
+		if place := g.exact[strings.TrimSuffix(text[open+2:], ")")]; place != nil && place.description == text {
 			return place
 		}
 	}
@@ -93,6 +96,9 @@ func (g *Gazetteer) lookup(text string) (*Place, *Error) {
 	if len(found) == 1 {
 		return found[0], nil
 	}
+	if place := g.described(text); place != nil {
+		return place, nil
+	}
 	err := &Error{Text: text, Ambiguous: len(found) > 1}
 	for _, place := range found[:min(len(found), maxCandidates)] {
 		err.Candidates = append(err.Candidates, place.describe())
@@ -102,40 +108,51 @@ func (g *Gazetteer) lookup(text string) (*Place, *Error) {
 
 // meanings returns the places of the best rank that a text could mean.
 func (g *Gazetteer) meanings(text string) []*Place {
-	all := g.spellings[input.Fold(text)]
-	if len(all) == 0 {
-		return nil
-	}
-	best := slices.MinFunc(all, func(a, b spelling) int { return cmp.Compare(a.rank, b.rank) }).rank
-	// Among ids that differ only in case, the one typed exactly wins.
-	typed := best%keptPenalty == asID && slices.ContainsFunc(all, func(s spelling) bool { return s.rank == best && s.text == text })
-	var found []*Place
-	for _, s := range all {
-		if s.rank == best && (!typed || s.text == text) {
-			found = append(found, s.place)
+	written := g.writtenAs(text)
+	if len(written) == 0 || written[0].rank >= keptPenalty {
+		variants, isStation := g.variantsOf(text)
+		if len(variants) > 0 && (len(written) == 0 || variants[0].rank < written[0].rank) {
+			return placesOf(variants, func(s spelling) *Place { return g.variantMeaning(s.place, isStation) })
 		}
 	}
-	slices.SortFunc(found, func(a, b *Place) int { return cmp.Compare(a.No, b.No) })
-	found = slices.Compact(found)
-	if len(found) > 1 && best%keptPenalty != asID {
-		// Platforms that share a name stand for their station.
-		for i, place := range found {
-			if place.Level == StopLevel {
-				found[i] = cmp.Or(g.At(place.station, ParentLevel), place)
-			}
-		}
-		slices.SortFunc(found, func(a, b *Place) int { return cmp.Compare(a.No, b.No) })
+	found := placesOf(written, g.writtenMeaning)
+	if len(found) > 1 && written[0].rank%keptPenalty == asCode {
+		// Platforms that share a code stand for their station.
+		return placesOf(written, func(s spelling) *Place { return g.whole(s.place) })
 	}
-	return slices.Compact(found)
+	return found
 }
 
-// nearestNames describes the places that Search finds for the longest prefix of a text that has any.
-func (g *Gazetteer) nearestNames(text string) []string {
-	var names []string
-	for prefix := []rune(rail.Clip(text)); len(prefix) > 0 && names == nil; prefix = prefix[:len(prefix)-1] {
-		for _, match := range g.Search(string(prefix), maxCandidates) {
-			names = append(names, g.exact[match.ID].describe())
+// writtenMeaning returns what a written spelling stands for. A name means the whole station. An id or a code means
+// one platform only where the feed has a parent station, with an id of its own to mean the whole.
+func (g *Gazetteer) writtenMeaning(s spelling) *Place {
+	if s.place.Level != StopLevel {
+		return s.place
+	}
+	station := &g.stations[s.place.station]
+	isFeedText := s.text == station.ID || s.text == station.Code // and not the "stop:" form
+	if s.rank%keptPenalty == asName || isFeedText && station.Parent == NoStation {
+		return g.whole(s.place)
+	}
+	return s.place
+}
+
+// variantMeaning makes another spelling mean what the name means: beijing is the city 北京, though 北京站 is not.
+func (g *Gazetteer) variantMeaning(place *Place, isStation bool) *Place {
+	if place.Level != CityLevel && !isStation {
+		if city := g.At(place.station, CityLevel); city != nil && normalize(city.Name) == normalize(place.Name) {
+			return city
 		}
 	}
-	return names
+	return g.whole(place)
+}
+
+// placesOf returns the places that some spellings mean, in order and each once.
+func placesOf(spellings []spelling, meaning func(spelling) *Place) []*Place {
+	var found []*Place
+	for _, s := range spellings {
+		found = append(found, meaning(s))
+	}
+	slices.SortFunc(found, func(a, b *Place) int { return cmp.Compare(a.No, b.No) })
+	return slices.Compact(found)
 }

@@ -46,7 +46,7 @@ func TestPlaceErrorsListCandidatesThatResolve(t *testing.T) {
 	tt := placesTimetable(t)
 	for _, want := range []*places.Error{
 		{Text: "suzhou", Ambiguous: true, Candidates: []string{"苏州 (AAA)", "宿州 (b)"}},
-		{Text: "北京南站", Ambiguous: false, Candidates: []string{"北京南 (A)"}},
+		{Text: "北京南东", Ambiguous: false, Candidates: []string{"北京南 (A)"}},
 		{Text: "", Ambiguous: false, Candidates: nil},
 	} {
 		_, err := tt.Place(want.Text)
