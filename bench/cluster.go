@@ -12,6 +12,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/grid"
+	"github.com/seatgrid/seatgrid/internal/state"
 	"github.com/seatgrid/seatgrid/internal/testkit/process"
 )
 
@@ -41,9 +42,15 @@ func (c *cluster) add(environment ...string) {
 
 func (c *cluster) kill() {
 	for _, n := range c.members {
-		n.Kill()
+		c.killAndRetire(n)
 	}
 	c.members = nil
+}
+
+// killAndRetire also takes the node off the list, so that status does not wait for it to return.
+func (c *cluster) killAndRetire(n *process.Node) {
+	n.Kill()
+	_ = state.RegistryOf(c.store).Withdraw(c.ctx, n.Spec.Cluster) // it fails if the benchmark is being interrupted
 }
 
 // bases returns the nodes' base URLs.

@@ -91,7 +91,7 @@ func (c *cluster) killings() {
 		wide := batches(c.queries(10))[0].body
 		rs := c.reading(c.bases(), func(*readers) {
 			killed := time.Now()
-			victim.Kill()
+			c.killAndRetire(victim)
 			c.reach(c.mark(), wide)
 			if round%2 == 0 { // the victim was the listener
 				flows = append(flows, time.Since(killed).Seconds())

@@ -26,6 +26,7 @@ type commands struct {
 	Lookup   lookupCommand   `cmd:"" help:"Show a passenger's live tickets."`
 	Run      runCommand      `cmd:"" help:"Cancel, delay or otherwise change one run."`
 	Status   statusCommand   `cmd:"" help:"Show the cluster's health."`
+	Nodes    nodesCommand    `cmd:"" help:"Manage the list of nodes."`
 	Inspect  inspectCommand  `cmd:"" help:"Show where a run lives in the grid, and how far each copy has come."`
 	Ready    readyCommand    `cmd:"" help:"Exit 0 if a node can answer for every partition, for health checks."`
 	Verify   verifyCommand   `cmd:"" help:"Compare every copy in the grid with Postgres."`

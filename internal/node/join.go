@@ -116,15 +116,16 @@ func (n *Node) clockDiffers(other state.Node) bool {
 	return !clocksAgree(n.clock.Now(), other.RailwayTime.Add(other.Age))
 }
 
-// refreshNodeList reads the grid's recent nodes into nodeList, and returns their addresses.
+// refreshNodeList reads the grid's nodes into registered and nodeList, and returns the addresses of the recent ones.
 func (n *Node) refreshNodeList(ctx context.Context) (addresses []grid.Address, err error) {
 	nodes, err := n.registry.GridNodes(ctx, n.gridID)
 	if err != nil {
 		return nil, err
 	}
-	nodes = recentNodes(nodes)
-	n.nodeList.Store(&nodes)
-	for _, node := range nodes {
+	n.registered.Store(&nodes)
+	recent := recentNodes(nodes)
+	n.nodeList.Store(&recent)
+	for _, node := range recent {
 		addresses = append(addresses, grid.Address(node.Cluster))
 	}
 	return addresses, nil
@@ -134,6 +135,7 @@ func (n *Node) refreshNodeList(ctx context.Context) (addresses []grid.Address, e
 func (n *Node) announce(ctx context.Context) error {
 	self := n.self
 	self.RailwayTime = n.clock.Now()
+	self.HasPeers = len(n.otherNodes()) > 0
 	if err := n.registry.Announce(ctx, self); err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	status := c.Status(context.Background())
 	made, served := c.Grid.Calls()
 	emit(gauge, "healthy", "1 if the cluster's verdict is healthy.", oneIf(status.Healthy))
-	emit(gauge, "nodes", "Nodes that this one knows of.", float64(len(status.Nodes)))
+	emit(gauge, "nodes", "Nodes that this one knows of, apart from lost ones.", float64(len(status.Nodes)-len(lostNodes(&status))))
 	emit(gauge, "setting_disagreements", "Flags that nodes were given and the cluster does not use.", float64(len(status.Disagreements)))
 	emit(gauge, "clock_fault", "1 while the clock of a node or of the first source disagrees with the others.", oneIf(c.clockProblem() != ""))
 	emit(gauge, "owned_partitions", "Partitions placed on this node.", float64(c.Grid.Owned().Len()))

@@ -44,6 +44,10 @@ type Node struct {
 	realtime      *realtime.Service
 	// nodeList is the grid's nodes that announced themselves lately. It is set from the join on.
 	nodeList atomic.Pointer[[]state.Node]
+	// registered is like nodeList, and also has the nodes that fell silent without withdrawing.
+	registered atomic.Pointer[[]state.Node]
+	// forgottenSlots is nil until the first search for them.
+	forgottenSlots atomic.Pointer[[]source.ForgottenSlot]
 	// catalog is nil until there is a timetable.
 	catalog atomic.Pointer[importer.Catalog]
 	// refreshing is held while the catalog is loaded. It is a channel so that a caller can stop waiting.

@@ -114,7 +114,7 @@ func (n *Node) nodeStatus(holdings map[grid.Address]grid.Holdings) (nodes []wire
 		}
 		nodes = append(nodes, node)
 	}
-	return nodes
+	return n.withAbsentNodes(nodes)
 }
 
 // sourceStatus counts the warm copies of a source's partitions on all nodes, and finds the oldest.

@@ -37,6 +37,7 @@ func (n *Node) startChores() {
 	n.repeat(pace.Chore{Name: "compare the clocks", Every: time.Second, Timeout: queryTimeout, Do: n.correctTimeOfDay})
 	n.repeat(pace.Chore{Name: "load the timetable", Every: 500 * time.Millisecond, Timeout: 30 * time.Second, Do: n.refreshCatalog})
 	n.repeatIn(&n.clusterTasks, pace.Chore{Name: "open new days", Every: 2 * time.Second, Timeout: 10 * time.Minute, Do: n.openNewDays})
+	n.repeat(n.forgottenSlotsChore())
 	n.startFollowing()
 	n.repeatIn(&n.clusterTasks, n.writeBackChore())
 	for _, r := range n.Replicas {

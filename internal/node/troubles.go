@@ -42,13 +42,15 @@ func (n *Node) troubleFinders() []troubleFinder {
 		n.setupTroubles,
 		streamTroubles,
 		followedTroubles,
+		n.lostCopyTroubles,
 		copyTroubles,
-		nodeTroubles,
 		badRowTroubles,
 		n.lockedTicketTroubles,
 		sellingTroubles,
 		writeBackTroubles,
 		settingTroubles,
+		nodeTroubles,
+		n.serverTroubles,
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -83,7 +82,7 @@ func (r *roster) openPools(ctx context.Context, count int) (*Cluster, error) {
 		member := r.members[number]
 		db := &DB{Number: number, Name: member.name, Clock: c.Clock}
 		member.config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error { return db.checkIdentity(ctx, conn, c.id) }
-		pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), member.config)
+		pool, err := newPool(context.WithoutCancel(ctx), member.config)
 		if err != nil {
 			c.Close()
 			return nil, err

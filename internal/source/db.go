@@ -7,7 +7,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/internal/rail"
@@ -19,7 +18,7 @@ type DB struct {
 	// Name is host:port/database, for messages. It holds no password.
 	Name string
 	// Pool checks each new connection, so it never reaches another database that answers at this address.
-	Pool *pgxpool.Pool
+	Pool *Pool
 	// Clock is the Cluster's.
 	Clock *clock.Clock
 }

@@ -52,6 +52,10 @@ func parseURL(url string) (*database, bool) {
 	if conn.RuntimeParams["application_name"] == "" {
 		conn.RuntimeParams["application_name"] = "seatgrid"
 	}
+	// A role's timeout suits ticket sales, and would end a verify or a migration. Our calls have their own deadlines.
+	if conn.RuntimeParams["statement_timeout"] == "" {
+		conn.RuntimeParams["statement_timeout"] = "0"
+	}
 	conn.OnNotice = noteCancelledWait
 	requireTLSInPublic(&conn.Config)
 	// The database's own defaults may be anything.
@@ -87,6 +91,10 @@ func dialAll(ctx context.Context, urls []string) ([]*database, error) {
 			if err == nil {
 				db.conn = conn
 				return nil
+			}
+			if strings.Contains(err.Error(), "unsupported startup parameter") { // PgBouncer's words
+				return fmt.Errorf("%s is a connection pooler, and seatgrid needs replication connections, session settings and locks; "+
+					"point --db at Postgres itself: %w", db.name, err)
 			}
 			db.down = fmt.Errorf("cannot connect to %s; check --db and that Postgres is running: %w", db.name, err)
 			code := SQLState(err)

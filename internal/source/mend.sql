@@ -146,6 +146,7 @@ BEGIN
         ALTER PUBLICATION seatgrid SET (publish = 'insert, update, delete, truncate', publish_via_partition_root = true);
     END IF;
     PERFORM seatgrid.publish_generated_columns();
+    PERFORM seatgrid.add_witnesses();
     IF (SELECT count(*) = cardinality(published) AND bool_and(prrelid = ANY (published) AND prqual IS NULL AND prattrs IS NULL)
         FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid WHERE pubname = 'seatgrid') IS NOT TRUE
        OR EXISTS (SELECT FROM pg_publication_namespace JOIN pg_publication p ON p.oid = pnpubid WHERE pubname = 'seatgrid') THEN

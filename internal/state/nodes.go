@@ -3,6 +3,7 @@ package state
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -24,6 +25,8 @@ type Node struct {
 	RehearsalStart time.Time
 	// Settings are what its flags say, which the cluster may not be using.
 	Settings Settings
+	// HasPeers is set if it is in touch with another node.
+	HasPeers bool
 
 	// SeenAt is when it last announced itself, and Age how long ago that is, by the database's clock.
 	// Age is negative if that clock has been set back since.
@@ -36,11 +39,11 @@ type Node struct {
 func (r Registry) Announce(ctx context.Context, node Node) error {
 	_, err := r.first.Pool.Exec(ctx, `
 		WITH dead AS (DELETE FROM seatgrid.nodes WHERE seen_at < now() - interval '7 days' AND cluster_address <> $1)
-		INSERT INTO seatgrid.nodes (cluster_address, http_address, grid_id, railway_time, rehearsal_start, sealed_settings)
-		SELECT $1, $2, $3, $4, $5, $6 FROM set_config('synchronous_commit', 'off', true)
+		INSERT INTO seatgrid.nodes (cluster_address, http_address, grid_id, railway_time, rehearsal_start, sealed_settings, has_peers)
+		SELECT $1, $2, $3, $4, $5, $6, $7 FROM set_config('synchronous_commit', 'off', true)
 		ON CONFLICT (cluster_address) DO UPDATE
-		SET http_address = $2, grid_id = $3, railway_time = $4, rehearsal_start = $5, sealed_settings = $6, seen_at = now()`,
-		node.Cluster, node.HTTP, node.Grid, node.RailwayTime, node.RehearsalStart, r.seal(node.Grid, node.Settings))
+		SET http_address = $2, grid_id = $3, railway_time = $4, rehearsal_start = $5, sealed_settings = $6, has_peers = $7, seen_at = now()`,
+		node.Cluster, node.HTTP, node.Grid, node.RailwayTime, node.RehearsalStart, r.seal(node.Grid, node.Settings), node.HasPeers)
 	return r.first.Wrap(err)
 }
 
@@ -48,6 +51,20 @@ func (r Registry) Announce(ctx context.Context, node Node) error {
 func (r Registry) Withdraw(ctx context.Context, clusterAddr string) error {
 	_, err := r.first.Pool.Exec(ctx, `DELETE FROM seatgrid.nodes WHERE cluster_address = $1`, clusterAddr)
 	return r.first.Wrap(err)
+}
+
+// Retire forgets a node that was lost. It refuses one that still announces itself.
+func (r Registry) Retire(ctx context.Context, clusterAddr string) error {
+	nodes, err := r.nodesWhere(ctx, `cluster_address = $1`, clusterAddr)
+	switch {
+	case err != nil:
+		return err
+	case len(nodes) == 0:
+		return fmt.Errorf("no node has the address %q; give one from the NODE column of `seatgrid status`", clusterAddr)
+	case nodes[0].Age.Abs() < SignOfLife:
+		return fmt.Errorf("node %s is running, or was less than %s ago; stop it with SIGTERM, and it retires by itself", clusterAddr, SignOfLife)
+	}
+	return r.Withdraw(ctx, clusterAddr)
 }
 
 // Nodes returns, in order of address, the nodes that announced themselves lately by the database's clock.
@@ -64,14 +81,14 @@ func (r Registry) GridNodes(ctx context.Context, grid GridID) ([]Node, error) {
 
 func (r Registry) nodesWhere(ctx context.Context, condition string, args ...any) ([]Node, error) {
 	rows, _ := r.first.Pool.Query(ctx, `
-		SELECT cluster_address, http_address, grid_id, railway_time, rehearsal_start, sealed_settings, seen_at, now()
+		SELECT cluster_address, http_address, grid_id, railway_time, rehearsal_start, sealed_settings, has_peers, seen_at, now()
 		FROM seatgrid.nodes WHERE `+condition+` ORDER BY 1`, args...)
 	nodes, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (node Node, err error) {
 		var (
 			sealed []byte
 			now    time.Time
 		)
-		err = row.Scan(&node.Cluster, &node.HTTP, &node.Grid, &node.RailwayTime, &node.RehearsalStart, &sealed, &node.SeenAt, &now)
+		err = row.Scan(&node.Cluster, &node.HTTP, &node.Grid, &node.RailwayTime, &node.RehearsalStart, &sealed, &node.HasPeers, &node.SeenAt, &now)
 		node.Age = now.Sub(node.SeenAt)
 		if err == nil && node.Grid != "" { // a row from before grids had ids has no settings
 			node.Settings, err = r.unseal(node.Grid, sealed)

@@ -209,6 +209,7 @@ func (c *cluster) awaitHealthy() {
 			l := h.life.Load()
 			status := testcluster.Decode[wire.Status](t, testcluster.Call(t, http.MethodGet, l.URL+"/v1/status", c.Keys[state.RoleOps], nil), http.StatusOK)
 			require.True(t, status.Healthy, "%s: %+v", h.name, status)
+			status.Nodes = slices.DeleteFunc(status.Nodes, func(node wire.NodeStatus) bool { return node.State == "lost" })
 			require.Len(t, status.Nodes, len(running), h.name)
 			owned := 0
 			for _, node := range status.Nodes {

@@ -104,7 +104,7 @@ func newTraffic(c *cluster, seed uint64) *traffic {
 		c.Exec(source, `CREATE TABLE public.writers (number int PRIMARY KEY, commits int NOT NULL)`)
 	}
 	for number := range sources * writersPerSource {
-		w := &writer{traffic: tr, number: number, pool: c.Store.Sources[number/writersPerSource].Pool, random: rand.New(rand.NewPCG(seed, uint64(number)))}
+		w := &writer{traffic: tr, number: number, pool: c.Store.Sources[number/writersPerSource].Pool.Pool, random: rand.New(rand.NewPCG(seed, uint64(number)))}
 		for range passengersPerWriter {
 			passenger := len(tr.people)
 			tr.people[passenger], w.passengers = newHistory(), append(w.passengers, passenger)

@@ -10,13 +10,18 @@ import (
 	"github.com/seatgrid/seatgrid/internal/testkit/testcluster"
 )
 
-func TestStoredGeneratedColumnsOnPostgres18(t *testing.T) {
-	t.Parallel()
+// postgres18 returns the folder of Postgres 18's programs, or skips the test.
+func postgres18(t *testing.T) string {
 	bin := os.Getenv("SEATGRID_PG18_BIN")
 	if bin == "" {
 		t.Skip("set SEATGRID_PG18_BIN to the bin folder of Postgres 18, as .ci/run does")
 	}
-	server := pgtest.Server(t, pgtest.Options{Bin: bin})
+	return bin
+}
+
+func TestStoredGeneratedColumnsOnPostgres18(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Server(t, pgtest.Options{Bin: postgres18(t)})
 	r := prepare(t, testcluster.Options{URLs: []string{server.URL("postgres")}})
 	require.GreaterOrEqual(t, value[int](t, r, `SELECT current_setting('server_version_num')::int`), 180000)
 

@@ -57,6 +57,8 @@ type Cluster struct {
 	t         testing.TB
 	configure func(*node.Config)
 	now       atomic.Int64
+	// stopped has the nodes that Stop and Close have ended, until they are retired.
+	stopped []grid.Address
 }
 
 // Prepare migrates the sources and imports the timetable, and starts no node.
@@ -147,6 +149,7 @@ func (c *Cluster) AddNode() *node.Node {
 
 // Stop closes a node at once, with no hand-over.
 func (c *Cluster) Stop(n *node.Node) {
+	c.stopped = append(c.stopped, n.Grid.Address())
 	n.Close()
 	c.Nodes = slices.DeleteFunc(slices.Clone(c.Nodes), func(other *node.Node) bool { return other == n })
 }
@@ -155,6 +158,7 @@ func (c *Cluster) Stop(n *node.Node) {
 func (c *Cluster) Close() {
 	var closing sync.WaitGroup
 	for _, n := range c.Nodes {
+		c.stopped = append(c.stopped, n.Grid.Address())
 		closing.Go(n.Close)
 	}
 	closing.Wait()
@@ -167,10 +171,15 @@ func Await(t testing.TB, check func(*assert.CollectT)) {
 	require.EventuallyWithT(t, check, Patience, 20*time.Millisecond)
 }
 
-// AwaitHealthy waits until the nodes agree on the members, hold what they own, and are ready.
+// AwaitHealthy waits until the nodes agree on the members, hold what they own, and are ready. It retires
+// the nodes that the test has stopped, as an operator would.
 func (c *Cluster) AwaitHealthy() {
 	c.t.Helper()
 	Await(c.t, func(t *assert.CollectT) {
+		for len(c.stopped) > 0 {
+			require.NoError(t, state.RegistryOf(c.Store).Withdraw(context.Background(), string(c.stopped[0])))
+			c.stopped = c.stopped[1:]
+		}
 		owned := 0
 		for _, n := range c.Nodes {
 			status := n.Status(context.Background())
