@@ -135,6 +135,54 @@ groups:
           summary: "{{ $labels.instance }} is overloaded, and sheds {{ $labels.class }} requests."
           runbook: docs/runbook.md#seatgridshedding
 
+      - alert: SeatgridOverlaps
+        expr: max by (job, source) (seatgrid_overlapping_seats) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} seats of source {{ $labels.source }} are sold twice."
+          runbook: docs/runbook.md#seatgridoverlaps
+
+      - alert: SeatgridFollowNotLoaded
+        expr: max by (job, database) (seatgrid_follow_loaded) == 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "The first load of the railway's database {{ $labels.database }} has not ended."
+          runbook: docs/runbook.md#seatgridfollownotloaded
+
+      - alert: SeatgridWriteBackBehind
+        expr: max by (job, database) (seatgrid_write_back_oldest_seconds) > 300
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Gate marks are not reaching the railway's database {{ $labels.database }}."
+          runbook: docs/runbook.md#seatgridwritebackbehind
+
+      - alert: SeatgridForgottenSlot
+        expr: max by (job) (seatgrid_troubles{kind="forgotten_slot"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "A former primary keeps WAL for a slot that nothing reads."
+          runbook: docs/runbook.md#seatgridforgottenslot
+
+      - alert: SeatgridNeedsAttention
+        expr: max by (job, kind) (seatgrid_troubles{kind=~"lost_node|unlimited_wal|connections"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Status warns of {{ $labels.kind }}."
+          runbook: docs/runbook.md#seatgridneedsattention
+
+      - alert: SeatgridUnhealthy
+        expr: max by (job, kind) (seatgrid_troubles{severity="fault"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Status has listed a fault of kind {{ $labels.kind }} for 10 minutes."
+          runbook: docs/runbook.md#seatgridunhealthy
+
       - alert: SeatgridDown
         expr: absent(seatgrid_healthy)
         for: 2m

@@ -3,6 +3,7 @@ package node_test
 import (
 	"context"
 	"crypto/x509"
+	"encoding/json"
 	"encoding/pem"
 	"log/slog"
 	"net/http"
@@ -77,7 +78,7 @@ func TestAlertsAndRunbookMatchTheMetrics(t *testing.T) {
 	reply := testcluster.Call(t, http.MethodGet, c.Nodes[0].URL+"/metrics", c.Keys[state.RoleOps], nil)
 	runbook, err := os.ReadFile("../../docs/runbook.md")
 	require.NoError(t, err)
-	var exported []string
+	exported := []string{"seatgrid_troubles", "seatgrid_write_back_pending", "seatgrid_write_back_oldest_seconds"} // these have no series while all is well
 	for _, match := range regexp.MustCompile(`# TYPE (seatgrid_\w+)`).FindAllStringSubmatch(string(reply.Body), -1) {
 		exported = append(exported, match[1])
 		assert.True(t, strings.Contains(string(runbook), "`"+match[1]+"`"), "docs/runbook.md does not describe %s", match[1])
@@ -101,6 +102,16 @@ func TestAlertsAndRunbookMatchTheMetrics(t *testing.T) {
 		assert.Subset(t, exported, named)
 		assert.Equal(t, "docs/runbook.md#"+strings.ToLower(rule.Alert), rule.Annotations.Runbook)
 		assert.True(t, strings.Contains(string(runbook), "\n### "+rule.Alert+"\n"), "docs/runbook.md has no entry for %s", rule.Alert)
+	}
+
+	dashboard, err := os.ReadFile("../../deploy/dashboard.json")
+	require.NoError(t, err)
+	require.True(t, json.Valid(dashboard))
+	plotted := regexp.MustCompile(`seatgrid_\w+`).FindAllString(string(dashboard), -1)
+	require.NotEmpty(t, plotted)
+	for _, name := range plotted {
+		histogram := strings.TrimSuffix(strings.TrimSuffix(name, "_bucket"), "_count")
+		assert.Contains(t, exported, histogram)
 	}
 }
 
