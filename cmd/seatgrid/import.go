@@ -20,6 +20,7 @@ type importCommand struct {
 	BuiltInPlan bool   `xor:"plan" help:"Replace the stored plan with the built-in one."`
 	From        string `placeholder:"DATE" help:"The first day on sale. By default today, or the stored first day if that is still to come."`
 	Days        *int   `placeholder:"N" help:"How many days are on sale. By default the stored number stays; a first import opens 15."`
+	Strict      bool   `help:"Refuse a feed that has a bad trip or value. By default a few are skipped and listed."`
 	IfEmpty     bool   `help:"Do nothing if there is a timetable already, for set-up that runs at every start."`
 	preview     `embed:""`
 	format      `embed:""`
@@ -51,6 +52,9 @@ func (c *importCommand) read() (*timetable.Feed, importer.Options, error) {
 	reading := progress{label: "Reading the feed"}
 	defer reading.close()
 	feed, err := gtfs.Read(c.Feed, reading.set)
+	if err == nil && c.Strict && len(feed.Skips) > 0 {
+		err = timetable.JoinFaults(feed.Skips, errors.New("--strict allows no bad trip or value"))
+	}
 	return feed, options, err
 }
 

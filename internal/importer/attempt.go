@@ -149,6 +149,9 @@ func (a *attempt) reconcile(ctx context.Context, current *Catalog) error {
 			return c.db.Wrap(err)
 		}
 	}
+	if err := a.refuseSkippedSales(current); err != nil {
+		return err
+	}
 	if err := a.refuseDoubts(doubts); err != nil {
 		return err
 	}

@@ -80,7 +80,7 @@ func (im Importer) importWindow(ctx context.Context, o Options, tt *timetable.Ti
 		return window, nil // one run is enough
 	}
 	// Importing it would take every run off sale.
-	return Window{}, fmt.Errorf("no train of this feed runs in the %d days from %s; check its calendar, and for an old feed give --from", days, first)
+	return Window{}, noRunsError(tt, window)
 }
 
 func checkDays(days int) error {

@@ -91,7 +91,7 @@ func (a *attempt) writeSwap(ctx context.Context, current *Catalog, swap Swap) er
 func (swap Swap) findConsist(tt *timetable.Timetable, trip *timetable.Trip) (*timetable.Consist, error) {
 	consist, found := tt.Plan().Consist(swap.Consist)
 	if swap.Consist == "" {
-		consist, found = tt.PlannedConsist(trip.Train, swap.Run.Date())
+		consist, found = tt.PlannedConsist(trip, swap.Run.Date())
 	}
 	if !found {
 		return nil, fmt.Errorf("%w; it has %s", ErrNoConsist, strings.Join(tt.Plan().ConsistNames(), ", "))

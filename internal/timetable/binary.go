@@ -41,7 +41,8 @@ type storedTrip struct {
 	FeedDays CalendarIndex `json:"feed_days,omitempty"`
 	KeptZone string        `json:"kept_zone,omitempty"` // set on kept trips only
 
-	Sequences []uint32 `json:"sequences,omitempty"`
+	Sequences []uint32     `json:"sequences,omitempty"`
+	Service   plan.Service `json:"service,omitzero"`
 
 	Variant   bool `json:"variant,omitempty"`
 	Swapped   bool `json:"swapped,omitempty"`
@@ -72,6 +73,7 @@ func (t *Timetable) MarshalBinary() ([]byte, error) {
 		s := storedTrip{
 			ID: trip.ID, Train: trip.Train, No: trip.No, Stops: rail.Stop(len(trip.Calls)), Source: trip.Source, Consist: consists[trip.Consist],
 			Days: trip.days, FeedDays: trip.feedDays, Variant: trip.variant, Swapped: trip.swapped, Withdrawn: trip.Withdrawn, Sequences: trip.Sequences,
+			Service: trip.Service,
 		}
 		if trip.Kept {
 			s.KeptZone = trip.zone.Location.String()
@@ -184,7 +186,7 @@ func unmarshal(data []byte) (*Timetable, error) {
 		*trip = Trip{
 			ID: s.ID, Train: s.Train, No: s.No, Source: s.Source, Consist: stored.Consists[s.Consist],
 			Kept: s.KeptZone != "", Withdrawn: s.Withdrawn, variant: s.Variant, days: s.Days, feedDays: s.FeedDays,
-			Sequences: s.Sequences, swapped: s.Swapped,
+			Sequences: s.Sequences, swapped: s.Swapped, Service: s.Service,
 		}
 		zone := stored.Feed.Zone
 		if trip.Kept {

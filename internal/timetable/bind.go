@@ -35,10 +35,14 @@ func (b *binder) bindRules() {
 	}
 	finder := newRuleFinder(salesPlan)
 	var unpriced, unmeasured []string
+	var services serviceNotes
 	for i := range t.Trips {
 		trip := &t.Trips[i]
 		trip.tariff, trip.quota = nil, nil
-		rules := finder.find(trip.Train, t.ruleDay(trip))
+		rules := finder.find(trip.Train, trip.Service, t.ruleDay(trip))
+		if rules.train != noRule && !trip.Kept && !services.add(&salesPlan.Trains[rules.train], trip) {
+			continue
+		}
 		if rules.fare != noRule {
 			trip.tariff = tariffs[rules.fare]
 		}
@@ -58,6 +62,8 @@ func (b *binder) bindRules() {
 	t.notes = input.AppendNote(t.notes, "rules of the plan that no train reaches", slices.Concat(finder.trains.Unused(), finder.fares.Unused(), finder.quotas.Unused()))
 	t.notes = input.AppendNote(t.notes, "trains that lack a fare from end to end in some class", unpriced)
 	t.notes = input.AppendNote(t.notes, "trains whose distances are straight lines, because shape_dist_traveled is missing or falls", unmeasured)
+	t.notes = input.AppendNote(t.notes, "stations without a position, whose rides have no fare by distance", t.unpricedStations())
+	t.notes = services.appendTo(t.notes)
 	b.reportMisfits()
 }
 

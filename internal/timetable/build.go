@@ -27,13 +27,13 @@ func Build(feed *Feed, salesPlan *plan.Plan, sources int) (*Timetable, error) {
 		Stations: feed.Stations, Trips: make([]Trip, len(feed.Trips)), calendars: slices.Clip(feed.Calendars), plan: salesPlan,
 		feed: feedFacts{
 			Zone: feed.Zone, Stations: len(feed.Stations), Calendars: len(feed.Calendars),
-			Transfers: feed.Transfers, Notes: feed.Notes,
+			Transfers: feed.Transfers, Notes: feed.Notes, Skips: feed.Skips, NoTrains: !hasTrains(feed.Trips),
 		},
 	}
 	for i, trip := range feed.Trips {
 		t.Trips[i] = Trip{
 			ID: trip.ID, Train: trip.Train, No: rail.TripNo(i + 1), Calls: trip.Calls, Sequences: trip.Sequences,
-			days: trip.Days, feedDays: trip.Days, zone: agencyZone,
+			days: trip.Days, feedDays: trip.Days, zone: agencyZone, Service: trip.Service,
 		}
 	}
 	return t.applyPlan(sources)
@@ -53,7 +53,7 @@ func (t *Timetable) applyPlan(sources int) (*Timetable, error) {
 	rules := trainglob.NewMatcher(t.plan.Trains)
 	for i := range t.Trips {
 		trip := &t.Trips[i]
-		found := findRule(rules, t.plan.Trains, trip.Train, plan.OrdinaryDay)
+		found := findRule(rules, t.plan.Trains, trip.Train, trip.Service, plan.OrdinaryDay)
 		if found == noRule {
 			cause := fmt.Sprintf(`no rule under "trains" matches train %q; add one, or end the list with match: "*"`, trip.Train)
 			if len(t.plan.NamedDays) > 0 {
@@ -62,12 +62,14 @@ func (t *Timetable) applyPlan(sources int) (*Timetable, error) {
 			return nil, &input.FileError{File: t.plan.Name(), Cause: cause}
 		}
 		rule := &t.plan.Trains[found]
-		trip.Consist = rule.Consist
+		trip.Consist = t.consistUnder(rule, trip)
 		trip.Source = spreadSource(trip.ID, sources)
 		if rule.Source > 0 {
 			trip.Source = rail.Source(rule.Source - 1)
 		}
 	}
+	t.feed.ByPosition = true
+	t.leaveOutTrips()
 	t.splitByDates()
 	t.feed.NameRules = places.CurrentRules
 	if err := t.finish(); err != nil {

@@ -30,16 +30,22 @@ func newRuleFinder(p *plan.Plan) ruleFinder {
 }
 
 // find returns the rules of a train on a service day, which may be plan.OrdinaryDay.
-func (f ruleFinder) find(train string, day rail.Date) ruleChoice {
+func (f ruleFinder) find(train string, service plan.Service, day rail.Date) ruleChoice {
 	return ruleChoice{
-		train: findRule(f.trains, f.plan.Trains, train, day),
-		fare:  findRule(f.fares, f.plan.Fares, train, day),
-		quota: findRule(f.quotas, f.plan.Quotas, train, day),
+		train: findRule(f.trains, f.plan.Trains, train, service, day),
+		fare:  findRule(f.fares, f.plan.Fares, train, service, day),
+		quota: findRule(f.quotas, f.plan.Quotas, train, service, day),
 	}
 }
 
-func findRule[Rule interface{ AppliesOn(rail.Date) bool }](matcher *trainglob.Matcher, rules []Rule, train string, day rail.Date) int {
-	if rule, found := matcher.FindAmong(train, func(rule int) bool { return rules[rule].AppliesOn(day) }); found {
+// scoped is a rule of any of the plan's lists.
+type scoped interface {
+	AppliesOn(rail.Date) bool
+	Admits(plan.Service) bool
+}
+
+func findRule[Rule scoped](matcher *trainglob.Matcher, rules []Rule, train string, service plan.Service, day rail.Date) int {
+	if rule, found := matcher.FindAmong(train, func(rule int) bool { return rules[rule].AppliesOn(day) && rules[rule].Admits(service) }); found {
 		return rule
 	}
 	return noRule
@@ -102,12 +108,12 @@ func (t *Timetable) splitByDates() {
 	}
 	for i := range len(t.Trips) {
 		trip := t.Trips[i]
-		usual := finder.find(trip.Train, plan.OrdinaryDay)
+		usual := finder.find(trip.Train, trip.Service, plan.OrdinaryDay)
 		var choices []ruleChoice // in the order of their first days
 		var ceded []rail.Date
 		days := map[ruleChoice][]rail.Date{}
 		for _, group := range groups {
-			choice := finder.find(trip.Train, group[0])
+			choice := finder.find(trip.Train, trip.Service, group[0])
 			if choice == usual {
 				continue
 			}
@@ -128,7 +134,7 @@ func (t *Timetable) splitByDates() {
 		t.Trips[i].days = share(t.calendars[trip.days].flipped(ceded))
 		for _, choice := range choices {
 			trip.variant = true
-			trip.Consist = t.plan.Trains[choice.train].Consist
+			trip.Consist = t.consistUnder(&t.plan.Trains[choice.train], &trip)
 			trip.days = share(Calendar{Flips: slices.Sorted(slices.Values(days[choice]))})
 			t.Trips = append(t.Trips, trip)
 		}

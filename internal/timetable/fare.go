@@ -36,13 +36,13 @@ func (t *Timetable) Fare(trip *Trip, c rail.Class, from, to rail.Stop) (rail.Mon
 	if price, ok := t.listedFare(trip, class, from, to); ok {
 		return price, true
 	}
-	rate, byDistance := trip.tariff.PerKm[class]
+	_, byDistance := trip.tariff.PerKm[class]
 	base, flat := trip.tariff.Base[class]
 	km, measured := t.kilometres(trip, from, to)
 	if byDistance && !measured || !byDistance && !flat {
 		return 0, false
 	}
-	exact := float64(base) + float64(rate)*km/plan.RatePerCent
+	exact := float64(base) + trip.tariff.DistanceCharge(class, km)/plan.RatePerCent
 	step := trip.tariff.RoundTo
 	return rail.Money(max(int64(math.Round(exact/float64(step)))*step, trip.tariff.Minimum[class])), true
 }
@@ -67,8 +67,11 @@ func (t *Timetable) listedFare(trip *Trip, class string, from, to rail.Stop) (ra
 // kilometres returns the length of a ride. It reports false when the feed gives no way to tell.
 func (t *Timetable) kilometres(trip *Trip, from, to rail.Stop) (float64, bool) {
 	a, b, last := &trip.Calls[from-1], &trip.Calls[to-1], &trip.Calls[len(trip.Calls)-1]
-	if t.plan.UnitMetres > 0 && last.Travelled > 0 {
+	if t.hasTariffDistances(trip) {
 		return float64(b.Travelled-a.Travelled) * t.plan.UnitMetres / 1000, true
+	}
+	if t.lacksPosition(a.Station) || t.lacksPosition(b.Station) {
+		return 0, false
 	}
 	return float64(b.Metres-a.Metres) / 1000, last.Metres > 0
 }

@@ -3,6 +3,7 @@ package timetable
 import (
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable/places"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 // Feed is a network's stations and trips before a plan gives them seats. Package gtfs reads and checks one,
@@ -14,14 +15,16 @@ type Feed struct {
 	Trips     []FeedTrip // at least one, in order of ID
 	Transfers []Transfer
 	Notes     []string // what the reader skipped or mended
+	Skips     []Skip   // the bad trips and values among those
 }
 
 // FeedTrip is a trip as its feed lists it.
 type FeedTrip struct {
-	ID    string // unique in the feed
-	Train string // the public number
-	Calls []Call // from 2 to rail.MaxStops, with times that never fall
-	Days  CalendarIndex
+	ID      string // unique in the feed
+	Train   string // the public number
+	Calls   []Call // from 2 to rail.MaxStops, with times that never fall
+	Days    CalendarIndex
+	Service plan.Service
 	// Sequences has the stop_sequence of each call, which rises along the trip.
 	Sequences []uint32
 }
@@ -31,6 +34,9 @@ type Transfer struct {
 	From StationIndex `json:"from"`
 	To   StationIndex `json:"to"`
 	Time rail.Seconds `json:"time"` // the least time that the change takes, or UsualChange or NoChange
+
+	FromTrips TripChoice `json:"from_trips,omitzero"`
+	ToTrips   TripChoice `json:"to_trips,omitzero"`
 }
 
 // The values of a transfer's Time that are not times.
@@ -46,6 +52,11 @@ type feedFacts struct {
 	Calendars int        `json:"calendars"` // likewise
 	Transfers []Transfer `json:"transfers,omitempty"`
 	Notes     []string   `json:"notes,omitempty"`
+	Skips     []Skip     `json:"-"`                   // only the import of the feed needs them
+	NoTrains  bool       `json:"no_trains,omitempty"` // every trip has another mode than rail
+	// ByPosition says that a fare by distance needs its stations' positions, and that a change across a city
+	// goes by them. A timetable that was stored without it keeps its answers until the next import or plan.
+	ByPosition bool `json:"by_position,omitempty"`
 	// NameRules are those by which the plan's names were matched to the feed's stations.
 	NameRules places.Rules `json:"name_rules,omitempty"`
 }

@@ -12,6 +12,9 @@ func (t *Timetable) Interchange(from, to StationIndex) bool {
 	if t.Places.WholeStation(from) == t.Places.WholeStation(to) {
 		return true
 	}
+	if slices.Contains(t.ChangeRules().Trips.Linked[from], to) {
+		return true
+	}
 	return slices.ContainsFunc(t.ChangeRules().From[from], func(rule ChangeRule) bool {
 		return rule.Other == to && rule.Time != NoChange
 	})
@@ -21,6 +24,10 @@ func (t *Timetable) Interchange(from, to StationIndex) bool {
 type ChangeRules struct {
 	From [][]ChangeRule // by the station where one alights
 	To   [][]ChangeRule // by the station where one boards
+	// Trips has the rows for single trips or routes, which override the others.
+	Trips TripTransfers
+
+	positions []spacePoint // by station
 }
 
 // ChangeRule is the rule for a change between one stop and another.
@@ -33,16 +40,23 @@ func (t *Timetable) newChangeRules() *ChangeRules {
 	stationPlaces := t.Places.All() // by StationIndex
 	// A rule for a platform overrides one for its station, so the broadest go first.
 	broadness := func(r Transfer) int { return 2*int(stationPlaces[r.From].Level) + int(stationPlaces[r.To].Level) }
+	rules := &ChangeRules{
+		From: make([][]ChangeRule, len(t.Stations)), To: make([][]ChangeRule, len(t.Stations)),
+		Trips: newTripTransfers(len(t.Stations)), positions: t.spacePoints(),
+	}
 	times := map[[2]StationIndex]rail.Seconds{}
 	broadestFirst := func(a, b Transfer) int { return broadness(b) - broadness(a) }
 	for _, rule := range slices.SortedStableFunc(slices.Values(t.feed.Transfers), broadestFirst) {
 		for _, from := range stationPlaces[rule.From].Stations {
 			for _, to := range stationPlaces[rule.To].Stations {
-				times[[2]StationIndex{from, to}] = rule.Time
+				if rule.FromTrips == (TripChoice{}) && rule.ToTrips == (TripChoice{}) {
+					times[[2]StationIndex{from, to}] = rule.Time
+				} else {
+					rules.Trips.add(t, transferEnd{from, rule.FromTrips}, transferEnd{to, rule.ToTrips}, rule.Time)
+				}
 			}
 		}
 	}
-	rules := &ChangeRules{make([][]ChangeRule, len(t.Stations)), make([][]ChangeRule, len(t.Stations))}
 	for pair, time := range times {
 		rules.From[pair[0]] = append(rules.From[pair[0]], ChangeRule{pair[1], time})
 		rules.To[pair[1]] = append(rules.To[pair[1]], ChangeRule{pair[0], time})

@@ -38,7 +38,7 @@ func (t *Timetable) Keep(old *Timetable, runs []rail.RunID) (*Timetable, error) 
 		} else if _, _, reused := t.FindRun(k.id, run.Date()); reused {
 			k.id = fmt.Sprintf("%s~%d", k.id, run.TripNo()) // the feed has given its id to another train
 		}
-		k.rules = finder.find(k.train, run.Date())
+		k.rules = finder.find(k.train, old.Trips[was].Service, run.Date())
 		if kept[k] == nil {
 			order = append(order, k)
 		}

@@ -49,6 +49,7 @@ type Doubt struct {
 // date, one trip continues the runs of several numbers, and gets a variant for each but its own.
 func (t *Timetable) Succeed(history History) (*Succession, error) {
 	next := t.feedDraft()
+	next.leaveOutTrips()
 	s := &successor{
 		Succession: Succession{Timetable: next, NewNumbers: map[rail.TripNo]string{}},
 		History:    history, runs: make([][]dayNumber, len(next.Trips)),
@@ -273,7 +274,7 @@ func (s *successor) keepSources() {
 		if !known || first == trip.ID {
 			continue
 		}
-		if rule := findRule(rules, next.plan.Trains, trip.Train, plan.OrdinaryDay); rule != noRule && next.plan.Trains[rule].Source == 0 {
+		if rule := findRule(rules, next.plan.Trains, trip.Train, trip.Service, plan.OrdinaryDay); rule != noRule && next.plan.Trains[rule].Source == 0 {
 			trip.Source = spreadSource(first, s.Sources)
 		}
 	}

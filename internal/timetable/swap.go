@@ -33,10 +33,10 @@ func (t *Timetable) SwapConsists(consists map[rail.RunID]*Consist) (*Timetable, 
 }
 
 // PlannedConsist returns the consist that the plan gives a train on a day. It reports false if no rule matches.
-func (t *Timetable) PlannedConsist(train string, day rail.Date) (*Consist, bool) {
-	rule := newRuleFinder(t.plan).find(train, day).train
+func (t *Timetable) PlannedConsist(trip *Trip, day rail.Date) (*Consist, bool) {
+	rule := newRuleFinder(t.plan).find(trip.Train, trip.Service, day).train
 	if rule == noRule {
 		return nil, false
 	}
-	return t.plan.Trains[rule].Consist, true
+	return t.consistUnder(&t.plan.Trains[rule], trip), true
 }

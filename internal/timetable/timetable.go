@@ -51,6 +51,7 @@ type Trip struct {
 	// Sequences has the feed's stop_sequence of each call. It is nil if the timetable was stored without them.
 	Sequences []uint32
 	Consist   *Consist
+	Service   plan.Service
 	Kept      bool
 	// Withdrawn marks a kept trip that the feed no longer runs. Its tickets stand, and nothing more is sold.
 	Withdrawn bool

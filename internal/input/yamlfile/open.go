@@ -24,6 +24,9 @@ type Kind struct {
 func Open(name string, text []byte, kind Kind) (*Reader, *yaml.Node, error) {
 	root, err := onlyDocument(text, kind)
 	if err != nil {
+		if line := lineOfOddSpace(text); line > 0 && len(text) <= kind.MaxBytes {
+			return nil, nil, &input.FileError{File: name, Line: line, Cause: "there is a no-break or full-width space here; type a plain space in its place"}
+		}
 		return nil, nil, &input.FileError{File: name, Cause: err.Error()}
 	}
 	return &Reader{Faults: input.Faults{File: name}, kind: kind}, root, nil

@@ -3,6 +3,7 @@ package feedtest
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -39,7 +40,7 @@ func RandomNetwork(t testing.TB, random *rand.Rand) (*timetable.Timetable, []tim
 	f["trips.txt"] = "route_id,service_id,trip_id\n"
 	f["stop_times.txt"] = "trip_id,arrival_time,departure_time,stop_id,stop_sequence,pickup_type,drop_off_type\n"
 	for trip := range 8 + random.IntN(14) {
-		f["trips.txt"] += fmt.Sprintf("r,%d,t%d\n", max(random.IntN(5)-2, 0), trip)
+		f["trips.txt"] += fmt.Sprintf("r%d,%d,t%d\n", trip%3, max(random.IntN(5)-2, 0), trip)
 		at := rail.Seconds(random.IntN(80)) * 1200
 		for stop := range 2 + random.IntN(4) {
 			leaves := at + rail.Seconds(random.IntN(3))*600
@@ -47,9 +48,24 @@ func RandomNetwork(t testing.TB, random *rand.Rand) (*timetable.Timetable, []tim
 			at = leaves + rail.Seconds(1+random.IntN(12))*1200
 		}
 	}
+	addTripTransfers(f, random)
 	feed, err := gtfs.ReadFS(f.FS(), nil)
 	require.NoError(t, err)
 	return f.Build(t, "cities: {X: [s1, s2, s3], Y: [s4, s5]}"), feed.Transfers
+}
+
+// addTripTransfers gives a random network its three routes, and transfers for some of its routes and trips.
+func addTripTransfers(f Files, random *rand.Rand) {
+	f["routes.txt"] = "route_id\nr0\nr1\nr2\n"
+	f["transfers.txt"] = strings.Replace(f["transfers.txt"], "\n", ",from_route_id,from_trip_id,to_route_id,to_trip_id\n", 1)
+	side := func() string {
+		return []string{",", fmt.Sprintf("r%d,", random.IntN(3)), fmt.Sprintf(",t%d", random.IntN(8))}[random.IntN(3)]
+	}
+	for range random.IntN(2) * 30 {
+		from := random.IntN(networkStations)
+		to := []int{from, from, random.IntN(networkStations)}[random.IntN(3)]
+		f["transfers.txt"] += fmt.Sprintf("s%d,s%d,%s,%s,%s\n", from, to, []string{"0,", "2,14400", "3,", "4,"}[random.IntN(4)], side(), side())
+	}
 }
 
 // AllRides lists every ride that can be taken on the runs of a window of dates, by brute force.

@@ -1,6 +1,7 @@
 package gtfs
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,8 @@ type service struct {
 	id   input.Word
 	file string
 	used bool
+	// fault is its first mistake, because of which its trips are skipped.
+	fault *input.FileError
 }
 
 func (r *feedReader) addService(t *table, id column, c timetable.Calendar) timetable.CalendarIndex {
@@ -22,6 +25,14 @@ func (r *feedReader) addService(t *table, id column, c timetable.Calendar) timet
 	r.services = append(r.services, service{id: input.Word{Text: define(t, id, r.serviceIDs, index), Line: t.line()}, file: t.File})
 	r.Calendars = append(r.Calendars, c)
 	return index
+}
+
+// blameService gives the row's fault, if it has one, to its service. Without an id, the row could be
+// about any service, so its fault is left to refuse the feed.
+func (r *feedReader) blameService(t *table, index timetable.CalendarIndex) {
+	if s := &r.services[index]; s.id.Text != "" {
+		s.fault = cmp.Or(s.fault, t.takeFault())
+	}
 }
 
 const weekdayColumns = "monday tuesday wednesday thursday friday saturday sunday"
@@ -43,7 +54,7 @@ func (r *feedReader) readCalendars(t *table) {
 				c.Weekdays |= 1 << bit
 			}
 		}
-		r.addService(t, id, c)
+		r.blameService(t, r.addService(t, id, c))
 	}
 }
 
@@ -73,6 +84,7 @@ func (r *feedReader) readCalendarDates(t *table) {
 			c.Flips = append(c.Flips, day)
 		}
 		seen[exception{service, day}] = runs
+		r.blameService(t, service)
 	}
 	for i := range r.Calendars {
 		slices.Sort(r.Calendars[i].Flips)
@@ -81,7 +93,7 @@ func (r *feedReader) readCalendarDates(t *table) {
 
 // checkServices looks at the services that no trip uses. Any id in calendar_dates.txt makes a new
 // service, so a misspelt one would otherwise lose a cancellation without a word.
-func (r *feedReader) checkServices() error {
+func (r *feedReader) checkServices() {
 	loosely := func(s service) string { return strings.TrimFunc(input.Fold(s.id.Text), input.IsSeparator) }
 	used := map[string]string{}
 	for _, s := range r.services {
@@ -95,10 +107,12 @@ func (r *feedReader) checkServices() error {
 			continue
 		}
 		if alike, ok := used[loosely(s)]; ok {
-			return &input.FileError{File: s.file, Line: s.id.Line, Cause: fmt.Sprintf("no trip uses service_id %q, but some use %q; spell them alike, or remove the row", s.id.Text, alike)}
+			r.log.refuse(&input.FileError{File: s.file, Line: s.id.Line, Cause: fmt.Sprintf("no trip uses service_id %q, but some use %q; spell them alike, or remove the row", s.id.Text, alike)})
+		}
+		if s.fault != nil {
+			r.log.skips = append(r.log.skips, timetable.Skip{Fault: s.fault, Outcome: "a service that no trip uses is skipped"})
 		}
 		unused = append(unused, s.id.Text)
 	}
 	r.Notes = input.AppendNote(r.Notes, "services that no trip uses", unused)
-	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/input"
 	"github.com/seatgrid/seatgrid/internal/timetable"
 	"github.com/seatgrid/seatgrid/internal/timetable/places"
+	"github.com/seatgrid/seatgrid/internal/timetable/plan"
 )
 
 // Limits of a feed.
@@ -38,12 +40,12 @@ var feedFiles = []feedFile{
 	{"agency.txt", true, "agency_timezone", (*feedReader).readAgencies},
 	{"stops.txt", true, "stop_id stop_name", (*feedReader).readStops},
 	{"translations.txt", false, "translation", (*feedReader).readTranslations},
-	{"transfers.txt", false, "transfer_type", (*feedReader).readTransfers},
 	{"calendar.txt", false, "service_id start_date end_date " + weekdayColumns, (*feedReader).readCalendars},
 	{"calendar_dates.txt", false, "service_id date exception_type", (*feedReader).readCalendarDates},
 	{"routes.txt", true, "route_id", (*feedReader).readRoutes},
 	{"trips.txt", true, "route_id service_id trip_id", (*feedReader).readTrips},
 	{"stop_times.txt", true, "trip_id arrival_time departure_time stop_id stop_sequence", (*feedReader).readStopTimes},
+	{"transfers.txt", false, "transfer_type", (*feedReader).readTransfers},
 	{"frequencies.txt", false, "trip_id start_time end_time headway_secs", (*feedReader).readFrequencies},
 }
 
@@ -53,9 +55,13 @@ type feedReader struct {
 	stationIDs map[string]places.StationIndex // NoStation for entrances and other places where no train calls
 	serviceIDs map[string]timetable.CalendarIndex
 	services   []service // by CalendarIndex
-	routeNames map[string]string
+	routes     map[string]plan.Service
 	tripIDs    map[string]int
 	calls      int // of all trips so far
+	log        faultLog
+
+	// These name trips for the summary.
+	tooShort, onDemand, interpolated []string
 }
 
 // Read reads a GTFS zip or folder. If progress is not nil, it is told of the bytes read.
@@ -87,7 +93,7 @@ func ReadFS(fsys fs.FS, progress func(done, total int64)) (*timetable.Feed, erro
 	}
 	r := &feedReader{
 		stationIDs: map[string]places.StationIndex{}, serviceIDs: map[string]timetable.CalendarIndex{},
-		routeNames: map[string]string{}, tripIDs: map[string]int{},
+		routes: map[string]plan.Service{}, tripIDs: map[string]int{}, log: faultLog{skippedTrips: map[string]bool{}},
 	}
 	var done int64
 	advance := func(bytes int) {
@@ -99,11 +105,11 @@ func ReadFS(fsys fs.FS, progress func(done, total int64)) (*timetable.Feed, erro
 	for _, file := range feedFiles {
 		if paths[file.name] != "" {
 			if err := r.readFile(fsys, paths[file.name], file, advance); err != nil {
-				return nil, err
+				return nil, timetable.JoinFaults(r.log.skips, append(r.log.refusals, err)...)
 			}
 		}
 	}
-	return r.finish()
+	return r.finish(paths)
 }
 
 func (r *feedReader) readFile(fsys fs.FS, path string, file feedFile, advance func(int)) error {
@@ -112,34 +118,45 @@ func (r *feedReader) readFile(fsys fs.FS, path string, file feedFile, advance fu
 		return fmt.Errorf("reading the feed: %w", err)
 	}
 	defer source.Close()
-	t := newTable(path, &meter{Reader: source, advance: advance}, strings.Fields(file.columns))
+	t := newTable(path, &meter{Reader: source, advance: advance}, strings.Fields(file.columns), &r.log)
 	if t.Err == nil {
 		file.read(r, t)
 	}
+	r.log.refuse(t.takeFault())
+	r.log.checkShare(t.skips, t.count)
 	if t.rows == nil {
 		r.Notes = append(r.Notes, path+" is empty")
 	}
 	return t.Err
 }
 
-func (r *feedReader) finish() (*timetable.Feed, error) {
-	if err := r.checkServices(); err != nil {
+// finish drops the trips that cannot be sold, and returns the feed unless its faults refuse it. paths are its files.
+func (r *feedReader) finish(paths map[string]string) (*timetable.Feed, error) {
+	r.checkServices()
+	r.log.checkShare(len(r.log.skippedTrips), len(r.tripIDs))
+	r.Trips = slices.DeleteFunc(r.Trips, func(trip timetable.FeedTrip) bool { return trip.Calls == nil || r.log.skippedTrips[trip.ID] })
+	if len(r.Trips) == 0 {
+		r.log.refuse(&input.FileError{File: "stop_times.txt", Cause: "no trip has two stops or more and no mistake, so there is nothing to sell"})
+	}
+	if err := r.log.verdict(); err != nil {
 		return nil, err
 	}
-	var skipped []string
-	r.Trips = slices.DeleteFunc(r.Trips, func(trip timetable.FeedTrip) bool {
-		if len(trip.Calls) < 2 {
-			skipped = append(skipped, trip.ID)
-		}
-		return len(trip.Calls) < 2
-	})
-	if len(r.Trips) == 0 {
-		return nil, &input.FileError{File: "stop_times.txt", Cause: "no trip has two stops or more, so there is nothing to sell"}
-	}
 	slices.SortFunc(r.Trips, func(a, b timetable.FeedTrip) int { return strings.Compare(a.ID, b.ID) })
-	r.Notes = input.AppendNote(r.Notes, "trips skipped because they have fewer than two stops", skipped)
+	r.Skips = r.log.skips
+	for _, skip := range r.Skips {
+		r.Notes = append(r.Notes, skip.String())
+	}
+	r.Notes = input.AppendNote(r.Notes, "trips skipped because they have fewer than two stops", r.tooShort)
+	r.Notes = input.AppendNote(r.Notes, "trips skipped because they run on demand", r.onDemand)
+	r.Notes = input.AppendNote(r.Notes, "trips with blank times, which are estimated", r.interpolated)
+	r.Notes = input.AppendNote(r.Notes, "fare files of the feed that are not used, because fares come from the plan", fareFiles(paths))
 	feed := r.Feed // a copy, so that the reader's maps can be collected
 	return &feed, nil
+}
+
+// fareFiles returns the names of the feed's files about fares, such as fare_attributes.txt and fare_products.txt.
+func fareFiles(paths map[string]string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(paths)), func(name string) bool { return !strings.HasPrefix(name, "fare_") })
 }
 
 // feedSize returns how many bytes there are to read. It refuses a feed that is too large or lacks a file.

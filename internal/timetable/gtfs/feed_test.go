@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/seatgrid/seatgrid/internal/timetable"
 	"github.com/seatgrid/seatgrid/internal/timetable/feedtest"
 	"github.com/seatgrid/seatgrid/internal/timetable/gtfs"
 )
@@ -69,7 +70,10 @@ func TestBadFeedsNameFileLineAndCause(t *testing.T) {
 		"agency.txt: the feed lacks this file":                                    {"stop_times.txt": ""},
 		"there are several feeds here (a, b)":                                     {"a/stop_times.txt": "", "b/stop_times.txt": ""},
 	} {
-		_, err := feed.TryBuild(feedtest.SmallPlan)
+		read, err := gtfs.ReadFS(feed.FS(), nil)
+		if err == nil {
+			err = timetable.JoinFaults(read.Skips)
+		}
 		assert.ErrorContains(t, err, want)
 	}
 }
@@ -114,7 +118,7 @@ func TestBlankTimesFollowDistance(t *testing.T) {
 	tt := feedtest.SmallFeed.With("stop_times.txt", feedtest.StopTimesHeader+"G1,11:00:00,,D,30\nG1,,,B,20\nG1,,08:00:00,A,10\n").Build(t, feedtest.SmallPlan)
 	require.Len(t, tt.Trips, 1)
 	assert.Equal(t, "09:00:00", tt.Trips[0].Calls[1].Departs.String())
-	assert.Equal(t, []string{"trips skipped because they have fewer than two stops: 1 (K2)"}, tt.Notes())
+	assert.Equal(t, []string{"trips skipped because they have fewer than two stops: 1 (K2)", "trips with blank times, which are estimated: 1 (G1)"}, tt.Notes())
 }
 
 func TestFrequenciesExpand(t *testing.T) {

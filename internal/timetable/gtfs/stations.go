@@ -8,7 +8,6 @@ import (
 
 	"github.com/seatgrid/seatgrid/internal/input"
 	"github.com/seatgrid/seatgrid/internal/rail"
-	"github.com/seatgrid/seatgrid/internal/timetable"
 	"github.com/seatgrid/seatgrid/internal/timetable/places"
 	"github.com/seatgrid/seatgrid/internal/timetable/tz"
 )
@@ -57,15 +56,19 @@ func (r *feedReader) readStops(t *table) {
 			}
 			station.Zone = strings.Clone(given)
 		}
+		t.log.refuse(t.takeFault())
 		y, hasLat := t.decimal(lat, 90)
 		x, hasLon := t.decimal(lon, 180)
 		if hasLat && hasLon {
 			station.Lat, station.Lon = y, x
 		}
+		if t.rowFault != nil {
+			t.skipValue("stop " + strconv.Quote(station.ID) + " has no position")
+		}
 		parents = append(parents, input.Word{Text: strings.Clone(t.text(parent)), Line: t.line()})
 		r.Stations = append(r.Stations, station)
 		if len(r.Stations) > maxStations {
-			t.fail("a feed may have at most %d stations", maxStations)
+			t.abort("a feed may have at most %d stations", maxStations)
 		}
 	}
 	for i, parent := range parents {
@@ -74,12 +77,15 @@ func (r *feedReader) readStops(t *table) {
 		}
 		p, ok := r.stationIDs[parent.Text]
 		if !ok || p == places.NoStation {
-			t.FailAt(parent.Line, "parent_station %q is not a station in stops.txt", rail.Clip(parent.Text))
+			t.log.refuse(t.faultAt(parent.Line, "parent_station %q is not a station in stops.txt", rail.Clip(parent.Text)))
 		} else if parents[p].Text != "" {
-			t.FailAt(parent.Line, "parent_station %q has a parent itself, which GTFS does not allow", rail.Clip(parent.Text))
+			t.log.refuse(t.faultAt(parent.Line, "parent_station %q has a parent itself, which GTFS does not allow", rail.Clip(parent.Text)))
 		} else {
 			// GTFS gives a platform its station's zone, whatever its own row says.
 			r.Stations[i].Parent, r.Stations[i].Zone = p, r.Stations[p].Zone
+			if platform := &r.Stations[i]; platform.Lat == 0 && platform.Lon == 0 {
+				platform.Lat, platform.Lon = r.Stations[p].Lat, r.Stations[p].Lon
+			}
 		}
 	}
 }
@@ -111,41 +117,11 @@ func (r *feedReader) readTranslations(t *table) {
 		translation := places.Translation{strings.Clone(t.text(language)), strings.Clone(t.text(text))}
 		for _, s := range stations {
 			if known := &r.Stations[s].Translations; len(*known) == maxTranslations {
-				t.fail("a station may have at most %d translations", maxTranslations)
+				t.abort("a station may have at most %d translations", maxTranslations)
 			} else if !slices.Contains(*known, translation) {
 				*known = append(*known, translation)
 			}
 		}
 	}
 	r.Notes = input.AppendNote(r.Notes, "rows of translations.txt skipped because stops.txt lacks their stop", unknown)
-}
-
-func (r *feedReader) readTransfers(t *table) {
-	const timed, impossible, lastKind = 1, 3, 5
-	from, to := t.column("from_stop_id"), t.column("to_stop_id")
-	kind, minimum := t.column("transfer_type"), t.column("min_transfer_time")
-	narrowing := []column{t.column("from_route_id"), t.column("to_route_id"), t.column("from_trip_id"), t.column("to_trip_id")}
-	var skipped []string
-	for t.next() {
-		k := t.number(kind, lastKind)
-		if k > impossible || from < 0 || to < 0 || slices.ContainsFunc(narrowing, func(c column) bool { return t.text(c) != "" }) {
-			skipped = append(skipped, "line "+strconv.Itoa(t.line()))
-			continue
-		}
-		rule := timetable.Transfer{Time: timetable.UsualChange}
-		rule.From, _ = refer(t, from, r.stationIDs, "stops.txt")
-		rule.To, _ = refer(t, to, r.stationIDs, "stops.txt")
-		switch seconds := t.number(minimum, rail.SecondsPerDay); {
-		case k == impossible:
-			rule.Time = timetable.NoChange
-		case seconds >= 0:
-			rule.Time = rail.Seconds(seconds)
-		case k == timed:
-			rule.Time = 0
-		}
-		if rule.From != places.NoStation && rule.To != places.NoStation {
-			r.Transfers = append(r.Transfers, rule)
-		}
-	}
-	r.Notes = input.AppendNote(r.Notes, "rows of transfers.txt skipped because they are for single routes or trips", skipped)
 }

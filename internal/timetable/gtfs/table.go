@@ -17,7 +17,8 @@ const (
 	separators    = ",;\t|"
 )
 
-// table reads one file of a feed, a row at a time. After a fault, next reports false.
+// table reads one file of a feed, a row at a time. A fault in a row spoils only that row.
+// After one in the file itself, which is kept in Err, next reports false.
 type table struct {
 	input.Faults
 	source  *meter
@@ -26,6 +27,10 @@ type table struct {
 	row     []string
 	skipped int // lines up to and including the header
 	count   int // rows read so far
+
+	log      *faultLog
+	rowFault *input.FileError // the first mistake in the current row
+	skips    int              // values that were passed over
 }
 
 // column is a position in the header, or -1 when the file lacks the column.
@@ -51,8 +56,8 @@ func (m *meter) Read(p []byte) (int, error) {
 }
 
 // newTable finds the header: the first line that names the required columns, whatever separates them.
-func newTable(name string, source *meter, required []string) *table {
-	t := &table{Faults: input.Faults{File: name}, source: source}
+func newTable(name string, source *meter, required []string, log *faultLog) *table {
+	t := &table{Faults: input.Faults{File: name}, source: source, log: log}
 	text := bufio.NewReaderSize(input.Decode(source), 64<<10)
 	// If no line is the header, the error is about the line that came closest.
 	missing, missingLine := required, 0
@@ -117,6 +122,11 @@ func (t *table) column(name string) column {
 // next moves to the next row. It skips empty rows, and repeats of the header as in files that were joined.
 func (t *table) next() bool {
 	for t.Err == nil && t.rows != nil {
+		t.log.refuse(t.takeFault())
+		if t.log.isFull() {
+			t.FailAt(0, "there are too many mistakes to read on")
+			return false
+		}
 		var err error
 		var syntax *csv.ParseError
 		t.source.rowBytes = 0
@@ -138,9 +148,10 @@ func (t *table) next() bool {
 		t.count++
 		switch {
 		case t.count > maxFeedRows:
-			t.fail("a file may have at most %d rows", maxFeedRows)
+			t.abort("a file may have at most %d rows", maxFeedRows)
 		case filled > len(t.header):
 			t.fail("the row has %d values and the header has %d; put quotes around a value that contains the separator", filled, len(t.header))
+			return true // so that its id is known, and the rows that refer to it add no faults
 		case filled == 1 && len(t.row) == 1 && len(t.header) > 2:
 			t.fail("the line has no %q in it, so it is not a row of this table; remove it", t.rows.Comma)
 		case filled > 0 && !slices.EqualFunc(t.row, t.header, strings.EqualFold):
@@ -155,4 +166,12 @@ func (t *table) line() int {
 	return t.skipped + line
 }
 
-func (t *table) fail(format string, args ...any) { t.FailAt(t.line(), format, args...) }
+// fail records a mistake in the current row, unless it has one already.
+func (t *table) fail(format string, args ...any) {
+	if t.rowFault == nil {
+		t.rowFault = t.faultAt(t.line(), format, args...)
+	}
+}
+
+// abort records a mistake that ends the reading of the feed.
+func (t *table) abort(format string, args ...any) { t.FailAt(t.line(), format, args...) }

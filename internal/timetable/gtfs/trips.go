@@ -2,6 +2,7 @@ package gtfs
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -13,13 +14,6 @@ import (
 	"github.com/seatgrid/seatgrid/internal/timetable/places"
 )
 
-func (r *feedReader) readRoutes(t *table) {
-	id, short, long := t.column("route_id"), t.column("route_short_name"), t.column("route_long_name")
-	for t.next() {
-		define(t, id, r.routeNames, strings.Clone(cmp.Or(t.text(short), t.text(long))))
-	}
-}
-
 var trainNumber = regexp.MustCompile(`^[A-Z]{0,4} ?\d{1,6}$`)
 
 func (r *feedReader) readTrips(t *table) {
@@ -28,16 +22,21 @@ func (r *feedReader) readTrips(t *table) {
 	var repeated []string
 	unions := map[[2]timetable.CalendarIndex]timetable.CalendarIndex{}
 	for t.next() {
-		days, ok := refer(t, service, r.serviceIDs, "calendar.txt or calendar_dates.txt")
-		if !ok {
-			return
-		}
-		r.services[days].used = true
-		routeName, _ := refer(t, route, r.routeNames, "routes.txt")
-		train := strings.Clone(cmp.Or(t.text(short), trainNumber.FindString(t.text(headsign)), routeName, t.text(id)))
+		days, hasDays := refer(t, service, r.serviceIDs, "calendar.txt or calendar_dates.txt")
+		kind, _ := refer(t, route, r.routes, "routes.txt")
+		train := strings.Clone(cmp.Or(t.text(short), trainNumber.FindString(t.text(headsign)), kind.RouteName, t.text(id)))
 		known, again := r.tripIDs[t.text(id)]
-		if !again || t.Err != nil || r.Trips[known].Train != train {
-			r.addTrip(t, timetable.FeedTrip{ID: define(t, id, r.tripIDs, int(len(r.Trips))), Train: train, Days: days})
+		if hasDays {
+			r.services[days].used = true
+			t.rowFault = cmp.Or(t.rowFault, r.services[days].fault)
+		}
+		if !again || t.rowFault != nil || r.Trips[known].Train != train {
+			trip := timetable.FeedTrip{ID: define(t, id, r.tripIDs, len(r.Trips)), Train: train, Days: days, Service: kind}
+			r.addTrip(t, trip)
+			r.log.skipTrip(trip.ID, train, t.takeFault())
+			continue
+		}
+		if r.log.skippedTrips[t.text(id)] {
 			continue
 		}
 		// Some feeds list a trip once for each of its services.
@@ -48,7 +47,7 @@ func (r *feedReader) readTrips(t *table) {
 			r.Calendars = append(r.Calendars, r.Calendars[trip.Days].Union(&r.Calendars[days]))
 		}
 		if len(unions) > maxServiceUnions {
-			t.fail("repeated trips may combine their services in at most %d ways; give each trip one row", maxServiceUnions)
+			t.abort("repeated trips may combine their services in at most %d ways; give each trip one row", maxServiceUnions)
 		}
 		trip.Days = unions[pair]
 		repeated = append(repeated, trip.ID)
@@ -60,7 +59,7 @@ func (r *feedReader) addTrip(t *table, trip timetable.FeedTrip) {
 	r.calls += len(trip.Calls)
 	r.Trips = append(r.Trips, trip)
 	if len(r.Trips) > maxTrips || r.calls > maxFeedRows {
-		t.fail("a feed may have at most %d trips and %d calls", maxTrips, maxFeedRows)
+		t.abort("a feed may have at most %d trips and %d calls", maxTrips, maxFeedRows)
 	}
 }
 
@@ -77,33 +76,73 @@ func (r *feedReader) readStopTimes(t *table) {
 	arrival, departure := t.column("arrival_time"), t.column("departure_time")
 	pickup, dropOff, distance := t.column("pickup_type"), t.column("drop_off_type"), t.column("shape_dist_traveled")
 	rows := make([][]stopTime, len(r.Trips))
+	onDemand := []column{t.column("location_id"), t.column("location_group_id"), t.column("start_pickup_drop_off_window")}
+	isOnDemand := make([]bool, len(r.Trips))
 	for t.next() {
+		trip, known := refer(t, id, r.tripIDs, "trips.txt")
+		if !known {
+			r.log.skipTrip(strings.Clone(t.text(id)), "", t.takeFault())
+			continue
+		}
+		if isOnDemand[trip] || slices.ContainsFunc(onDemand, func(c column) bool { return t.text(c) != "" }) {
+			if !isOnDemand[trip] {
+				r.onDemand = append(r.onDemand, fmt.Sprintf("%s at %s, line %d", r.Trips[trip].ID, t.File, t.line()))
+			}
+			isOnDemand[trip] = true
+			continue
+		}
 		row := stopTime{sequence: uint32(t.needNumber(sequence, math.MaxInt32)), line: int32(t.line())}
 		row.Arrives, row.Departs = t.clock(arrival), t.clock(departure)
 		row.Board, row.Alight = t.number(pickup, lastKind) != banned, t.number(dropOff, lastKind) != banned
-		row.Travelled = -1
-		if travelled, ok := t.decimal(distance, 1e12); ok {
-			row.Travelled = float32(travelled)
-		}
 		row.Station, _ = refer(t, stop, r.stationIDs, "stops.txt")
 		if row.Station == places.NoStation {
 			t.reject(stop, "a stop or platform, not an entrance or other location")
 		}
-		if trip, ok := refer(t, id, r.tripIDs, "trips.txt"); ok {
-			rows[trip] = append(rows[trip], row)
-			if len(rows[trip]) > rail.MaxStops {
-				t.fail("trip %q has more than %d stops; split it", r.Trips[trip].ID, rail.MaxStops)
-			}
+		if len(rows[trip]) == rail.MaxStops {
+			t.fail("trip %q has more than %d stops; split it", r.Trips[trip].ID, rail.MaxStops)
 		}
+		if t.rowFault != nil {
+			r.skipTrip(trip, t.takeFault())
+			continue
+		}
+		row.Travelled = -1
+		if travelled, ok := t.decimal(distance, 1e12); ok {
+			row.Travelled = float32(travelled)
+		}
+		t.skipValue("the trip's distances are straight lines")
+		rows[trip] = append(rows[trip], row)
 	}
 	for i := 0; i < len(rows) && t.Err == nil; i++ {
-		if len(rows[i]) >= 2 {
-			r.Trips[i].Calls = r.callsOf(t, r.Trips[i].ID, rows[i])
-			r.Trips[i].Sequences = sequencesOf(rows[i])
-			r.calls += len(rows[i])
+		if !isOnDemand[i] && !r.log.skippedTrips[r.Trips[i].ID] {
+			r.setCalls(t, i, rows[i])
 		}
 		rows[i] = nil
 	}
+}
+
+func (r *feedReader) skipTrip(index int, fault *input.FileError) {
+	r.log.skipTrip(r.Trips[index].ID, r.Trips[index].Train, fault)
+}
+
+// setCalls gives a trip the calls of its rows. A trip that is left without calls is dropped in the end.
+func (r *feedReader) setCalls(t *table, index int, rows []stopTime) {
+	trip := &r.Trips[index]
+	if len(rows) < 2 {
+		r.tooShort = append(r.tooShort, trip.ID)
+		return
+	}
+	calls, fault := callsOf(t, trip.ID, rows)
+	if fault != nil {
+		r.skipTrip(index, fault)
+		return
+	}
+	if slices.ContainsFunc(calls, func(c timetable.Call) bool { return c.Arrives == blankTime }) {
+		r.interpolated = append(r.interpolated, trip.ID)
+	}
+	r.measure(calls)
+	fillTimes(calls)
+	trip.Calls, trip.Sequences = calls, sequencesOf(rows)
+	r.calls += len(rows)
 }
 
 // sequencesOf returns the stop_sequence of each row. The rows must be in order, as callsOf leaves them.
@@ -115,8 +154,8 @@ func sequencesOf(rows []stopTime) []uint32 {
 	return sequences
 }
 
-// callsOf orders and checks a trip's rows, and fills in what they leave out.
-func (r *feedReader) callsOf(t *table, id string, rows []stopTime) []timetable.Call {
+// callsOf orders and checks a trip's rows.
+func callsOf(t *table, id string, rows []stopTime) ([]timetable.Call, *input.FileError) {
 	slices.SortStableFunc(rows, func(a, b stopTime) int { return cmp.Compare(a.sequence, b.sequence) })
 	calls := make([]timetable.Call, len(rows))
 	var latest rail.Seconds
@@ -130,13 +169,13 @@ func (r *feedReader) callsOf(t *table, id string, rows []stopTime) []timetable.C
 		}
 		switch {
 		case i > 0 && row.sequence == rows[i-1].sequence:
-			t.FailAt(line, "trip %q already has stop_sequence %d on line %d", id, row.sequence, rows[i-1].line)
+			return nil, t.faultAt(line, "trip %q already has stop_sequence %d on line %d", id, row.sequence, rows[i-1].line)
 		case row.Arrives == blankTime && (i == 0 || i == len(rows)-1):
-			t.FailAt(line, "the first and last stops of trip %q need times", id)
+			return nil, t.faultAt(line, "the first and last stops of trip %q need times", id)
 		case row.Arrives == blankTime:
-			// fillTimes gives it a time below.
+			// fillTimes gives it a time later.
 		case row.Arrives < latest || row.Departs < row.Arrives:
-			t.FailAt(line, "trip %q goes back in time, to %s after %s; times after midnight go on from 24:00:00",
+			return nil, t.faultAt(line, "trip %q goes back in time, to %s after %s; times after midnight go on from 24:00:00",
 				id, min(row.Arrives, row.Departs), max(latest, row.Arrives))
 		default:
 			latest = row.Departs
@@ -150,18 +189,15 @@ func (r *feedReader) callsOf(t *table, id string, rows []stopTime) []timetable.C
 		}
 	}
 	calls[0].Alight, calls[len(calls)-1].Board = false, false
-	if t.Err == nil {
-		r.measure(calls)
-		fillTimes(calls)
-	}
-	return calls
+	return calls, nil
 }
 
 // readFrequencies replaces each trip that it names with one trip for each departure.
 func (r *feedReader) readFrequencies(t *table) {
 	id, start, end, headway := t.column("trip_id"), t.column("start_time"), t.column("end_time"), t.column("headway_secs")
+	exact := t.column("exact_times")
 	templates := map[string]bool{}
-	departures := map[string]bool{}
+	departures := map[string]string{} // the id of each departure's template
 	for t.next() {
 		t.need(start)
 		t.need(end)
@@ -170,19 +206,25 @@ func (r *feedReader) readFrequencies(t *table) {
 		if every == 0 || stop < first {
 			t.fail("headway_secs should be above 0, and end_time after start_time")
 		}
+		isExact := t.number(exact, 1) == 1
 		index, ok := refer(t, id, r.tripIDs, "trips.txt")
-		if !ok || r.Trips[index].Calls == nil {
+		if !ok {
+			continue // the trip that was meant would run once, at the times of its template, so the fault stands
+		}
+		if t.rowFault != nil || r.Trips[index].Calls == nil {
+			r.skipTrip(index, t.takeFault())
 			continue
 		}
 		template := r.Trips[index]
+		template.Service.HeadwayOnly = !isExact
 		templates[template.ID] = true
-		for at := first; (at < stop || at == first) && t.Err == nil; at += every {
+		for at := first; (at < stop || at == first) && t.Err == nil && t.rowFault == nil; at += every {
 			trip := template
 			trip.ID += "@" + at.String()
-			if _, taken := r.tripIDs[trip.ID]; taken || departures[trip.ID] {
+			if _, taken := r.tripIDs[trip.ID]; taken || departures[trip.ID] != "" {
 				t.fail("there is already a trip %q; a trip's periods may not overlap", trip.ID)
 			}
-			departures[trip.ID] = true
+			departures[trip.ID] = template.ID
 			trip.Calls = slices.Clone(template.Calls)
 			shift := at - template.Calls[0].Departs
 			for i := range trip.Calls {
@@ -191,6 +233,12 @@ func (r *feedReader) readFrequencies(t *table) {
 			}
 			r.addTrip(t, trip)
 		}
+		r.skipTrip(index, t.takeFault())
 	}
-	r.Trips = slices.DeleteFunc(r.Trips, func(trip timetable.FeedTrip) bool { return templates[trip.ID] })
+	r.Trips = slices.DeleteFunc(r.Trips, func(trip timetable.FeedTrip) bool {
+		if template, isDeparture := departures[trip.ID]; isDeparture {
+			return r.log.skippedTrips[template]
+		}
+		return templates[trip.ID]
+	})
 }

@@ -16,7 +16,7 @@ func (t *table) text(c column) string {
 	}
 	text := strings.TrimSpace(t.row[c])
 	if !utf8.ValidString(text) || strings.IndexByte(text, 0) >= 0 {
-		t.fail("%s is not UTF-8 text; save the file as UTF-8", t.header[c])
+		t.abort("%s is not UTF-8 text; save the file as UTF-8", t.header[c])
 	}
 	return text
 }
@@ -110,5 +110,5 @@ func refer[V any](t *table, c column, ids map[string]V, file string) (V, bool) {
 	if !ok {
 		t.fail("%s %q is not in %s", t.header[c], rail.Clip(t.text(c)), file)
 	}
-	return value, ok && t.Err == nil
+	return value, ok
 }

@@ -17,5 +17,6 @@
 // the place of its timetabled run at each step.
 //
 // search.go has the first three steps and middle.go the fourth. profile.go has the profiles, and front.go the
-// best journeys so far.
+// best journeys so far. transfer.go says how long a change takes. A trip that has its own rules for changing at a
+// station has its own profiles there; see [timetable.ChangePoint].
 package journeys

@@ -52,11 +52,15 @@ func connects(tt *timetable.Timetable, transfers []timetable.Transfer, q journey
 	} else if tt.City(a) != "" && tt.City(a) == tt.City(b) {
 		need = 7200
 	}
-	exact := false
+	narrowest := -1 // stays so until a rule for these very stops is found
 	for _, rule := range transfers {
 		if rule.From == a && rule.To == b {
-			need, exact = rule.Time, true
-		} else if siblings && rule.From == parent && !exact {
+			from, to := narrowness(rule.FromTrips, &tt.Trips[in.Trip]), narrowness(rule.ToTrips, &tt.Trips[out.Trip])
+			// Of two rules that are equally narrow, the one that is narrower about the first train wins.
+			if score := (from+to)*10 + from; min(from, to) >= 0 && score >= narrowest {
+				need, narrowest = rule.Time, score
+			}
+		} else if siblings && rule.From == parent && narrowest < 0 {
 			need = rule.Time
 		}
 	}
@@ -64,6 +68,19 @@ func connects(tt *timetable.Timetable, transfers []timetable.Transfer, q journey
 		need = 1200
 	}
 	return need != timetable.NoChange && out.ExpectedDeparts()-in.ExpectedArrives() >= rail.Instant(need)
+}
+
+// narrowness scores one side of a transfer, so that a trip outweighs two routes. It is -1 if the trip is not among those named.
+func narrowness(choice timetable.TripChoice, trip *timetable.Trip) int {
+	switch choice {
+	case timetable.TripChoice{}:
+		return 0
+	case timetable.TripChoice{Route: trip.Service.Route}:
+		return 1
+	case timetable.TripChoice{Trip: trip.ID}:
+		return 3
+	}
+	return -1
 }
 
 type outcome struct {

@@ -16,11 +16,10 @@ var detours = [...]moment{4 * 3600, never}
 // twoChanges finds the middle legs. There are too many to ask about them all, so it first finds the
 // ideal journeys as if none were sold out, and widens the search only where those cannot be bought.
 func (s *search) twoChanges(ctx context.Context, seats SeatCheck) ([]Journey, error) {
-	s.inward = resetProfiles(s.inward, len(s.t.Stations))
-	rules := s.t.ChangeRules()
+	s.inward = resetProfiles(s.inward, s.rules.Trips.Points())
 	for i := len(s.ranks); i < len(s.ends) && s.moment(s.ends[i].ExpectedArrives()) < s.front.bound[0]; i++ {
-		if ride := &s.ends[i]; s.buyable[i] {
-			s.addLabels(s.inward, rules.To[ride.FromStation], ride.FromStation, label{-s.moment(ride.ExpectedDeparts()), int32(i)}, -s.moment(ride.ExpectedArrives()))
+		if s.buyable[i] {
+			s.addLastLeg(i)
 		}
 	}
 	s.front = newFront(s.front.bound)
@@ -91,12 +90,15 @@ func (s *search) markTrips(limit []moment) (marked bool) {
 	s.bounds = cleared(s.bounds, len(s.t.Stations))
 	s.firstUseful = cleared(s.firstUseful, len(s.t.Trips))
 	for station := range s.bounds {
-		r := stationBounds{ready: never, limit: -never, onward: s.inward[station].quickest}
-		for _, l := range s.outward[station].labels {
-			if until := limit[s.ranks[l.ride]]; until > l.at {
-				r.ready = l.at
-				r.limit = max(r.limit, until)
-				r.spare = max(r.spare, until-l.at)
+		r := stationBounds{ready: never, limit: -never, onward: never}
+		for _, point := range s.rules.Trips.PointsAt(timetable.StationIndex(station)) {
+			r.onward = min(r.onward, s.inward[point].quickest)
+			for _, l := range s.outward[point].labels {
+				if until := limit[s.ranks[l.ride]]; until > l.at {
+					r.ready = min(r.ready, l.at)
+					r.limit = max(r.limit, until)
+					r.spare = max(r.spare, until-l.at)
+				}
 			}
 		}
 		s.bounds[station] = r
@@ -147,6 +149,7 @@ func (s *search) board(v timetable.Visit, soonest moment, limit []moment, yield 
 	trip := &s.t.Trips[v.Trip]
 	call := &trip.Calls[v.Stop-1]
 	r := &s.bounds[call.Station]
+	outward := &s.outward[s.pointOf(v.Trip, call.Station)]
 	changed := s.q.Changes.of(v.Trip)
 	for i := range changed {
 		run := &changed[i]
@@ -156,12 +159,12 @@ func (s *search) board(v timetable.Visit, soonest moment, limit []moment, yield 
 			continue
 		}
 		// The latest that it could leave gives the best first leg that it could have.
-		first, ok := s.outward[call.Station].best(start + moment(call.Departs) + run.mostLate)
+		first, ok := outward.best(start + moment(call.Departs) + run.mostLate)
 		if !ok || arrives >= limit[s.ranks[first]] {
 			continue
 		}
 		departs := start + moment(call.Departs+run.DepartureDelay(v.Stop))
-		if first, ok := s.outward[call.Station].best(departs); ok && arrives < limit[s.ranks[first]] {
+		if first, ok := outward.best(departs); ok && arrives < limit[s.ranks[first]] {
 			s.alight(event{s.base + rail.Instant(departs), v, run.day, run.Run}, first, limit, yield)
 		}
 	}
@@ -174,7 +177,7 @@ func (s *search) board(v timetable.Visit, soonest moment, limit []moment, yield 
 			continue
 		}
 		departs := start + moment(call.Departs)
-		first, ok := s.outward[call.Station].best(departs)
+		first, ok := outward.best(departs)
 		if ok && start+soonest < limit[s.ranks[first]] && s.t.RunsOn(trip, day) {
 			s.alight(event{s.base + rail.Instant(departs), v, day, nil}, first, limit, yield)
 		}
@@ -192,7 +195,7 @@ func (s *search) alight(boarding event, first int32, limit []moment, yield func(
 		if !call.Alight || arrives+s.bounds[call.Station].onward >= limit[rank] {
 			continue
 		}
-		last, ok := s.inward[call.Station].best(-arrives)
+		last, ok := s.inward[s.pointOf(boarding.Trip, call.Station)].best(-arrives)
 		if !ok {
 			continue
 		}

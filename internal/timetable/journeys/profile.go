@@ -3,9 +3,6 @@ package journeys
 import (
 	"math"
 	"slices"
-
-	"github.com/seatgrid/seatgrid/internal/timetable"
-	"github.com/seatgrid/seatgrid/internal/timetable/places"
 )
 
 // moment counts seconds from the UTC midnight of a search's date.
@@ -55,39 +52,11 @@ func resetProfiles(profiles []profile, stations int) []profile {
 	return profiles
 }
 
-// addLabels adds a ride's label to every station that one can change to, or from. Rides must come
-// best first; far is the time at the ride's other end, with the label's sign.
-func (s *search) addLabels(profiles []profile, rules []timetable.ChangeRule, station timetable.StationIndex, l label, far moment) {
-	if l.at >= profiles[station].beforeChange {
-		return
-	}
-	profiles[station].beforeChange = l.at
-	add := func(other timetable.StationIndex, change moment) {
-		p := &profiles[other]
-		at := l.at + change
-		if at < p.lowest && !s.isEnd[other] {
-			p.labels = append(p.labels, label{at, l.ride})
-			p.lowest = at
-			p.quickest = min(p.quickest, at-far)
-		}
-	}
-	for _, rule := range rules {
-		if rule.Time == timetable.UsualChange {
-			add(rule.Other, s.stationChange)
-		} else if rule.Time != timetable.NoChange {
-			add(rule.Other, moment(rule.Time))
-		}
-	}
-	// Where no rule says otherwise, one can change within the station and within its city.
-	for _, place := range s.t.Places.Containing(station) {
-		change := s.stationChange
-		if place.Level == places.CityLevel {
-			change = s.cityChange
-		}
-		for _, other := range place.Stations {
-			if rules == nil || !slices.ContainsFunc(rules, func(r timetable.ChangeRule) bool { return r.Other == other }) {
-				add(other, change)
-			}
-		}
+// add keeps a label if its time beats all so far. far is the time at its ride's other end, with the label's sign.
+func (p *profile) add(l label, far moment) {
+	if l.at < p.lowest {
+		p.labels = append(p.labels, l)
+		p.lowest = l.at
+		p.quickest = min(p.quickest, l.at-far)
 	}
 }

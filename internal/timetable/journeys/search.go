@@ -14,6 +14,7 @@ import (
 // search is the state of one search. Its slices are reused by the next.
 type search struct {
 	t                         *timetable.Timetable
+	rules                     *timetable.ChangeRules
 	q                         Query
 	base                      rail.Instant // moment 0
 	horizon                   moment       // arrivals are before it
@@ -25,8 +26,8 @@ type search struct {
 	buyable     []bool           // by end
 	ranks       []rank           // by first leg
 	front       front
-	outward     []profile       // by station: from the origin, by a first leg and a change
-	inward      []profile       // by station: to the destination, by a change and a last leg
+	outward     []profile       // by change point: from the origin, by a first leg and a change
+	inward      []profile       // by change point: to the destination, by a change and a last leg
 	bounds      []stationBounds // by station
 	firstUseful []rail.Stop     // by trip: the first stop where boarding may be useful, or 0
 	candidates  []candidate
@@ -43,6 +44,7 @@ type event struct {
 
 func (s *search) reset(t *timetable.Timetable, q Query) {
 	s.t = t
+	s.rules = t.ChangeRules()
 	s.q = q
 	s.base = rail.Instant(q.Date) * rail.SecondsPerDay
 	s.q.LastDay = cmp.Or(q.LastDay, rail.LastDate)
@@ -58,7 +60,7 @@ func (s *search) reset(t *timetable.Timetable, q Query) {
 
 // release returns the search to the pool, without its hold on the timetable.
 func (s *search) release() {
-	s.t, s.q = nil, Query{}
+	s.t, s.rules, s.q = nil, nil, Query{}
 	searches.Put(s)
 }
 
@@ -200,19 +202,18 @@ func (s *search) direct() []Journey {
 
 // oneChange builds the outward profiles, and returns the best journeys of a first leg and a last leg.
 func (s *search) oneChange() []Journey {
-	s.outward = resetProfiles(s.outward, len(s.t.Stations))
-	rules := s.t.ChangeRules()
+	s.outward = resetProfiles(s.outward, s.rules.Trips.Points())
 	for i, rank := range s.ranks {
 		ride := &s.ends[i]
 		arrives := s.moment(ride.ExpectedArrives())
 		if s.buyable[i] && !s.isEnd[ride.ToStation] && arrives < s.front.bound[rank] {
-			s.addLabels(s.outward, rules.From[ride.ToStation], ride.ToStation, label{arrives, int32(i)}, s.moment(ride.ExpectedDeparts()))
+			s.addFirstLeg(i)
 		}
 	}
 	s.front = newFront(s.front.bound)
 	for i := len(s.ranks); i < len(s.ends); i++ {
 		ride := &s.ends[i]
-		if first, ok := s.outward[ride.FromStation].best(s.moment(ride.ExpectedDeparts())); ok && s.buyable[i] {
+		if first, ok := s.outward[s.pointOf(ride.Trip, ride.FromStation)].best(s.moment(ride.ExpectedDeparts())); ok && s.buyable[i] {
 			s.front.offer(candidate{rank: s.ranks[first], arrives: s.moment(ride.ExpectedArrives()), first: first, last: int32(i)})
 		}
 	}

@@ -20,6 +20,9 @@ const OrdinaryDay rail.Date = -1
 // Scope is the trains and the service days that a rule applies to. A rule embeds it.
 type Scope struct {
 	trainglob.Pattern
+	serviceFilter
+	// CatchAll says that the rule matches "*", and names no mode or route.
+	CatchAll bool
 	// Dates are in order. If there are none, the rule applies on every day.
 	Dates []rail.Date
 }
@@ -33,9 +36,18 @@ func (s Scope) AppliesOn(day rail.Date) bool {
 // rangeSeparator stands between the first and the last day of a range.
 var rangeSeparator = regexp.MustCompile(`\s*(?:\.\.|~|～|–|至)\s*|\s+(?i:to|-)\s+`)
 
-// scope reads the keys match and dates of a rule.
-func (r *parser) scope(fields map[string]*yaml.Node) Scope {
-	scope := Scope{Pattern: trainglob.Parse(r.Words(fields["match"]), &r.Faults)}
+// scope reads the keys match, mode, route and dates of a rule.
+func (r *parser) scope(rule *yaml.Node, fields map[string]*yaml.Node) Scope {
+	scope := Scope{serviceFilter: r.serviceFilter(fields)}
+	globs := r.Words(fields["match"])
+	if fields["match"] == nil {
+		if !scope.NamesService() {
+			r.FailAt(rule.Line, "`match` is missing; a rule needs `match`, `mode` or `route`")
+		}
+		globs = []input.Word{{Text: "*", Line: rule.Line}}
+	}
+	scope.Pattern = trainglob.Parse(globs, &r.Faults)
+	scope.CatchAll = len(globs) == 1 && globs[0].Text == "*" && !scope.NamesService()
 	days := map[rail.Date]bool{}
 	for _, word := range r.Words(fields["dates"]) {
 		first, last := r.dateRange(word)

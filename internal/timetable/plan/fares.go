@@ -22,6 +22,7 @@ type Amounts map[string]int64
 type FareRule struct {
 	Scope
 	PerKm         Amounts // in millionths of the currency
+	Bands         []Band  // in order of distance
 	Base, Minimum Amounts // in hundredths
 	RoundTo       int64   // in hundredths; at least 1
 	Table         []TableFare
@@ -34,14 +35,15 @@ type TableFare struct {
 }
 
 func (r *parser) fareRule(n *yaml.Node) FareRule {
-	f := r.Fields(n, "match!", "dates", "per_km", "base", "minimum", "round_to", "table")
+	f := r.Fields(n, "match", "mode", "route", "dates", "bands", "per_km", "base", "minimum", "round_to", "table")
 	rule := FareRule{
-		Scope:   r.scope(f),
+		Scope:   r.scope(n, f),
 		PerKm:   r.amounts(f["per_km"], ratePlaces),
 		Base:    r.amounts(f["base"], moneyPlaces),
 		Minimum: r.amounts(f["minimum"], moneyPlaces),
 		RoundTo: max(r.Decimal(f["round_to"], moneyPlaces), 1),
 	}
+	rule.Bands = r.bands(f["bands"], rule.PerKm)
 	for _, n := range r.List(f["table"]) {
 		f := r.Fields(n, "from!", "to!", "prices!")
 		rule.Table = append(rule.Table, TableFare{r.Word(f["from"]), r.Word(f["to"]), r.amounts(f["prices"], moneyPlaces)})

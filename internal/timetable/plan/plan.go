@@ -54,6 +54,8 @@ type TrainRule struct {
 	Scope
 	Consist *Consist
 	Source  int // from 1, as users count; 0 leaves the choice to a hash of the trip's id
+	// LeaveOut keeps the trips off sale. Such a rule has no Consist.
+	LeaveOut bool
 }
 
 // Read reads a plan file.
@@ -165,13 +167,22 @@ func (r *parser) distanceUnit(n *yaml.Node) float64 {
 }
 
 func (r *parser) trainRule(n *yaml.Node) TrainRule {
-	f := r.Fields(n, "match!", "dates", "consist!", "source")
+	f := r.Fields(n, "match", "mode", "route", "dates", "consist", "source", "sell")
 	name := r.Word(f["consist"])
-	rule := TrainRule{r.scope(f), r.consists[input.Fold(name.Text)], r.Number(f["source"], 1, rail.MaxSources)}
+	rule := TrainRule{
+		Scope: r.scope(n, f), Consist: r.consists[input.Fold(name.Text)], Source: r.Number(f["source"], 1, rail.MaxSources),
+		LeaveOut: f["sell"] != nil && !r.Flag(f["sell"]),
+	}
 	if rule.Source > 0 && rule.Dates != nil {
 		r.FailAt(n.Line, "a train's source is the same on every day; give `source` in its rule without `dates`")
 	}
-	if rule.Consist == nil {
+	switch {
+	case rule.LeaveOut && (rule.Dates != nil || f["consist"] != nil):
+		r.FailAt(n.Line, "a rule with `sell: false` leaves its trips out on every day, so it takes no `dates` or `consist`")
+	case rule.LeaveOut:
+	case f["consist"] == nil:
+		r.FailAt(n.Line, "`consist` is missing")
+	case rule.Consist == nil:
 		r.FailAt(name.Line, "there is no consist %q under `consists`", name.Text)
 	}
 	return rule

@@ -33,8 +33,8 @@ type BlockRule struct {
 }
 
 func (r *parser) quotaRule(n *yaml.Node) QuotaRule {
-	f := r.Fields(n, "match!", "dates", "on_sale", "blocks")
-	rule := QuotaRule{Scope: r.scope(f), Timed: f["on_sale"] != nil}
+	f := r.Fields(n, "match", "mode", "route", "dates", "on_sale", "blocks")
+	rule := QuotaRule{Scope: r.scope(n, f), Timed: f["on_sale"] != nil}
 	sale := r.Fields(f["on_sale"], "days_before!", "at")
 	rule.DaysBefore = rail.Date(r.Number(sale["days_before"], 0, 3660))
 	if at := r.Word(sale["at"]); at.Text != "" {
