@@ -104,6 +104,11 @@ const (
 	//
 	// Request and reply: JSON.
 	MethodMarks Method = 12
+
+	// MethodShedding asks what the callee has lately refused because of overload. Package node serves it.
+	//
+	// Request: ignored. Reply: JSON.
+	MethodShedding Method = 13
 )
 
 // lane is one of a client's connections to a node. A frame delays every frame behind it on its
@@ -139,6 +144,7 @@ var methods = map[Method]struct {
 	MethodClock:     {"clock", controlLane},
 	MethodSettings:  {"settings", controlLane},
 	MethodMarks:     {"marks", controlLane},
+	MethodShedding:  {"shedding", controlLane},
 }
 
 func (m Method) String() string {

@@ -141,6 +141,7 @@ func (n *Node) buildParts(address grid.Address) {
 		Grid: n.Grid, Cluster: n.Cluster, Railway: n.railway.Load, Now: n.Now, Running: n.API.Running, Applied: n.applied, Log: n.config.Log,
 	}, address)
 	n.Follower = n.newFollower()
+	n.Grid.Handle(rpc.MethodShedding, rpc.JSONHandler(n.serveShedding))
 	n.Grid.Handle(rpc.MethodClock, rpc.JSONHandler(n.serveClock))
 	n.Grid.Handle(rpc.MethodSettings, n.serveSettings)
 	n.verifyMetrics = newVerifyMetrics(n.metrics, len(n.Replicas))

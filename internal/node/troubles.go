@@ -48,6 +48,7 @@ func (n *Node) troubleFinders() []troubleFinder {
 		n.lockedTicketTroubles,
 		sellingTroubles,
 		writeBackTroubles,
+		n.sheddingTroubles,
 		settingTroubles,
 		nodeTroubles,
 		n.serverTroubles,
