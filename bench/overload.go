@@ -25,7 +25,7 @@ const (
 	// floodConnections bounds a flood. A request that is due while all of them wait is sent late, or never.
 	floodConnections = 4000
 	// peakConnections keeps every core busy, and is too few to be shed.
-	peakConnections = 16
+	peakConnections = 8
 	// stalledReaders is how many callers ask for a large reply and never read it.
 	stalledReaders = 1000
 	// memoryLimit is what a node sets for itself in a container of 1.5 GB.
@@ -100,7 +100,14 @@ func (c *cluster) fullestRun() string {
 // gates and commits. It uses up some of the gate checks.
 func (c *cluster) flood(kind publicLoad, gates *[]request) {
 	base := c.bases()[0]
+	c.await(time.Second, func() error { // until the last flood has drained, and what is built on first use exists
+		_, err := kind.requests[0].send(c.ctx, base, http.StatusOK)
+		return err
+	})
 	peak := c.offer(kind.requests, peakConnections, 0, c.Round/2).answered
+	if peak == 0 {
+		check(fmt.Errorf("%s: none was answered in time; give a longer --round", kind.name))
+	}
 	epoch := must(c.status(base)).Sources[0].Epoch
 	probe := c.probe()
 	var (

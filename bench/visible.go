@@ -31,7 +31,14 @@ func (c *cluster) probe() *probe {
 
 // delay refunds the ticket or takes that back, and returns how long a node's count takes to move.
 func (p *probe) delay(base string) time.Duration {
-	before := fmt.Sprint(must(workload.Ask(p.ctx, base+p.path)).Trains)
+	var before string
+	p.await(time.Millisecond, func() error { // an overloaded node may shed the query
+		answer, err := workload.Ask(p.ctx, base+p.path)
+		if err == nil {
+			before = fmt.Sprint(answer.Trains)
+		}
+		return err
+	})
 	var committed time.Time
 	check(p.store.First().Pool.QueryRow(p.ctx, `
 		UPDATE seatgrid.tickets SET status = CASE status WHEN 'paid' THEN 'refunded' ELSE 'paid' END WHERE id = $1 RETURNING clock_timestamp()`, p.id,
