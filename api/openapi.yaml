@@ -674,6 +674,8 @@ components:
       properties:
         trip_id: {type: string}
         train: {type: string}
+        mode: {type: string, description: "Absent for a train. Otherwise `bus`, `tram`, `metro`, `ferry`, `cable` or `other`."}
+        times: {type: string, description: "`estimated` if the feed gives only how often the trip runs. Otherwise absent."}
         service_date: {$ref: "#/components/schemas/Date"}
         from: {type: string}
         to: {type: string}

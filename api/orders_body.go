@@ -42,7 +42,7 @@ func (l *postedLeg) check(at jsontext.Pointer) error {
 }
 
 // rowFields is what a row of availability has beside the fields of a leg.
-var rowFields = []string{"train", "from", "to", "departs", "arrives", "remaining", "waitlist", "on_sale_at", "fare"}
+var rowFields = []string{"train", "mode", "times", "from", "to", "departs", "arrives", "remaining", "waitlist", "on_sale_at", "fare"}
 
 // request checks the leg, which stands at a place in its body, and returns it as package booking takes it.
 func (l *postedLeg) request(at jsontext.Pointer) (booking.LegRequest, error) {

@@ -130,6 +130,8 @@ func wireRide(tt *timetable.Timetable, ride *timetable.Ride) wire.Ride {
 	return wire.Ride{
 		TripID:      trip.ID,
 		Train:       trip.Train,
+		Mode:        string(trip.Service.Mode),
+		Times:       render.Times(trip),
 		ServiceDate: ride.Run.Date().String(),
 		From:        tt.Stations[ride.FromStation].ID,
 		To:          tt.Stations[ride.ToStation].ID,

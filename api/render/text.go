@@ -23,7 +23,7 @@ type Text struct {
 }
 
 // tripText is what a row needs of a trip, in half a cache line. The text is the trip's id and its
-// train as they stand in a row, such as `G5","train":"G5`.
+// train as they stand in a row, such as `G5","train":"G5`, and then its mode and times if it has them.
 type tripText struct {
 	inline [22]byte
 	// size is how much of inline is used. It is zero if the text is in Text.longTrips.
@@ -69,6 +69,12 @@ func NewText(tt *timetable.Timetable) Text {
 func (t *Text) newTripText(trip *timetable.Trip, consist uint16) tripText {
 	id := escape(trip.ID)
 	text := id + `","train":"` + escape(trip.Train)
+	if mode := string(trip.Service.Mode); mode != "" {
+		text += `","mode":"` + escape(mode)
+	}
+	if times := Times(trip); times != "" {
+		text += `","times":"` + times
+	}
 	result := tripText{consist: consist, idSize: uint16(len(id)), rationed: trip.Rationed()}
 	if len(text) <= len(result.inline) {
 		result.size = uint8(copy(result.inline[:], text))
@@ -77,6 +83,14 @@ func (t *Text) newTripText(trip *timetable.Trip, consist uint16) tripText {
 		t.longTrips = append(t.longTrips, text)
 	}
 	return result
+}
+
+// Times returns the field "times" of a trip's rides, which is empty for a trip that has a timetable.
+func Times(trip *timetable.Trip) string {
+	if trip.Service.HeadwayOnly {
+		return "estimated"
+	}
+	return ""
 }
 
 func newConsistText(consist *timetable.Consist) consistText {

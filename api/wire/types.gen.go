@@ -696,11 +696,17 @@ type Ride struct {
 	// FromStop A position along the trip, from 1.
 	FromStop Stop `json:"from_stop"`
 
+	// Mode Absent for a train. Otherwise `bus`, `tram`, `metro`, `ferry`, `cable` or `other`.
+	Mode string `json:"mode,omitempty,omitzero"`
+
 	// ServiceDate A calendar day.
 	//
 	// Example: 2027-01-10
-	ServiceDate Date   `json:"service_date"`
-	To          string `json:"to,omitzero"`
+	ServiceDate Date `json:"service_date"`
+
+	// Times `estimated` if the feed gives only how often the trip runs. Otherwise absent.
+	Times string `json:"times,omitempty,omitzero"`
+	To    string `json:"to,omitzero"`
 
 	// ToStop A position along the trip, from 1.
 	ToStop Stop   `json:"to_stop"`

@@ -64,6 +64,12 @@ func availabilityTable(answer client.Availability) [][]string {
 			}
 			cells = append(cells, cell)
 		}
+		if row.Mode != "" {
+			cells = append(cells, row.Mode)
+		}
+		if row.Times != "" {
+			cells = append(cells, row.Times+" times")
+		}
 		if note := delayNote(row.Ride); note != "" {
 			cells = append(cells, note)
 		}
