@@ -96,16 +96,21 @@ func (h *Holdings) canReplace(source rail.Source, p Partition, at rail.Position)
 }
 
 // Surplus returns the partitions that this node may drop: it does not own them, and each of their
-// owners has a warm and current copy of known age. While a source is down, a new copy's age stays unknown.
+// owners has a warm and current copy.
 func (g *Grid) Surplus(source rail.Source) PartitionSet {
 	placement := g.placement.Load()
 	peers := g.Peers() // never includes this node
-	position := g.Holdings().Oldest[source]
+	here := g.Holdings()
+	position := here.Oldest[source]
 	var surplus PartitionSet
 	for p := range Partition(Partitions) {
 		lacksIt := func(owner Address) bool {
 			h, reachable := peers[owner]
-			return !reachable || !h.Owned.Has(p) || h.Unproven[source].Has(p) || !h.canReplace(source, p, position)
+			if !reachable || !h.Owned.Has(p) || !h.canReplace(source, p, position) {
+				return true
+			}
+			// While a source is down, a new copy's age stays unknown, and only this one can answer.
+			return h.Unproven[source].Has(p) && !here.Unproven[source].Has(p)
 		}
 		if owners := placement.owners[p]; len(owners) > 0 && !slices.ContainsFunc(owners, lacksIt) {
 			surplus.Add(p)
