@@ -60,6 +60,7 @@ func TestFollowedTickets(t *testing.T) {
 		{"followed trains and tickets are sold elsewhere", f.testSoldElsewhere},
 		{"pickup, and marks that outlast their row", f.testMarks},
 		{"a connection between two followed tickets", f.testConnection},
+		{"provisional marks, and a refund that arrives after them", f.testProvisional},
 		{"a reshaped run is not exact until it is placed again", f.testReshape},
 		{"checkpoints and a new node have it all", f.testCopies},
 		{"truncating our own tickets keeps the followed ones", f.testTruncate},

@@ -13,6 +13,7 @@ import (
 	"github.com/seatgrid/seatgrid/api/wire"
 	"github.com/seatgrid/seatgrid/internal/control"
 	"github.com/seatgrid/seatgrid/internal/gate"
+	"github.com/seatgrid/seatgrid/internal/gate/marks"
 	"github.com/seatgrid/seatgrid/internal/timetable/places"
 )
 
@@ -53,7 +54,7 @@ func (s *Server) checkAtGate(c *gin.Context, body *wire.GateCheck, staff *contro
 			Exit:        direction == wire.Exit,
 			EntryWindow: s.settings.Load().EntryWindow,
 		}
-		decision, err := s.gates.Check(ctx, request, at)
+		decision, err := s.decideAtGate(ctx, body, request, at)
 		if err != nil {
 			return gateProblem(err, body.Document)
 		}
@@ -93,7 +94,9 @@ func (s *Server) sendDecision(c *gin.Context, r readView, decision gate.Decision
 		verdict.Refunded = &refunded
 		verdict.Message = gate.RefundedMessage
 	}
-	if verdict.Admit {
+	if decision.Provisional {
+		verdict.Provisional, verdict.AsOf = true, s.config.Cluster.Clock.TimeOf(decision.AsOf).UTC()
+	} else if verdict.Admit {
 		verdict.Position = s.writtenPosition(c.Request.Context(), decision.Written...)
 	}
 	return sendReply(c, http.StatusOK, &verdict)
@@ -175,7 +178,7 @@ func unknownStation(err error) *Problem {
 
 // gateProblem gives the errors of package gate their status. It returns others as they are.
 func gateProblem(err error, who wire.Document) error {
-	if errors.Is(err, gate.ErrTicketChanging) {
+	if errors.Is(err, gate.ErrTicketChanging) || errors.Is(err, marks.ErrNoQuorum) {
 		return unavailable(err.Error())
 	}
 	refused, ok := errors.AsType[*gate.Refusal](err)

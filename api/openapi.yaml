@@ -414,10 +414,10 @@ paths:
     get:
       operationId: ready
       tags: [operations]
-      summary: Whether the node can answer for every partition
+      summary: Whether a load balancer should send requests to the node
       responses:
         "200":
-          description: It can.
+          description: It answers for every partition, or a source has a fault that no other node would overcome.
           content: {application/json: {schema: {type: object, required: [ready], properties: {ready: {type: boolean}}}}}
         default: *problem
 
@@ -1027,6 +1027,8 @@ components:
           properties:
             station: {type: string, description: "A station's id, code or name."}
             direction: {$ref: "#/components/schemas/Direction"}
+            provisional: {type: boolean, description: "While a ticket database is down, give a verdict from memory in place of a 503."}
+            max_age_seconds: {type: integer, minimum: 1, maximum: 3600, default: 3600, description: How old the data behind a provisional verdict may be.}
     Verdict:
       description: Whether a gate opens, and why.
       type: object
@@ -1038,6 +1040,8 @@ components:
           x-go-type: Ticket
           x-go-type-skip-optional-pointer: false
           allOf: [{$ref: "#/components/schemas/Ticket"}]
+        provisional: {type: boolean, description: "The verdict is from memory. An admission is written once the database is back, and has no position."}
+        as_of: {type: string, format: date-time, description: A provisional verdict reflects every commit up to this moment.}
         overridden: {type: string, description: "After an override, the reason for which the gate would have stayed shut."}
         reason: {type: string, enum: [ok, no_ticket, unpaid, wrong_station, too_early, train_left, train_cancelled, stop_skipped, displaced, already_used, not_entered]}
         message: {type: string}

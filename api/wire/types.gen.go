@@ -270,6 +270,12 @@ type GateCheck struct {
 	// IdempotencyKey The client makes one up if this is empty. Set it to repeat the call after an error or a restart.
 	IdempotencyKey string `json:"-"`
 
+	// MaxAgeSeconds How old the data behind a provisional verdict may be.
+	MaxAgeSeconds int `json:"max_age_seconds,omitempty,omitzero"`
+
+	// Provisional While a ticket database is down, give a verdict from memory in place of a 503.
+	Provisional bool `json:"provisional,omitempty,omitzero"`
+
 	// Station A station's id, code or name.
 	Station string `json:"station"`
 }
@@ -1146,6 +1152,9 @@ type Trouble struct {
 type Verdict struct {
 	Admit bool `json:"admit"`
 
+	// AsOf A provisional verdict reflects every commit up to this moment.
+	AsOf time.Time `json:"as_of,omitempty,omitzero"`
+
 	// Hint Set when nothing was found and a resident ID fails its check digit.
 	Hint    Hint   `json:"hint,omitempty,omitzero"`
 	Message string `json:"message"`
@@ -1155,7 +1164,10 @@ type Verdict struct {
 
 	// Position A point in the change stream. Several joined by a dot stand for the later of each.
 	Position Position `json:"position,omitempty,omitzero"`
-	Reason   string   `json:"reason"`
+
+	// Provisional The verdict is from memory. An admission is written once the database is back, and has no position.
+	Provisional bool   `json:"provisional,omitempty,omitzero"`
+	Reason      string `json:"reason"`
 
 	// Refunded A refunded ticket that explains a `no_ticket` or `wrong_station`. Only a check with `consistent=true` looks for one.
 	Refunded *Ticket `json:"refunded,omitempty"`

@@ -28,7 +28,7 @@ type commands struct {
 	Status   statusCommand   `cmd:"" help:"Show the cluster's health."`
 	Nodes    nodesCommand    `cmd:"" help:"Manage the list of nodes."`
 	Inspect  inspectCommand  `cmd:"" help:"Show where a run lives in the grid, and how far each copy has come."`
-	Ready    readyCommand    `cmd:"" help:"Exit 0 if a node can answer for every partition, for health checks."`
+	Ready    readyCommand    `cmd:"" help:"Exit 0 if a node is ready for requests, for health checks."`
 	Verify   verifyCommand   `cmd:"" help:"Compare every copy in the grid with Postgres."`
 	Report   reportCommand   `cmd:"" help:"Show what each run has sold."`
 	CDC      cdcCommand      `cmd:"" name:"cdc" help:"Read, replay and reset the change stream."`

@@ -8,6 +8,7 @@ import (
 
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
+	"github.com/seatgrid/seatgrid/internal/clock"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/timetable"
 )
@@ -32,25 +33,34 @@ type Decision struct {
 	// Written lists the sources whose tickets record an admission, perhaps with repeats. It is empty
 	// after a refusal.
 	Written []rail.Source
+	// Provisional says that the decision was made from memory, in which every commit before AsOf had arrived.
+	Provisional bool
+	AsOf        clock.Instant
 }
 
 // Check decides whether a gate opens for a passenger and, if so, records it on the ticket.
 func (s *Service) Check(ctx context.Context, request Request, gate Gate) (Decision, error) {
+	return s.check(ctx, check{request: request, stepID: request.stepID()}, gate)
+}
+
+// check runs a check that has its request and step ID, and its memory if it is provisional.
+func (s *Service) check(ctx context.Context, c check, gate Gate) (Decision, error) {
+	request := &c.request
 	buf := bufferPool.Get().(*buffers)
 	defer bufferPool.Put(buf)
 
 	// A source that is down does not stop a ticket in another, but a refusal needs them all.
-	tickets, lookupErr := s.findTickets(ctx, &request, buf)
+	tickets, lookupErr := s.findTickets(ctx, request, buf)
 	_, partial := errors.AsType[*grid.UnavailableError](lookupErr)
 	if lookupErr != nil && !partial {
 		return Decision{}, lookupErr
 	}
 
-	c := check{
-		service: s,
-		request: request,
-		rules:   rules{Gate: gate, timetable: request.Railway.Timetable, now: request.Now, cancelled: map[rail.RunID]bool{}},
-		tickets: tickets,
+	c.service = s
+	c.rules = rules{Gate: gate, timetable: request.Railway.Timetable, now: request.Now, cancelled: map[rail.RunID]bool{}}
+	c.tickets = tickets
+	if c.memory != nil {
+		c.recallPassages(ctx)
 	}
 	if err := c.findCancelledRuns(ctx, buf); err != nil {
 		return Decision{}, err
@@ -68,7 +78,9 @@ func (s *Service) Check(ctx context.Context, request Request, gate Gate) (Decisi
 		ticket := c.tickets[chosen] // a copy, because buf goes back to the pool
 		decision.Ticket = &ticket
 	}
-	if reason == Admitted {
+	if c.usedMemory() || c.memory != nil && reason != Admitted {
+		decision.Provisional, decision.AsOf = true, buf.lookup.AsOf
+	} else if reason == Admitted {
 		decision.Written = append(c.written, decision.Ticket.Ride.Source)
 		if !gate.Exit {
 			c.noteConnections(ctx, chosen)
@@ -82,6 +94,10 @@ type check struct {
 	service *Service
 	request Request
 	rules   rules
+	// stepID is what a ticket will remember of this check.
+	stepID string
+	// memory is nil unless the check is provisional.
+	memory *memory
 	// tickets starts as the index has them. Each is corrected or removed when its source is heard from.
 	tickets []index.Ticket
 	// written lists the sources in which this check has changed a ticket.
@@ -147,13 +163,13 @@ func (c *check) decide(ctx context.Context) (chosen int, reason Reason, err erro
 		case connection != nil:
 			err = c.transfer(ctx, connection[0], connection[1])
 		case reason == Admitted:
-			admitted, err = c.tryStep(ctx, c.step(), chosen, c.stepID())
+			admitted, err = c.tryStep(ctx, c.step(), chosen, c.stepID)
 		case reason == NotEntered && !recalled:
 			// The source may know of an entry that the grid does not: on this ticket, or on an earlier one.
 			recalled = true
 			last := c.tickets[chosen]
-			admitted, err = c.tryStep(ctx, c.step(), chosen, c.stepID())
-			if err == nil && !admitted {
+			admitted, err = c.tryStep(ctx, c.step(), chosen, c.stepID)
+			if err == nil && !admitted && !c.usedMemory() {
 				known := len(c.tickets)
 				err = c.recallEarlierTickets(ctx, &last)
 				mostTickets += len(c.tickets) - known
@@ -171,7 +187,7 @@ func (c *check) decide(ctx context.Context) (chosen int, reason Reason, err erro
 // findEarlierAdmission returns the ticket on which this same request was admitted before, or
 // noneChosen. Without it a retry would spend the passenger's next ticket.
 func (c *check) findEarlierAdmission(ctx context.Context) (int, error) {
-	if c.request.ID == "" {
+	if c.request.ID == "" && c.memory == nil { // a provisional check may follow an attempt of its own
 		return noneChosen, nil
 	}
 	for i := range c.tickets {
@@ -179,7 +195,7 @@ func (c *check) findEarlierAdmission(ctx context.Context) (int, error) {
 		if !c.rules.serves(t) || !c.rules.used(t) {
 			continue
 		}
-		row, err := c.service.advance(ctx, c.step(), t, c.request.ID)
+		row, err := c.advance(ctx, c.step(), t, c.stepID)
 		if err != nil {
 			return noneChosen, err
 		}
@@ -193,7 +209,7 @@ func (c *check) findEarlierAdmission(ctx context.Context) (int, error) {
 // tryStep tries a step on ticket i, and reports whether it was taken. If not, the ticket may have
 // been removed, which shifts the indexes of those after it.
 func (c *check) tryStep(ctx context.Context, step step, i int, requestID string) (bool, error) {
-	row, err := c.service.advance(ctx, step, &c.tickets[i], requestID)
+	row, err := c.advance(ctx, step, &c.tickets[i], requestID)
 	if err != nil {
 		return false, err
 	}

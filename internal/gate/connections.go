@@ -84,7 +84,7 @@ func (s *Service) readFromAnySource(ctx context.Context, id rail.TicketID) (tick
 func (c *check) transfer(ctx context.Context, from, to int) error {
 	readCtx, cancel := context.WithTimeout(ctx, sourceTimeout)
 	defer cancel()
-	row, err := c.service.storeOf(&c.tickets[from]).read(readCtx, c.tickets[from].ID)
+	row, err := c.read(readCtx, &c.tickets[from])
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -41,10 +42,11 @@ func (w *lockWait) pause(ctx context.Context) error {
 	if waited >= maxLockWait {
 		return ErrTicketLocked
 	}
-	if !pace.Sleep(ctx, max(minLockPause, min(waited, maxLockWait-waited))) {
-		return ctx.Err()
+	pace.Sleep(ctx, max(minLockPause, min(waited, maxLockWait-waited)))
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return ErrTicketLocked // so that a provisional check does not take the lock for an outage
 	}
-	return nil
+	return ctx.Err()
 }
 
 // lockedRun is a run whose ticket could not be written because of a lock.

@@ -22,7 +22,7 @@ func (s *Service) Override(ctx context.Context, request Request, gate Gate, refu
 	default:
 		return nil
 	}
-	row, err := s.advance(ctx, step, t, request.ID)
+	row, err := s.pass(ctx, step, t, request.ID)
 	if row.advanced {
 		t.Status = row.ticket.Status
 		refusal.Written = append(refusal.Written, t.Ride.Source)

@@ -22,12 +22,12 @@ const rereadWindow = 10 * time.Second
 // that keeps two checks of one second from passing for a request and its retry.
 const keylessID = "at %d %x"
 
-// stepID returns what a ticket will remember of this check.
-func (c *check) stepID() string {
-	if c.request.ID != "" {
-		return c.request.ID
+// stepID returns what a ticket will remember of a check.
+func (r *Request) stepID() string {
+	if r.ID != "" {
+		return r.ID
 	}
-	return fmt.Sprintf(keylessID, int64(c.request.Now), rand.Uint64())
+	return fmt.Sprintf(keylessID, int64(r.Now), rand.Uint64())
 }
 
 // findRereadTicket returns the ticket on which the passenger has only just passed this way, if neither
@@ -41,7 +41,7 @@ func (c *check) findRereadTicket(ctx context.Context) (int, error) {
 		if !c.rules.serves(t) || !c.rules.used(t) {
 			continue
 		}
-		id, err := c.service.storeOf(t).takenBy(ctx, t.ID, c.step())
+		id, err := c.takenBy(ctx, t)
 		if err != nil {
 			return noneChosen, err
 		}

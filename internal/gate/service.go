@@ -12,6 +12,7 @@ import (
 	"github.com/seatgrid/seatgrid/compute"
 	"github.com/seatgrid/seatgrid/grid"
 	"github.com/seatgrid/seatgrid/index"
+	"github.com/seatgrid/seatgrid/internal/gate/marks"
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/source"
 )
@@ -28,13 +29,16 @@ type Service struct {
 	grid   *grid.Grid
 	stores []ticketStore // by rail.Source
 	log    *slog.Logger
+	// ledger has the marks of provisional checks.
+	ledger  *marks.Ledger
+	outages []outage // by rail.Source
 	// lastLocked is nil until a call has failed on a lock.
 	lastLocked atomic.Pointer[lockedRun]
 }
 
 // NewService returns a service that reads from a grid and writes to the cluster's sources.
 func NewService(g *grid.Grid, cluster *source.Cluster, log *slog.Logger) *Service {
-	s := &Service{grid: g, log: log}
+	s := &Service{grid: g, log: log, ledger: marks.NewLedger(g), outages: make([]outage, len(cluster.Sources))}
 	key := cluster.DocumentKey()
 	for _, db := range cluster.Sources {
 		s.stores = append(s.stores, ticketStore{db: db, documentKey: &key})

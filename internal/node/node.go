@@ -50,6 +50,8 @@ type Node struct {
 	forgottenSlots atomic.Pointer[[]source.ForgottenSlot]
 	// catalog is nil until there is a timetable.
 	catalog atomic.Pointer[importer.Catalog]
+	// lostCatalog is one that the first source no longer has, until reinstateTimetable has dealt with it.
+	lostCatalog atomic.Pointer[importer.Catalog]
 	// refreshing is held while the catalog is loaded. It is a channel so that a caller can stop waiting.
 	refreshing chan struct{}
 	// clusterTasks is the work that one node does on behalf of all.
@@ -180,6 +182,9 @@ func (n *Node) refreshCatalog(ctx context.Context) error {
 		return nil
 	}
 	if err == nil && next != have {
+		if have != nil && next.Version < have.Version {
+			n.lostCatalog.Store(have)
+		}
 		n.useCatalog(next)
 		n.catalog.Store(next)
 		n.config.Log.Info("timetable loaded", "version", next.Version, "first_day", next.Window.First.String(), "last_day", next.Window.Last.String())

@@ -39,6 +39,7 @@ func (n *Node) startChores() {
 	n.repeatIn(&n.clusterTasks, pace.Chore{Name: "open new days", Every: 2 * time.Second, Timeout: 10 * time.Minute, Do: n.openNewDays})
 	n.repeat(n.forgottenSlotsChore())
 	n.startFollowing()
+	n.startProvisionalGates()
 	n.repeatIn(&n.clusterTasks, n.writeBackChore())
 	for _, r := range n.Replicas {
 		n.localTasks.start(r.Keep)
@@ -52,6 +53,9 @@ func (n *Node) startChores() {
 
 // openNewDays moves the sale window on. That cannot be undone, so it waits for a confirmed clock.
 func (n *Node) openNewDays(ctx context.Context) error {
+	if err := n.reinstateTimetable(ctx); err != nil {
+		return err
+	}
 	catalog := n.catalog.Load()
 	if catalog == nil || !n.clockConfirmed() {
 		return nil

@@ -40,6 +40,7 @@ type troubleFinder func(ctx context.Context, status *wire.Status) []wire.Trouble
 func (n *Node) troubleFinders() []troubleFinder {
 	return []troubleFinder{
 		n.setupTroubles,
+		n.lostTimetableTroubles,
 		streamTroubles,
 		followedTroubles,
 		n.lostCopyTroubles,
@@ -48,6 +49,7 @@ func (n *Node) troubleFinders() []troubleFinder {
 		n.lockedTicketTroubles,
 		sellingTroubles,
 		writeBackTroubles,
+		n.provisionalTroubles,
 		n.sheddingTroubles,
 		settingTroubles,
 		nodeTroubles,
