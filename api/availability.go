@@ -71,12 +71,13 @@ type resolvedQuery struct {
 	date     rail.Date
 	// class and train are filters. The empty one lets everything through.
 	class, train string
+	trips        []timetable.TripIndex // those that train means, in order
 }
 
 // resolve checks a query. If it has no date, it is for today at the boarding station.
 func (r *readView) resolve(q *wire.Query) (resolved resolvedQuery, err error) {
 	if q.From == "" || q.To == "" {
-		return resolved, badRequest("give from and to: a city, stop id, stop code or name")
+		return resolved, badRequest("give from and to: a city, stop id, stop code or name. For the stops of one train, ask for /v1/runs/{train}/{service_date}")
 	}
 	if resolved.from, err = r.Place(q.From); err != nil {
 		return resolved, err
@@ -100,6 +101,9 @@ func (r *readView) resolve(q *wire.Query) (resolved resolvedQuery, err error) {
 	}
 	resolved.class = strings.TrimSpace(q.Class)
 	resolved.train = strings.TrimSpace(q.Train)
+	if resolved.train != "" {
+		resolved.trips = r.TripsCalled(resolved.train)
+	}
 	return resolved, r.checkClass(resolved.class)
 }
 
@@ -148,7 +152,7 @@ func (r *readView) passesFilters(ride *timetable.Ride, q *resolvedQuery) bool {
 			return false
 		}
 	}
-	return q.train == "" || r.Trips[ride.Trip].IsCalled(q.train)
+	return q.train == "" || slices.Contains(q.trips, ride.Trip)
 }
 
 // count asks the grid for the rides' seats. Those of rides[i] are then in buf.count.Remaining(i).

@@ -40,6 +40,9 @@ func testSpellings(t *testing.T, n network) {
 	require.Len(t, night, 1)
 	assert.Equal(t, [2]string{"2031-03-03", "2031-03-04"}, [2]string{night[0].ServiceDate, night[0].Departs.Format(time.DateOnly)})
 
+	run := n.send(t, "/v1/runs/"+url.PathEscape("z281次")+"/2031-03-04", "")
+	assert.Contains(t, string(run.Body), `"trip_id":"Z281"`, "a run is found by its train's number")
+
 	none := n.ask(t, client.Query{From: "青岛", To: "哈尔滨西"})
 	assert.Empty(t, none.Trains)
 	assert.WithinDuration(t, time.Now(), none.AsOf, time.Hour)

@@ -85,6 +85,27 @@ func (r *readView) findRun(tripID, serviceDate string) (rail.RunID, *timetable.T
 	return run, trip, nil
 }
 
+// findTrain is findRun for a reader, who may give the train's public number in place of its trip_id.
+func (r *readView) findTrain(name, serviceDate string) (rail.RunID, *timetable.Trip, error) {
+	day, err := rail.ParseDate(serviceDate)
+	if _, _, isTripID := r.FindRun(name, day); err != nil || isTripID {
+		return r.findRun(name, serviceDate)
+	}
+	trips := r.TripsOfTrain(name, day)
+	switch len(trips) {
+	case 0:
+		return r.findRun(name, serviceDate) // for its explanation
+	case 1:
+		return r.findRun(trips[0].ID, serviceDate)
+	}
+	p := problem(http.StatusBadRequest, "ambiguous_train", fmt.Sprintf("%d trips have the number %.80q on %s; give one's trip_id", len(trips), name, day))
+	const maxCandidates = 100
+	for _, trip := range trips[:min(len(trips), maxCandidates)] {
+		p.Candidates = append(p.Candidates, trip.ID)
+	}
+	return 0, nil, p
+}
+
 // runPath reads the run that ends a call's path. It takes the rest of the path whole, because a trip_id may hold a slash.
 func runPath(c *gin.Context) (tripID, serviceDate string, err error) {
 	path := c.Param("run")
@@ -109,7 +130,7 @@ func (s *Server) run(c *gin.Context) error {
 	buf := getBuffers()
 	defer buf.release()
 	return s.read(ctx, &p, func(r readView) error {
-		run, trip, err := r.findRun(tripID, serviceDate)
+		run, trip, err := r.findTrain(tripID, serviceDate)
 		if err != nil {
 			return err
 		}

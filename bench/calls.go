@@ -11,6 +11,7 @@ import (
 	"github.com/seatgrid/seatgrid/internal/rail"
 	"github.com/seatgrid/seatgrid/internal/testkit/workload"
 	"github.com/seatgrid/seatgrid/internal/timetable"
+	"github.com/seatgrid/seatgrid/internal/timetable/places"
 )
 
 // calls times everything else that users call, on one node and then journeys on three.
@@ -60,8 +61,8 @@ func (r *railway) anyStation() timetable.StationIndex {
 // betweenCities widens a query to the cities of its stations.
 func (r *railway) betweenCities(q workload.Query) workload.Query {
 	for _, end := range []*string{&q.From, &q.To} {
-		if city := r.tt.City(must(r.tt.Place(*end)).Stations[0]); city != "" {
-			*end = city
+		if city := r.tt.Places.At(must(r.tt.Place(*end)).Stations[0], places.CityLevel); city != nil {
+			*end = city.ID
 		}
 	}
 	return q
