@@ -43,6 +43,7 @@ func (s *Server) renderAvailability(ctx context.Context, p *parameters, buf *req
 		}
 		b := s.appendStamp(buf.body[:0], &buf.count.Stamp)
 		stampEnd = len(b)
+		b = r.text.AppendPlaces(b, query.from, query.to)
 		b = append(b, `,"stations":`...)
 		b = r.text.AppendStations(b, buf.rides)
 		b = append(b, `,"trains":[`...)

@@ -45,6 +45,8 @@ func testSpellings(t *testing.T, n network) {
 
 	none := n.ask(t, client.Query{From: "青岛", To: "哈尔滨西"})
 	assert.Empty(t, none.Trains)
+	assert.Equal(t, "哈尔滨西", none.Places.To.Name, "even an empty answer names its places")
+	assert.Equal(t, client.Place{ID: "北京", Name: "北京", Kind: "city"}, want.Places.From)
 	assert.WithinDuration(t, time.Now(), none.AsOf, time.Hour)
 }
 

@@ -187,6 +187,7 @@ func (s *journeySearch) render(ctx context.Context, found []journeys.Journey, al
 
 	text := &s.view.text
 	b := s.server.appendStamp(s.buf.body[:0], &s.stamp)
+	b = text.AppendPlaces(b, s.query.from, s.query.to)
 	b = append(b, `,"stations":`...)
 	b = text.AppendStations(b, rides)
 

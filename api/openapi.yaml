@@ -156,6 +156,7 @@ paths:
       operationId: run
       tags: [timetable]
       summary: A run's stops, and its counts and fares for every pair of them
+      description: The train's public number may stand in for the trip_id. If several trips have it that day, the reply is 400 `ambiguous_train`.
       parameters:
         - {name: trip_id, in: path, required: true, schema: {type: string}, example: G5}
         - {name: service_date, in: path, required: true, schema: {$ref: "#/components/schemas/Date"}}
@@ -600,7 +601,7 @@ components:
     key: {type: http, scheme: bearer, description: A key from `seatgrid keys add`.}
 
   parameters:
-    from: {name: from, in: query, required: true, description: "A city, stop id, stop code, name or translation.", schema: {type: string}, example: 北京}
+    from: {name: from, in: query, required: true, description: "A city, stop id, stop code, name, translation or pinyin.", schema: {type: string}, example: 北京}
     to: {name: to, in: query, required: true, description: Likewise., schema: {type: string}, example: shanghai}
     date: {name: date, in: query, description: The day at the boarding station. The default is today., schema: {$ref: "#/components/schemas/Date"}}
     class: {name: class, in: query, description: Keep to this class., schema: {type: string}}
@@ -638,7 +639,7 @@ components:
         status: {type: integer}
         code: {type: string, description: "Stable, for programs.", example: unknown_place}
         detail: {type: string, description: "The cause and the next step, for people."}
-        candidates: {type: array, items: {type: string}, description: What a place or class may have meant.}
+        candidates: {type: array, items: {type: string}, description: What a place, class or train number may have meant.}
     Date: {type: string, format: date, description: A calendar day., example: "2027-01-10"}
     LocalTime: {type: string, format: date-time, description: In the station's own UTC offset.}
     Position: {type: string, description: A point in the change stream. Several joined by a dot stand for the later of each.}
@@ -792,8 +793,9 @@ components:
       allOf:
         - $ref: "#/components/schemas/Stamp"
         - type: object
-          required: [stations, trains]
+          required: [places, stations, trains]
           properties:
+            places: {$ref: "#/components/schemas/QueryPlaces"}
             stations: {$ref: "#/components/schemas/StationNames"}
             trains: {type: array, items: {$ref: "#/components/schemas/Row"}}
     Board:
@@ -899,8 +901,9 @@ components:
       allOf:
         - $ref: "#/components/schemas/Stamp"
         - type: object
-          required: [stations, journeys, alternatives]
+          required: [places, stations, journeys, alternatives]
           properties:
+            places: {$ref: "#/components/schemas/QueryPlaces"}
             stations: {$ref: "#/components/schemas/StationNames"}
             journeys:
               type: array
@@ -919,6 +922,13 @@ components:
         kind: {type: string, enum: [station, city], description: Either station or city.}
         city: {type: string}
         pinyin: {type: string}
+    QueryPlaces:
+      description: What a query's `from` and `to` were taken to mean. Each has its id, name and kind.
+      type: object
+      required: [from, to]
+      properties:
+        from: {$ref: "#/components/schemas/Place"}
+        to: {$ref: "#/components/schemas/Place"}
     Places:
       description: The places that match a search, best first.
       type: object

@@ -16,6 +16,7 @@ type Text struct {
 	trips     []tripText    // by TripIndex
 	longTrips []string      // the texts that do not fit in a tripText
 	stations  []stationText // by StationIndex
+	places    []string      // JSON objects, by the place's No
 	consists  []consistText
 	// classLists is a JSON array with the class names of each of consists.
 	classLists []byte
@@ -63,6 +64,7 @@ func NewText(tt *timetable.Timetable) Text {
 		t.trips[i] = t.newTripText(trip, consistIndex[trip.Consist])
 	}
 	t.listClasses()
+	t.places = placeTexts(tt)
 	return t
 }
 

@@ -60,6 +60,9 @@ type Availability struct {
 	// Embedded struct due to allOf(#/components/schemas/Stamp)
 	Stamp `yaml:",inline"`
 	// Embedded fields due to inline allOf schema
+	// Places What a query's `from` and `to` were taken to mean. Each has its id, name and kind.
+	Places QueryPlaces `json:"places"`
+
 	// Stations By station id.
 	Stations StationNames `json:"stations"`
 	Trains   []Row        `json:"trains"`
@@ -350,6 +353,9 @@ type Journeys struct {
 	Alternatives []Alternative `json:"alternatives"`
 	Journeys     []Journey     `json:"journeys"`
 
+	// Places What a query's `from` and `to` were taken to mean. Each has its id, name and kind.
+	Places QueryPlaces `json:"places"`
+
 	// Stations By station id.
 	Stations StationNames `json:"stations"`
 }
@@ -593,7 +599,7 @@ type Places struct {
 
 // Problem An RFC 9457 problem document. It never repeats a document number or a name.
 type Problem struct {
-	// Candidates What a place or class may have meant.
+	// Candidates What a place
 	Candidates []string `json:"candidates,omitempty,omitzero"`
 
 	// Code Stable, for programs.
@@ -619,6 +625,15 @@ type Query struct {
 	Date  string `json:"date,omitempty,omitzero"`
 	Class string `json:"class,omitempty,omitzero"`
 	Train string `json:"train,omitempty,omitzero"`
+}
+
+// QueryPlaces What a query's `from` and `to` were taken to mean. Each has its id, name and kind.
+type QueryPlaces struct {
+	// From A station or a city.
+	From Place `json:"from"`
+
+	// To A station or a city.
+	To Place `json:"to"`
 }
 
 // RealtimeResult What became of a GTFS-Realtime message.

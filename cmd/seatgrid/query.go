@@ -36,7 +36,7 @@ func (c *queryCommand) Run(ctx context.Context) error {
 	case c.JSON:
 		return printJSON(answer)
 	case len(answer.Trains) == 0:
-		fmt.Println("No direct train matches on that day, or all have left.")
+		fmt.Printf("No direct train matches on that day, or all have left. Searched from %s to %s.\n", answer.Places.From.Name, answer.Places.To.Name)
 	default:
 		printTable(availabilityTable(answer))
 	}
