@@ -232,6 +232,28 @@ func TestAFaultHoldsUpOnlyItself(t *testing.T) {
 		assert.True(t, admits(0))
 	})
 
+	r.run("payments and refunds of a locked train", func(t *testing.T, r railway, day string) {
+		ride := leg{"G1", day, 1, 5, "many"}
+		var calls []string
+		for i := range 20 { // of each, which is more than the pool has connections
+			refund := fmt.Sprintf("/v1/tickets/%d/refund", r.sellBySQL(ride, 14, i+1, ""))
+			calls = append(calls, refund, "/v1/orders/"+r.place(single(ride), "held").ID+"/pay")
+		}
+		rollBack := r.begin(`SELECT FROM seatgrid.tickets WHERE trip_id = 'G1' AND service_date = $1 FOR UPDATE`, day)
+		var waiting sync.WaitGroup
+		waiting.Go(func() {
+			for _, reply := range atOnce(len(calls), func(i int) testcluster.Reply { return r.post(calls[i], nil) }) {
+				assert.Equal(t, http.StatusOK, reply.Status, "%s", reply.Body)
+			}
+		})
+		testcluster.Await(t, func(c *assert.CollectT) {
+			assert.NotZero(c, r.count(r.Store.First(), `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`))
+		})
+		r.buy(single(leg{"G2", day, 1, 5, "many"}))
+		rollBack()
+		waiting.Wait()
+	})
+
 	r.run("a webhook receiver that hangs", func(t *testing.T, r railway, day string) {
 		selling := func() *wire.SellingStatus { return r.Nodes[0].Status(t.Context()).Sources[0].Selling }
 		testcluster.Await(t, func(c *assert.CollectT) { assert.Zero(c, selling().WebhookBacklog) })

@@ -19,6 +19,7 @@
 //   - allocator.go: what the allocator reads.
 //   - batch.go: the write of a batch, why it can fail, and trial writes that find the cause.
 //   - claims.go: how the allocators of different sources see whom the others are seating.
+//   - locks.go: waiting for a locked ticket without keeping a connection.
 //   - backlog.go: what status says of selling.
 //   - tickets.go: single tickets, and sums for reports.
 //   - manifest.go: all the tickets of a run.

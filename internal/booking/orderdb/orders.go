@@ -120,8 +120,10 @@ type Terms struct {
 // MoveOrder takes an order and its held tickets to a status, and does nothing if the order's present
 // status forbids it. A hold whose time is up expires instead. It returns the new status, or "" if nothing moved.
 func (s Store) MoveOrder(ctx context.Context, id ID, to Status, why Reason, terms Terms) (moved Status, err error) {
-	err = s.db.QueryRowReplicated(ctx, `SELECT seatgrid.move_order($1, $2, $3, $4, $5, seatgrid.clock_correction($6))`,
-		id, to, why, terms.Hold, terms.Notify, s.db.Clock.Now()).Scan(&moved)
+	err = retryWhileLocked(ctx, func() error {
+		return s.db.QueryRowReplicated(ctx, `SELECT seatgrid.move_order($1, $2, $3, $4, $5, seatgrid.clock_correction($6)) FROM `+briefLockWait,
+			id, to, why, terms.Hold, terms.Notify, s.db.Clock.Now()).Scan(&moved)
+	})
 	return moved, s.db.Wrap(err)
 }
 

@@ -77,8 +77,11 @@ func (s Store) OwnedTicket(ctx context.Context, id rail.TicketID) (*OwnedTicket,
 
 // Refund frees a ticket's seat, if it is paid for and has passed no gate.
 func (s Store) Refund(ctx context.Context, id rail.TicketID) error {
-	_, err := s.db.Pool.Exec(ctx, `UPDATE seatgrid.tickets SET status = 'refunded' WHERE id = $1 AND seatgrid.is_returnable(status)`, id)
-	return s.db.Wrap(err)
+	return s.db.Wrap(retryWhileLocked(ctx, func() error {
+		_, err := s.db.Pool.Exec(ctx, `
+			UPDATE seatgrid.tickets SET status = 'refunded' FROM `+briefLockWait+` WHERE id = $1 AND seatgrid.is_returnable(status)`, id)
+		return err
+	}))
 }
 
 // Sales is the live or displaced tickets of one run, class and ride.
