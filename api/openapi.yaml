@@ -639,7 +639,7 @@ components:
         status: {type: integer}
         code: {type: string, description: "Stable, for programs.", example: unknown_place}
         detail: {type: string, description: "The cause and the next step, for people."}
-        candidates: {type: array, items: {type: string}, description: What a place, class or train number may have meant.}
+        candidates: {type: array, items: {type: string}, description: What a place or class or train number may have meant.}
     Date: {type: string, format: date, description: A calendar day., example: "2027-01-10"}
     LocalTime: {type: string, format: date-time, description: In the station's own UTC offset.}
     Position: {type: string, description: A point in the change stream. Several joined by a dot stand for the later of each.}

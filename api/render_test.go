@@ -25,6 +25,7 @@ const emptyStamp = `{"as_of":"0001-01-01T00:00:00.000Z","position":""`
 // renderCase is the sample network's rides from Beijing to Shanghai on one day, and tickets for three of
 // them. It renders each reply both by hand and through the structs of package wire.
 type renderCase struct {
+	from, to  *timetable.Place
 	timetable *timetable.Timetable
 	text      render.Text
 	rides     []timetable.Ride
@@ -42,6 +43,8 @@ func newRenderCase(t testing.TB) *renderCase {
 	day, err := rail.ParseDate("2031-03-04")
 	require.NoError(t, err)
 	c := &renderCase{
+		from:      from,
+		to:        to,
 		timetable: tt,
 		text:      render.NewText(tt),
 		rides:     tt.Rides(nil, from, to, day),
@@ -58,7 +61,9 @@ func newRenderCase(t testing.TB) *renderCase {
 }
 
 func (c *renderCase) availabilityByHand(b []byte) []byte {
-	b = append(b, emptyStamp+`,"stations":`...)
+	b = append(b, emptyStamp...)
+	b = c.text.AppendPlaces(b, c.from, c.to)
+	b = append(b, `,"stations":`...)
 	b = c.text.AppendStations(b, c.rides)
 	b = append(b, `,"trains":[`...)
 	for i := range c.rides {
@@ -71,6 +76,8 @@ func (c *renderCase) availabilityByHand(b []byte) []byte {
 func (c *renderCase) availabilityStruct() *wire.Availability {
 	tt := c.timetable
 	reply := &wire.Availability{Stations: wire.StationNames{}, Trains: make([]wire.Row, 0, len(c.rides))}
+	reply.Places.From = wire.Place{ID: c.from.ID, Name: c.from.Name, Kind: c.from.Kind()}
+	reply.Places.To = wire.Place{ID: c.to.ID, Name: c.to.Name, Kind: c.to.Kind()}
 	for i := range c.rides {
 		ride := &c.rides[i]
 		row := wire.Row{Ride: wireRide(tt, ride), Remaining: wire.Counts{}}

@@ -599,7 +599,7 @@ type Places struct {
 
 // Problem An RFC 9457 problem document. It never repeats a document number or a name.
 type Problem struct {
-	// Candidates What a place
+	// Candidates What a place or class or train number may have meant.
 	Candidates []string `json:"candidates,omitempty,omitzero"`
 
 	// Code Stable, for programs.
