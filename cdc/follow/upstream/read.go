@@ -144,15 +144,16 @@ func watched(ctx context.Context, statement func(context.Context) error, check f
 		defer stopChecking()
 		return statement(running)
 	})
+	var checkErr error
 	group.Go(func() error {
-		for pace.Sleep(checking, watchEvery) {
-			if err := check(); err != nil {
-				return err
-			}
+		for checkErr == nil && pace.Sleep(checking, watchEvery) {
+			checkErr = check()
 		}
-		return nil
+		return checkErr
 	})
-	return group.Wait()
+	firstErr := group.Wait()
+	// A check that ends the statement's session makes the statement fail too, and that may be heard first.
+	return cmp.Or(checkErr, firstErr)
 }
 
 func (s *Scanner) read(ctx context.Context, sql string, row func(values [][]byte) error) error {
