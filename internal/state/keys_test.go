@@ -20,7 +20,7 @@ func TestKeys(t *testing.T) {
 	_, err = state.RegistryOf(c).AddKey(ctx, "north gate", state.RoleOps)
 	assert.ErrorContains(t, err, "exists")
 	_, err = state.RegistryOf(c).AddKey(ctx, "boss", "admin")
-	assert.ErrorContains(t, err, "gate, sales or ops")
+	assert.ErrorContains(t, err, "monitor, gate, sales, control or ops")
 	_, err = state.RegistryOf(c).AddKey(ctx, " ", state.RoleOps)
 	assert.ErrorContains(t, err, "name needs")
 	assert.ErrorContains(t, state.RegistryOf(c).RevokeKey(ctx, "south gate"), "no key named")
