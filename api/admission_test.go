@@ -143,7 +143,7 @@ func testCallersThatNeverRead(t *testing.T, n network) {
 			require.Equal(t, "1", reply.Header.Get("Retry-After"))
 			break
 		}
-		replies = append(replies, reply)
+		replies = append(replies, reply) //nolint:bodyclose // it must stay unread
 		asked += reply.ContentLength
 	}
 	_, what := n.shedding(t)

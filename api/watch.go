@@ -85,7 +85,7 @@ func (st *watchStream) run(ctx context.Context) error {
 		}
 		// One commit can wake every stream at once, and gates must not wait behind them all.
 		if admissionOf(st.call).AwaitTurn(ctx) != nil {
-			return nil //nolint:nilerr // a stream is never shed, so its reader has gone
+			return nil // a stream is never shed, so its reader has gone
 		}
 	}
 }

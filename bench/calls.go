@@ -114,7 +114,7 @@ func (r *railway) gate(who passenger, station, direction string) request {
 
 func (c *cluster) admissions() {
 	fmt.Println()
-	reportLatency("gate admission, ms", c.latencies(c.bases()[0], c.entryChecks(1000), http.StatusOK))
+	reportLatency("gate admission, ms", c.latencies(c.bases()[0], c.entryChecks(1000)))
 }
 
 // entryChecks returns gate checks for up to n passengers who have a paid ticket.
@@ -151,7 +151,7 @@ func (c *cluster) journeys() {
 		{"any two cities, by traffic", func() workload.Query { return c.betweenCities(anywhere()) }},
 	} {
 		requests := generate(500, func() request { return request{path: "/v1/journeys?seats=1&" + kind.draw().Parameters()} })
-		reportLatency(kind.name, c.latencies(c.bases()[0], requests, http.StatusOK))
+		reportLatency(kind.name, c.latencies(c.bases()[0], requests))
 	}
 }
 

@@ -208,9 +208,9 @@ func skipReply(in *bufio.Reader) {
 }
 
 // latencies sends the requests one after another, and returns each one's milliseconds.
-func (b *bench) latencies(base string, requests []request, status int) (took series) {
+func (b *bench) latencies(base string, requests []request) (took series) {
 	for _, r := range requests {
-		took = append(took, 1000*seconds(func() { must(r.send(b.ctx, base, status)) }))
+		took = append(took, 1000*seconds(func() { must(r.send(b.ctx, base, http.StatusOK)) }))
 	}
 	return took
 }

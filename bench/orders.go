@@ -97,7 +97,7 @@ func (s *sale) intake() {
 			contender{string(ceiling), func() float64 { return l.rate(constant) }})
 	}
 	fmt.Println()
-	reportLatency("an order until it is held, ms", s.latencies(base, fresh(200, "?wait=5s"), http.StatusOK))
+	reportLatency("an order until it is held, ms", s.latencies(base, fresh(200, "?wait=5s")))
 
 	// The last round of the allocation left no seat for a whole trip.
 	c.besideCeiling("sold-out refusal", generate(20_000, func() request {

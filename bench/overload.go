@@ -126,7 +126,7 @@ func (c *cluster) flood(kind publicLoad, gates *[]request) {
 			if task == 1 {
 				visible = append(visible, milliseconds(probe.delay(base)))
 			} else if len(*gates) > 0 {
-				gateTimes = append(gateTimes, c.latencies(base, (*gates)[:1], http.StatusOK)...)
+				gateTimes = append(gateTimes, c.latencies(base, (*gates)[:1])...)
 				*gates = (*gates)[1:]
 			}
 		}

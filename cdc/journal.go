@@ -47,7 +47,7 @@ func ReadJournal(ctx context.Context, journal state.Journal, after rail.Position
 		}
 		joined.extend(next)
 	}
-	return joined, nil
+	return joined, nil //nolint:nilerr // the next call reports a damaged record
 }
 
 // Walk passes f each transaction after a position, up to the journal's head, which it returns. It

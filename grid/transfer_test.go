@@ -88,7 +88,7 @@ func BenchmarkDelaysDuringTransfers(b *testing.B) {
 			_, err := ask(context.Background(), receiver)
 			return err
 		},
-		"batch": func() error {
+		"batch": func() error { //nolint:unparam // the probes share one signature
 			sender.Copies(0).Update(func(*grid.Copies) {})
 			return nil
 		},

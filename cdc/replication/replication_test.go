@@ -95,7 +95,7 @@ func TestFollowingTheKeysOfAnyTable(t *testing.T) {
 
 	reader := keyReader{parser: pgoutput.Parser{Text: true}}
 	var reached atomic.Uint64
-	keepalive := func(lsn uint64) error {
+	keepalive := func(lsn uint64) error { //nolint:unparam // Handler fixes the signature
 		if !reader.parser.InTransaction() {
 			reached.Store(lsn)
 		}

@@ -36,7 +36,7 @@ func (c *tailCommand) Run(ctx context.Context) error {
 	pipeClosed := isFileError && errors.Is(err, syscall.EPIPE)
 	interrupted := c.Follow && ctx.Err() != nil
 	if pipeClosed || interrupted {
-		return nil //nolint:nilerr // both are how a reader ends the command
+		return nil // both are how a reader ends the command
 	}
 	return err
 }

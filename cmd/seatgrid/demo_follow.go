@@ -64,7 +64,7 @@ The page's link carries the keys. Try the resident ID %[4]s at its gate desk.`, 
 		run: func() error {
 			_, err := legacy.Run(ctx, legacy.Load{Rate: demoRate}, app.Seller(2))
 			if ctx.Err() != nil {
-				return nil // the application was closed under its last sale
+				return nil //nolint:nilerr // the application was closed under its last sale
 			}
 			return err
 		},

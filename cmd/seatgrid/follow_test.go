@@ -72,8 +72,8 @@ func mappingFileOf(t *testing.T, text string) string {
 }
 
 // checkMapping returns the first database's report, and requires the exit status to agree with its faults.
-func (s shell) checkMapping(text string, flags ...string) preflight.Report {
-	stdout, stderr, err := s.run(append([]string{"follow", "check", "--json", mappingFileOf(s.t, text)}, flags...)...)
+func (s shell) checkMapping(text string) preflight.Report {
+	stdout, stderr, err := s.run("follow", "check", "--json", mappingFileOf(s.t, text))
 	require.NotEmpty(s.t, stdout, stderr)
 	assert.NotContains(s.t, stdout+stderr, "11010519491231002")
 	report := decode[[]preflight.Report](s.t, stdout)[0]

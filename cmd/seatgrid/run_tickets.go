@@ -45,7 +45,7 @@ func (c *manifestCommand) Run(ctx context.Context) error {
 			stranded++
 		}
 		table = append(table, []string{
-			string(t.IDText), t.Class, cmp.Or(t.Label, "-"), t.FromName, t.ToName, t.Status, cmp.Or(passenger, "-"), cmp.Or(t.Stranded, "-"),
+			t.IDText, t.Class, cmp.Or(t.Label, "-"), t.FromName, t.ToName, t.Status, cmp.Or(passenger, "-"), cmp.Or(t.Stranded, "-"),
 		})
 	}
 	printTable(table)
@@ -97,7 +97,7 @@ func (c *runOfTickets) report(label string, call func(*client.Client, func(done,
 		if r := t.Replacement; r != nil {
 			detail = fmt.Sprintf("ticket %s, train %s at %s, %s", r.IDText, r.Train, r.Departs.Format("2006-01-02 15:04"), r.Label)
 		}
-		table = append(table, []string{string(t.IDText), t.Outcome, detail})
+		table = append(table, []string{t.IDText, t.Outcome, detail})
 	}
 	if len(report.Tickets) > 0 {
 		printTable(table)

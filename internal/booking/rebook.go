@@ -186,7 +186,8 @@ func (s *Service) rebookOn(
 // that is not stored.
 func (s *Service) queueRebooking(ctx context.Context, leg LegRequest, legs []orderdb.Leg, id rail.TicketID) (*orderdb.Order, error) {
 	old, err := s.findTicket(ctx, id)
-	if errors.Is(err, ErrNoTicket) || err == nil && checkReturnable(old) != nil {
+	gone := errors.Is(err, ErrNoTicket) || err == nil && checkReturnable(old) != nil
+	if gone {
 		return &orderdb.Order{Status: orderdb.Rejected, Reason: orderdb.TicketGone}, nil
 	}
 	if err != nil {

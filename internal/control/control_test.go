@@ -64,7 +64,7 @@ func (r railway) log(trip string) wire.RunLog {
 }
 
 func testCancelling(t *testing.T, r railway) {
-	ticket := r.sell("CANCEL", 1, 2, 1, 4)
+	ticket := r.sell("CANCEL", 1, 2, 1)
 	dry := testcluster.Decode[wire.RunPatchResult](t, r.tryPatch("CANCEL", "?dry_run=true", `{"status": "cancelled"}`), http.StatusOK)
 	assert.Equal(t, []wire.TicketID{ticket}, dry.Affected)
 	assert.Len(t, r.rows("CANCEL", "A", "D"), 1)
@@ -92,8 +92,8 @@ func (r railway) trySale(trip string, seat rail.Seat, from, to rail.Stop) error 
 }
 
 func testSkipping(t *testing.T, r railway) {
-	boarding := r.sell("SKIP", 2, 2, 2, 4)
-	r.sell("SKIP", 3, 3, 1, 4)
+	boarding := r.sell("SKIP", 2, 2, 2)
+	r.sell("SKIP", 3, 3, 1)
 	unpaid := r.requireHeld(r.order("SKIP", 4, 1, 2))
 	assert.ElementsMatch(t, []wire.TicketID{boarding, unpaid.Tickets[0].ID}, r.patch("SKIP", `{"skipped_stops": [2]}`).Affected)
 
@@ -114,7 +114,7 @@ func testSkipping(t *testing.T, r railway) {
 func testClosing(t *testing.T, r railway) {
 	held := r.requireHeld(r.order("CLOSE", 6, 1, 4)) // the allocator now remembers the run's seats
 	r.call(state.RoleSales, http.MethodPost, "/v1/orders/"+string(held.ID)+"/cancel", nil)
-	ticket := r.sell("CLOSE", 7, 2, 1, 4)
+	ticket := r.sell("CLOSE", 7, 2, 1)
 
 	result := r.patch("CLOSE", `{"closed": [{"coach": 2}, {"coach": 3, "class": "Second", "seat": 1}]}`)
 	assert.Equal(t, []wire.TicketID{ticket}, result.Reseated)
@@ -155,7 +155,7 @@ func testFeed(t *testing.T, r railway) {
 }
 
 func testLateTrain(t *testing.T, r railway) {
-	r.sell("LATE", 12, 2, 1, 4)
+	r.sell("LATE", 12, 2, 1)
 	r.SetNow(at(9, 0))
 	assert.Empty(t, r.rows("LATE", "A", "D"))
 	assert.Equal(t, "train_left", r.enter(12, "A").Reason)
@@ -176,7 +176,7 @@ func testLateTrain(t *testing.T, r railway) {
 }
 
 func testOverride(t *testing.T, r railway) {
-	ticket := r.sell("PLAIN", 15, 2, 1, 4)
+	ticket := r.sell("PLAIN", 15, 2, 1)
 	const path = "/v1/gates/override?consistent=true"
 	override := wire.GateOverride{GateCheck: wire.GateCheck{Document: document(15), Station: "A", Direction: wire.Entry}}
 	r.requireRefused(r.call(state.RoleGate, http.MethodPost, path, override), http.StatusBadRequest, "bad_request")
@@ -192,7 +192,7 @@ func testOverride(t *testing.T, r railway) {
 }
 
 func testLateOvernight(t *testing.T, r railway) {
-	r.sell("NIGHT", 16, 2, 1, 4)
+	r.sell("NIGHT", 16, 2, 1)
 	r.patch("NIGHT", `{"delays": [{"stop": 1, "minutes": 1080}]}`)
 	r.SetNow(at(25, 0))
 	rows := r.rows("NIGHT", "A", "D")

@@ -91,9 +91,10 @@ func (r railway) run(trip string) (rail.RunID, *timetable.Trip) {
 	return run, found
 }
 
-func (r railway) sell(trip string, passenger int, seat rail.Seat, from, to rail.Stop) wire.TicketID {
+// sell sells a seat from a stop to stop 4.
+func (r railway) sell(trip string, passenger int, seat rail.Seat, from rail.Stop) wire.TicketID {
 	run, _ := r.run(trip)
-	return wire.TicketID(r.Sell(testcluster.Sale{Run: run, Seat: seat, From: from, To: to, Passenger: passenger}))
+	return wire.TicketID(r.Sell(testcluster.Sale{Run: run, Seat: seat, From: from, To: 4, Passenger: passenger}))
 }
 
 func document(passenger int) wire.Document {

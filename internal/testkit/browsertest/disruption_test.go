@@ -39,7 +39,7 @@ func (b *browser) apply() {
 func (s *pageSuite) TestDelayingATrain() {
 	t, traveller, c := s.start("en")
 	operator, other := newBrowser(t, "en"), newBrowser(t, "en")
-	traveller.buy(c, "from=A&to=C", "Ada", 7)
+	traveller.buy(c, "from=A&to=C", "Ada")
 
 	operator.openControl(c, "T1")
 	operator.fill("[data-stop='1'] .delay", "90")
@@ -73,7 +73,7 @@ func (s *pageSuite) TestDelayingATrain() {
 func (s *pageSuite) TestCancellingAndReinstatingATrain() {
 	t, traveller, c := s.start("en")
 	operator, desk, buyer := newBrowser(t, "en"), newBrowser(t, "en"), newBrowser(t, "zh-CN")
-	traveller.buy(c, "from=P&to=R", "Ada", 7)
+	traveller.buy(c, "from=P&to=R", "Ada")
 	buyer.open(c.Nodes[0].URL + "/?from=P&to=R")
 	buyer.click(".seat[data-class=second]")
 
@@ -110,7 +110,7 @@ func (s *pageSuite) TestCancellingAndReinstatingATrain() {
 func (s *pageSuite) TestSkippingAStop() {
 	t, traveller, c := s.start("en")
 	operator := newBrowser(t, "en")
-	traveller.buy(c, "from=Q&to=R", "Ada", 7)
+	traveller.buy(c, "from=Q&to=R", "Ada")
 	operator.openControl(c, "G1")
 	operator.click("[data-stop='2'] .skip-stop")
 	operator.preview("a closed platform", "Tickets affected: 1")

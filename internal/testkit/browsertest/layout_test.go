@@ -29,7 +29,7 @@ func (s *pageSuite) TestLayoutOnAPhone() {
 
 	b = newBrowser(t, "en")
 	b.do(chromedp.EmulateViewport(narrow, 700))
-	b.buy(c, "from=P&to=R", strings.Repeat("Wolfeschlegel", 5), 7)
+	b.buy(c, "from=P&to=R", strings.Repeat("Wolfeschlegel", 5))
 	b.await(`(e => e.scrollWidth <= e.clientWidth)(document.querySelector('dialog'))`, "true")
 }
 

@@ -124,7 +124,7 @@ func (s *pageSuite) TestARefusalLeadsBackToItsPassenger() {
 
 func (s *pageSuite) TestAnOrderIsFoundAgainAndChangedAndRefunded() {
 	t, first, c := s.start("en")
-	first.buy(c, "from=P&to=R", "Ada", 7)
+	first.buy(c, "from=P&to=R", "Ada")
 	number := first.value(t, "document.querySelector('#order code').textContent")
 
 	b := newBrowser(t, "en")

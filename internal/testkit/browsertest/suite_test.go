@@ -73,12 +73,12 @@ func (b *browser) enterPassenger(nth int, name string, passenger int) {
 	b.fill(fmt.Sprintf("fieldset:nth-child(%d) .id-number", nth), document.Number)
 }
 
-// buy pays for a second-class seat on the first train of a search, and leaves the order open.
-func (b *browser) buy(c *testcluster.Cluster, search, name string, passenger int) {
+// buy has passenger 7 pay for a second-class seat on the first train of a search, and leaves the order open.
+func (b *browser) buy(c *testcluster.Cluster, search, name string) {
 	b.t.Helper()
 	b.open(c.Nodes[0].URL + "/?" + search + keysLink(c))
 	b.click(".seat[data-class=second]")
-	b.enterPassenger(1, name, passenger)
+	b.enterPassenger(1, name, 7)
 	b.click("#place")
 	b.click("#pay")
 	b.await(orderStatus, "paid")

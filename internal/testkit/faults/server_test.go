@@ -56,7 +56,7 @@ func TestTheListenerReconnects(t *testing.T) {
 
 func TestALostSlotIsReplacedAndTheGapRecorded(t *testing.T) {
 	t.Parallel()
-	r := private(t, nil)
+	r := private(t, map[string]string{"max_slot_wal_keep_size": "128MB"})
 	link := r.proxied()
 	r.start(2)
 	for i, lose := range []func(){
@@ -65,8 +65,6 @@ func TestALostSlotIsReplacedAndTheGapRecorded(t *testing.T) {
 			r.exec(`SELECT pg_replication_slot_advance(slot_name, pg_current_wal_lsn()) FROM pg_replication_slots`)
 		},
 		func() {
-			r.exec(`ALTER SYSTEM SET max_slot_wal_keep_size = 0`)
-			r.exec(`SELECT pg_reload_conf()`)
 			r.persist(func() error {
 				r.exec(`SELECT pg_switch_wal()`)
 				r.exec(`CHECKPOINT`)

@@ -114,7 +114,7 @@ func (r *feedReader) readTranslations(t *table) {
 				stations = []places.StationIndex{s}
 			}
 		}
-		translation := places.Translation{strings.Clone(t.text(language)), strings.Clone(t.text(text))}
+		translation := places.Translation{Language: strings.Clone(t.text(language)), Name: strings.Clone(t.text(text))}
 		for _, s := range stations {
 			if known := &r.Stations[s].Translations; len(*known) == maxTranslations {
 				t.abort("a station may have at most %d translations", maxTranslations)
