@@ -61,7 +61,7 @@ func (s *sale) allocation() {
 	config.Now = clockStart
 	config.Log = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
 	n := must(node.Start(s.ctx, s.urls, config))
-	s.cleanup(n.Close)
+	s.cleanup(n.Drain) // a node that is only closed stays listed as lost, and the next would never be healthy
 	check(n.AwaitReady(s.ctx))
 	product := s.queue(n.Booking)
 
